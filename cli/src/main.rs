@@ -1,0 +1,3 @@
+//! The `clew` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! An embedded graph database for retrieval.

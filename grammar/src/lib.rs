@@ -1,0 +1,1 @@
+//! The grammar of Clew's language, and its derived parser.

@@ -1,0 +1,1 @@
+//! Clew's language: text to typed statements, with spans and diagnostics.

@@ -1,0 +1,1 @@
+//! Clew's storage: records, adjacency and a text index in RocksDB.
