@@ -1,1 +1,6 @@
 //! An embedded graph database for retrieval.
+
+mod error;
+
+pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
+pub use error::{Code, Error, Result};

@@ -1,1 +1,5 @@
 //! Clew's language: text to typed statements, with spans and diagnostics.
+
+mod suggest;
+
+pub use suggest::nearest;

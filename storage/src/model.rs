@@ -1,0 +1,132 @@
+//! Nodes and edges: whole, as users write them, and as the small numbers that storage works with.
+
+use crate::Properties;
+
+/// A node with all that is stored for it. `name` and `text` are searchable.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Node {
+    /// Unique in the graph.
+    pub id: String,
+    /// The node's type.
+    pub kind: String,
+    /// A short label.
+    pub name: String,
+    /// A description or a passage, of any length.
+    pub text: String,
+    /// Everything else.
+    pub properties: Properties,
+}
+
+impl Node {
+    /// The type of a node that was given none.
+    pub const DEFAULT_KIND: &str = "node";
+
+    /// A node of type `node`, named after its id.
+    pub fn new(id: impl Into<String>) -> Self {
+        let id = id.into();
+        let (kind, name) = (Self::DEFAULT_KIND.to_owned(), id.clone());
+        Self { id, kind, name, text: String::new(), properties: Properties::new() }
+    }
+
+    /// Sets the type.
+    pub fn with_kind(self, kind: impl Into<String>) -> Self {
+        Self { kind: kind.into(), ..self }
+    }
+
+    /// Sets the name.
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Sets the text.
+    pub fn with_text(self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..self }
+    }
+
+    /// Sets one property.
+    pub fn with_property(mut self, name: impl Into<String>, value: impl Into<crate::Value>) -> Self {
+        self.properties.insert(name.into(), value.into());
+        self
+    }
+}
+
+/// A directed edge, unique by source, type and target.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Edge {
+    /// The id of the node it leaves.
+    pub source: String,
+    /// The edge's type.
+    pub kind: String,
+    /// The id of the node it enters.
+    pub target: String,
+    /// Its properties.
+    pub properties: Properties,
+}
+
+impl Edge {
+    /// An edge with no properties.
+    pub fn new(source: impl Into<String>, kind: impl Into<String>, target: impl Into<String>) -> Self {
+        Self { source: source.into(), kind: kind.into(), target: target.into(), properties: Properties::new() }
+    }
+
+    /// Sets one property.
+    pub fn with_property(mut self, name: impl Into<String>, value: impl Into<crate::Value>) -> Self {
+        self.properties.insert(name.into(), value.into());
+        self
+    }
+}
+
+/// Which way an edge points, seen from one of its ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Direction {
+    /// Away from the node.
+    Out,
+    /// Toward the node.
+    In,
+}
+
+/// A node's number: dense, in order of creation, and never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeRef(pub u32);
+
+/// The number of a node type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeKind(pub u16);
+
+/// The number of an edge type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EdgeKind(pub u32);
+
+/// An edge, by numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EdgeRef {
+    /// The node it leaves.
+    pub source: NodeRef,
+    /// Its type.
+    pub kind: EdgeKind,
+    /// The node it enters.
+    pub target: NodeRef,
+}
+
+impl EdgeRef {
+    /// The edge that joins `node` to `other`, pointing in `direction` as seen from `node`.
+    pub fn between(node: NodeRef, direction: Direction, kind: EdgeKind, other: NodeRef) -> Self {
+        match direction {
+            Direction::Out => Self { source: node, kind, target: other },
+            Direction::In => Self { source: other, kind, target: node },
+        }
+    }
+}
+
+/// The short part of a node, which is read without touching its record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Head<'a> {
+    /// The node's id.
+    pub id: &'a str,
+    /// Its type.
+    pub kind: NodeKind,
+    /// Its name.
+    pub name: &'a str,
+}
