@@ -14,6 +14,9 @@ pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         let edits = strsim::damerau_levenshtein(&wrong, &name);
         (edits <= allowed || (wrong.len() >= 3 && name.contains(&wrong))).then_some(edits)
     };
-    let near = known.into_iter().filter(|name| name.len() <= LONGEST).filter_map(|name| Some((distance(name)?, name)));
+    let near = known
+        .into_iter()
+        .filter(|name| name.len() <= LONGEST)
+        .filter_map(|name| Some((distance(name)?, name)));
     near.min().map(|(_, name)| name)
 }

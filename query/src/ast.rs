@@ -1,0 +1,388 @@
+//! Statements as typed values. Whatever a later error may point at carries its place in the text.
+
+use std::fmt;
+use std::ops::Range;
+
+/// A value and the bytes of the text that spell it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spanned<T> {
+    /// What was read.
+    pub value: T,
+    /// Where, counted from the start of the whole text.
+    pub span: Range<usize>,
+}
+
+/// A value as written, before its parameters are bound. A name that stands for a value is a string.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Term {
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// Always finite.
+    Float(f64),
+    String(String),
+    List(Vec<Arg>),
+    /// In written order, with no key twice.
+    Map(Vec<Assignment>),
+    /// `$name`, without the sign.
+    Param(String),
+}
+
+/// A term in its place. In a `Vec<Arg>` of ids, types or paths, an element may be a list of them, or a
+/// parameter bound to one.
+pub type Arg = Spanned<Term>;
+
+/// `name = value` after `WITH` or `SET`, or `name: value` in a map.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Assignment {
+    pub name: Spanned<String>,
+    pub value: Arg,
+}
+
+/// One statement. Each `clauses` holds only what the statement's comment lists, and `WITH`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Statement {
+    Pipeline(Pipeline),
+    /// The pipeline [only reads](Pipeline::only_reads).
+    Explain(Pipeline),
+    Schema,
+    PutNode {
+        id: Arg,
+        node_type: Option<Arg>,
+        map: Option<Arg>,
+    },
+    PutEdge {
+        edge: EdgeKey,
+        map: Option<Arg>,
+    },
+    DeleteNodes {
+        ids: Vec<Arg>,
+    },
+    DeleteEdge(EdgeKey),
+    Begin,
+    Commit,
+    Rollback,
+    Set(Vec<Assignment>),
+    Reset(Spanned<String>),
+    Show(Show),
+    /// `IMPORT FROM graphs NODES FROM nodes EDGES FROM edges`, with at least one of the three.
+    Import {
+        graphs: Vec<Arg>,
+        nodes: Vec<Arg>,
+        edges: Vec<Arg>,
+        with: Vec<Assignment>,
+    },
+    Export {
+        to: Arg,
+        with: Vec<Assignment>,
+    },
+    /// `EXTRACT FROM paths AS source {map}`.
+    Extract {
+        paths: Vec<Arg>,
+        source: Option<Arg>,
+        map: Option<Arg>,
+        with: Vec<Assignment>,
+    },
+    /// `EXTRACT TEXT text AS id {map}`.
+    ExtractText {
+        text: Arg,
+        id: Arg,
+        map: Option<Arg>,
+        with: Vec<Assignment>,
+    },
+    Forget {
+        documents: Vec<Arg>,
+        with: Vec<Assignment>,
+    },
+    ForgetSource {
+        source: Arg,
+        with: Vec<Assignment>,
+    },
+    /// Takes `TYPE`, `WHERE` and `LIMIT`.
+    Ask {
+        question: Arg,
+        clauses: Clauses,
+    },
+    /// Takes `TYPE`, `WHERE` and `LIMIT`.
+    Eval {
+        task: Task,
+        on: Arg,
+        split: Option<Arg>,
+        report: Option<Arg>,
+        clauses: Clauses,
+    },
+    Tune(Box<Tune>),
+    Apply {
+        study: Arg,
+        with: Vec<Assignment>,
+    },
+    /// Takes `TYPE` and `LIMIT`.
+    Distill {
+        from: Vec<Arg>,
+        to: Arg,
+        split: Option<Arg>,
+        clauses: Clauses,
+    },
+    /// Takes `TYPE` and `LIMIT`.
+    Learn {
+        from: Vec<Arg>,
+        split: Option<Arg>,
+        clauses: Clauses,
+    },
+    Check {
+        with: Vec<Assignment>,
+    },
+    Backup {
+        to: Arg,
+        with: Vec<Assignment>,
+    },
+    Compact {
+        with: Vec<Assignment>,
+    },
+}
+
+/// What names an edge.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct EdgeKey {
+    pub source: Arg,
+    pub edge_type: Arg,
+    pub target: Arg,
+}
+
+/// What `SHOW` lists.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Show {
+    Settings,
+    Documents,
+    Studies,
+    /// Of this study.
+    Trials(Arg),
+}
+
+/// What `EVAL` or `TUNE` runs for each question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Task {
+    Search,
+    Explore,
+    Ask,
+}
+
+/// A `TUNE` statement. Its `clauses` take `TYPE`, `WHERE`, `LIMIT` and `WITH`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Tune {
+    pub study: Arg,
+    pub task: Option<Task>,
+    pub on: Arg,
+    pub maximize: Arg,
+    pub split: Option<Arg>,
+    pub over: Vec<Dimension>,
+    pub trials: Option<Arg>,
+    pub holdout: Option<Arg>,
+    pub report: Option<Arg>,
+    pub clauses: Clauses,
+}
+
+/// `setting IN domain`, after `OVER`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Dimension {
+    pub setting: Spanned<String>,
+    pub domain: Domain,
+}
+
+/// The values that a study may give a setting.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Domain {
+    Range {
+        low: Arg,
+        high: Arg,
+        log: bool,
+    },
+    /// A list, or a parameter.
+    Choices(Arg),
+}
+
+/// A source and the steps that its rows flow through. `UPDATE`, `DELETE` and `EXPORT` can only be the last
+/// step of the outermost pipeline.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Pipeline {
+    pub source: Spanned<Source>,
+    pub steps: Vec<Spanned<Step>>,
+}
+
+impl Pipeline {
+    /// Whether it leaves the graph and all files as they are.
+    pub fn only_reads(&self) -> bool {
+        self.steps.last().is_none_or(|step| step.value.only_reads())
+    }
+}
+
+/// Where rows come from. Each `clauses` takes `LIMIT`, `OFFSET`, `WITH` and what the comment lists.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Source {
+    /// Takes `TYPE` and `WHERE`.
+    Search { text: Arg, clauses: Clauses },
+    /// Takes `TYPE` and `WHERE`. With no ids written it gives every node.
+    Nodes { ids: Vec<Arg>, clauses: Clauses },
+    /// Takes a direction, `VIA`, `HOPS`, `TYPE`, `WHERE` and `RANK BY`.
+    Neighbors { of: Vec<Arg>, clauses: Clauses },
+    /// Takes a direction, `VIA` and `WHERE`. With no `OF` it gives every edge.
+    Edges { of: Vec<Arg>, clauses: Clauses },
+    /// Takes a direction, `VIA` and `HOPS`.
+    Path { from: Arg, to: Arg, clauses: Clauses },
+    /// Takes `TYPE` and `WHERE`.
+    Explore { question: Arg, clauses: Clauses },
+    /// Bracketed pipelines, combined from left to right. `rest` is empty for a lone `(pipeline)`.
+    Set { first: Box<Pipeline>, rest: Vec<(SetOperation, Pipeline)>, clauses: Clauses },
+}
+
+/// How two pipelines' rows combine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum SetOperation {
+    Intersect,
+    Union,
+    Except,
+}
+
+/// What follows a `|`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Step {
+    /// Takes what the source of that name takes.
+    Neighbors(Box<Clauses>),
+    Where(Condition),
+    RankBy(Arg),
+    OrderBy(Vec<SortKey>),
+    /// `LIMIT`, `OFFSET` or both.
+    Limit {
+        limit: Option<Arg>,
+        offset: Option<Arg>,
+    },
+    Count {
+        by: Option<Field>,
+    },
+    Return(Vec<Column>),
+    /// A map, or a parameter.
+    Update(Arg),
+    Delete,
+    Export {
+        to: Arg,
+        with: Vec<Assignment>,
+    },
+}
+
+impl Step {
+    pub(crate) fn only_reads(&self) -> bool {
+        !matches!(self, Self::Update(_) | Self::Delete | Self::Export { .. })
+    }
+}
+
+/// The options that sources share. One that was not written is empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[allow(missing_docs)]
+pub struct Clauses {
+    pub types: Vec<Arg>,
+    pub via: Vec<Arg>,
+    /// None means both ways.
+    pub direction: Option<Direction>,
+    pub hops: Option<Hops>,
+    pub condition: Option<Condition>,
+    pub rank_by: Option<Arg>,
+    pub limit: Option<Arg>,
+    pub offset: Option<Arg>,
+    pub with: Vec<Assignment>,
+}
+
+/// Which way edges are followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Direction {
+    Out,
+    In,
+}
+
+/// `HOPS min..max`. `HOPS n` is short for `HOPS 1..n`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Hops {
+    pub min: Arg,
+    pub max: Arg,
+}
+
+/// A dotted path, such as `year`, `edge.weight` or `properties.name`. `Display` joins it with dots.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Field {
+    /// Never empty.
+    pub path: Vec<String>,
+    pub span: Range<usize>,
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path.join("."))
+    }
+}
+
+/// One key of `ORDER BY`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct SortKey {
+    pub field: Field,
+    pub descending: bool,
+}
+
+/// One item of `RETURN`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Column {
+    /// `*`.
+    All,
+    /// `field`, or `field AS alias`.
+    Field { field: Field, alias: Option<String> },
+}
+
+/// A condition. Chains are flat, so its depth is bounded by the nesting of brackets. `NOT IN`,
+/// `NOT CONTAINS` and `IS NOT NULL` are read as `Not` around the plain test.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Condition {
+    Or(Vec<Condition>),
+    And(Vec<Condition>),
+    Not(Box<Condition>),
+    Compare { left: Operand, comparator: Comparator, right: Operand },
+    IsNull(Operand),
+}
+
+/// One side of a comparison.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Operand {
+    Field(Field),
+    Term(Arg),
+}
+
+/// How two operands are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Comparator {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    In,
+    Contains,
+}

@@ -1,0 +1,196 @@
+//! Turns the grammar's failure into the user's words: what was expected, what was found, and a remedy.
+//!
+//! pest reports the rules that it tried at the farthest place it reached. Keywords and marks are rules, so
+//! that is enough, and its slower detailed tracking stays off.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use clewdb_grammar::Rule;
+use pest::error::{ErrorVariant, InputLocation};
+
+use crate::clauses::{clause_name, taken_by};
+use crate::scan::{Token, tokens};
+use crate::{Error, nearest};
+
+const SOURCES: &[Rule] = {
+    use Rule::*;
+    &[SEARCH, NODES, NEIGHBORS, EDGES, PATH, EXPLORE]
+};
+const STEPS: &[Rule] = {
+    use Rule::*;
+    &[NEIGHBORS, WHERE, RANK, ORDER, LIMIT, OFFSET, COUNT, RETURN, UPDATE, DELETE, EXPORT]
+};
+const OTHER_STATEMENTS: &[Rule] = {
+    use Rule::*;
+    &[
+        PUT, DELETE, EXPLAIN, SCHEMA, BEGIN, COMMIT, ROLLBACK, SET, RESET, SHOW, ASK, FORGET, EVAL, TUNE,
+        APPLY, IMPORT, EXPORT, EXTRACT, DISTILL, LEARN, CHECK, BACKUP, COMPACT,
+    ]
+};
+
+static KEYWORDS: LazyLock<Vec<(String, Rule)>> = LazyLock::new(|| {
+    let rules = Rule::all_rules().iter().filter(|rule| !matches!(rule, Rule::EOI | Rule::WHITESPACE));
+    let named = rules.map(|&rule| (format!("{rule:?}"), rule));
+    named.filter(|(name, _)| name.bytes().all(|byte| byte.is_ascii_uppercase())).collect()
+});
+
+/// Every keyword, in capitals.
+pub fn keywords() -> impl Iterator<Item = &'static str> {
+    KEYWORDS.iter().map(|(name, _)| name.as_str())
+}
+
+fn keyword(word: &str) -> Option<Rule> {
+    KEYWORDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, rule)| *rule)
+}
+
+/// The error for a failure to parse the `statement` of `text`.
+pub(crate) fn explain(failure: &pest::error::Error<Rule>, text: &str, statement: Range<usize>) -> Error {
+    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = failure.location;
+    let at = statement.start + at;
+    let tried = match &failure.variant {
+        ErrorVariant::ParsingError { positives, .. } => positives,
+        ErrorVariant::CustomError { message } => return Error::limit(message, at..at),
+    };
+    let taken = if tried.contains(&Rule::clause) { open_clauses(&text[statement.start..at]) } else { &[] };
+    let mut expected: Vec<String> = taken.iter().map(|&kind| clause_name(kind)).collect();
+    // A parameter stands for any value, so naming it adds nothing. Words come before marks.
+    let mut others: Vec<Rule> = tried.iter().copied().filter(|rule| !matches!(rule, Rule::clause)).collect();
+    if tried.contains(&Rule::comparator) {
+        others.retain(|&rule| rule != Rule::dot);
+    }
+    if tried.contains(&Rule::field) || tried.contains(&Rule::name) && tried.contains(&Rule::NULL) {
+        others = vec![Rule::value];
+    }
+    others.retain(|rule| !matches!(rule, Rule::parameter | Rule::metric));
+    others.sort_by_key(|&rule| (rule == Rule::EOI, spelling(rule).starts_with('"')));
+    for name in others.into_iter().map(spelling) {
+        if !expected.contains(&name) {
+            expected.push(name);
+        }
+    }
+    let expected = listed(expected.into_iter(), "or");
+
+    let Some(found) = tokens(&text[..statement.end], at).next() else {
+        return Error::syntax(format!("expected {expected}, but the statement ends"), at..at);
+    };
+    let word = &text[found.span.clone()];
+    let shown = &word[..word.floor_char_boundary(40)];
+    let shown = match found.value {
+        Token::String => format!("the string {shown}"),
+        _ => format!("{shown:?}"),
+    };
+    let help = remedy(word, found.value, tried, taken);
+    Error { help, ..Error::syntax(format!("expected {expected}, but found {shown}"), found.span) }
+}
+
+/// The clauses of the source, step or statement that is still open at the end of `before`.
+fn open_clauses(before: &str) -> &'static [Rule] {
+    // One entry for each open round bracket, and one for the statement.
+    let mut owners = vec![None];
+    let mut at_head = true;
+    for token in tokens(before, 0).filter(|token| token.value != Token::Comment) {
+        let rule = keyword(&before[token.span]);
+        let owner = owners.len() - 1;
+        let was_at_head = std::mem::take(&mut at_head);
+        match token.value {
+            Token::Mark('(') => {
+                if was_at_head {
+                    owners[owner] = Some(Rule::open_round);
+                }
+                owners.push(None);
+                at_head = true;
+            }
+            Token::Mark(')') => owners.truncate(owner.max(1)),
+            Token::Mark('|') => at_head = true,
+            _ if was_at_head => {
+                owners[owner] = rule;
+                at_head = matches!(rule, Some(Rule::EXPLAIN | Rule::PUT));
+            }
+            _ => {}
+        }
+    }
+    owners.pop().flatten().map_or(&[], taken_by)
+}
+
+fn remedy(word: &str, token: Token, tried: &[Rule], taken: &[Rule]) -> Option<String> {
+    let wanted = |rule| tried.contains(&rule);
+    let is_one_of = |rules: &[Rule]| keyword(word).is_some_and(|rule| rules.contains(&rule));
+    let candidates = tried.iter().chain(taken).flat_map(|rule| match rule {
+        Rule::statement => [SOURCES, OTHER_STATEMENTS].concat(),
+        Rule::source | Rule::pipeline => SOURCES.to_vec(),
+        Rule::step => STEPS.to_vec(),
+        &rule => vec![rule],
+    });
+    let candidates: Vec<Rule> = candidates.collect();
+    let names = KEYWORDS.iter().filter(|(_, rule)| candidates.contains(rule)).map(|(name, _)| name.as_str());
+    Some(match token {
+        Token::Word if wanted(Rule::pipe) && is_one_of(STEPS) => {
+            format!("put | before the step {}", word.to_uppercase())
+        }
+        Token::Word if wanted(Rule::pipe) && is_one_of(&[Rule::INTERSECT, Rule::UNION, Rule::EXCEPT]) => {
+            format!("put each side in round brackets: (…) {} (…)", word.to_uppercase())
+        }
+        Token::Word if wanted(Rule::EOI) && (is_one_of(SOURCES) || is_one_of(OTHER_STATEMENTS)) => {
+            "end the statement before it with ;".to_owned()
+        }
+        Token::Word if let Some(name) = nearest(word, names) => format!("did you mean {name}?"),
+        Token::Word | Token::Number if wanted(Rule::string) => "text and ids stand in quotes".to_owned(),
+        Token::Mark('“' | '”' | '‘' | '’') => "use straight quotes, \" or '".to_owned(),
+        Token::Mark('-' | '/' | ':' | '@' | '.') if wanted(Rule::comma) || wanted(Rule::comparator) => {
+            "a name with punctuation stands in backticks".to_owned()
+        }
+        _ if wanted(Rule::statement) => {
+            let all = SOURCES.iter().chain(OTHER_STATEMENTS).map(|&rule| spelling(rule));
+            format!("one begins with {}", listed(all, "or"))
+        }
+        _ => return None,
+    })
+}
+
+/// What a user would call a rule.
+pub(crate) fn spelling(rule: Rule) -> String {
+    let words = match rule {
+        Rule::statement => "a statement",
+        Rule::pipeline | Rule::source | Rule::step => {
+            let (what, keywords) = if rule == Rule::step { ("step", STEPS) } else { ("source", SOURCES) };
+            return format!("a {what} ({})", listed(keywords.iter().map(|&rule| spelling(rule)), "or"));
+        }
+        Rule::condition | Rule::conjunction | Rule::comparison => "a condition",
+        Rule::comparator => "a comparison (= != < <= > >=)",
+        Rule::field | Rule::column | Rule::sort_key | Rule::returned => "a field",
+        Rule::assignment => "name = value",
+        Rule::dimension => "a setting",
+        Rule::entry => "key: value",
+        Rule::value => "a value",
+        Rule::name => "a name",
+        Rule::string => "a string",
+        Rule::number => "a number",
+        Rule::list | Rule::open_square => "a list",
+        Rule::map | Rule::open_curly => "a map",
+        Rule::EOI => "the end of the statement",
+        Rule::RANK => "RANK BY",
+        Rule::ORDER => "ORDER BY",
+        Rule::equals => r#""=""#,
+        Rule::pipe => r#""|""#,
+        Rule::comma => r#"",""#,
+        Rule::colon => r#"":""#,
+        Rule::star => r#""*""#,
+        Rule::dots => r#""..""#,
+        Rule::dot => r#"".""#,
+        Rule::open_round | Rule::tuple => r#""(""#,
+        Rule::close_round => r#"")""#,
+        Rule::close_square => r#""]""#,
+        Rule::close_curly => r#""}""#,
+        keyword => return format!("{keyword:?}"),
+    };
+    words.to_owned()
+}
+
+/// `a, b or c`, with the given last word.
+pub(crate) fn listed(items: impl Iterator<Item = String>, conjunction: &str) -> String {
+    match items.collect::<Vec<_>>().as_slice() {
+        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
+        few => few.concat(),
+    }
+}

@@ -1,0 +1,130 @@
+//! Builds pipelines: a source, and its steps.
+
+use clewdb_grammar::Rule;
+
+use crate::clauses::Written;
+use crate::conditions::condition;
+use crate::terms::{field, name, term, terms};
+use crate::tree::{Children, Tree};
+use crate::{Column, Error, MAX_STEPS, Pipeline, Result, SetOperation, SortKey, Source, Spanned, Step};
+
+pub(crate) fn pipeline(tree: Tree<'_>) -> Result<Pipeline> {
+    let mut parts = tree.children();
+    let first = parts.expect()?;
+    let source = Spanned { span: first.span(), value: source(first)? };
+    let mut steps: Vec<Spanned<Step>> = Vec::new();
+    for part in parts {
+        let span = part.span();
+        if steps.len() == MAX_STEPS {
+            let message = format!("the pipeline has more steps than the limit of {MAX_STEPS}");
+            return Err(Error::limit(message, span).with_help("split it into several statements"));
+        }
+        if steps.last().is_some_and(|last| !last.value.only_reads()) {
+            let error = Error::syntax("no step can follow UPDATE, DELETE or EXPORT", span);
+            return Err(error.with_help("move it earlier, or start another statement"));
+        }
+        steps.push(Spanned { value: step(part)?, span });
+    }
+    Ok(Pipeline { source, steps })
+}
+
+/// A pipeline in a `place` where it must change nothing.
+pub(crate) fn reading_pipeline(tree: Tree<'_>, place: &str) -> Result<Pipeline> {
+    let pipeline = pipeline(tree)?;
+    match pipeline.steps.last().filter(|last| !last.value.only_reads()) {
+        Some(last) => Err(Error::syntax(format!("a pipeline {place} can only read"), last.span.clone())
+            .with_help("UPDATE, DELETE and EXPORT stand at the end of a statement of their own")),
+        None => Ok(pipeline),
+    }
+}
+
+fn source(tree: Tree<'_>) -> Result<Source> {
+    let mut parts = tree.children();
+    let first = parts.expect()?;
+    if first.rule() == Rule::pipeline {
+        return set(first, parts);
+    }
+    let mut arguments = terms(std::iter::from_fn(|| parts.before_clauses()))?;
+    let mut written = Written::new(first.spanned(first.rule()), parts)?;
+    let clauses = written.shared()?;
+    let mut text = || arguments.pop().ok_or_else(|| written.needs("a text"));
+    Ok(match first.rule() {
+        Rule::SEARCH => Source::Search { text: text()?, clauses },
+        Rule::EXPLORE => Source::Explore { question: text()?, clauses },
+        Rule::NODES => Source::Nodes { ids: arguments, clauses },
+        Rule::NEIGHBORS => Source::Neighbors {
+            of: written.required_list(Rule::OF, r#"OF "id", or rows from a |"#)?,
+            clauses,
+        },
+        Rule::EDGES => Source::Edges { of: written.list(Rule::OF)?, clauses },
+        Rule::PATH => Source::Path {
+            from: written.required(Rule::FROM, r#"FROM "id""#)?,
+            to: written.required(Rule::TO, r#"TO "id""#)?,
+            clauses,
+        },
+        _ => return first.unexpected(),
+    })
+}
+
+fn set<'a>(first: Tree<'a>, mut parts: Children<'a>) -> Result<Source> {
+    let owner = first.spanned(Rule::open_round);
+    let first = Box::new(reading_pipeline(first, "in brackets")?);
+    let mut rest = Vec::new();
+    while let Some(keyword) = parts.before_clauses() {
+        let operation = match keyword.rule() {
+            Rule::INTERSECT => SetOperation::Intersect,
+            Rule::UNION => SetOperation::Union,
+            _ => SetOperation::Except,
+        };
+        rest.push((operation, reading_pipeline(parts.expect()?, "in brackets")?));
+    }
+    Ok(Source::Set { first, rest, clauses: Written::new(owner, parts)?.shared()? })
+}
+
+fn step(tree: Tree<'_>) -> Result<Step> {
+    let mut parts = tree.children();
+    let keyword = parts.expect()?;
+    Ok(match keyword.rule() {
+        Rule::NEIGHBORS => {
+            let mut written = Written::new(keyword.spanned(Rule::NEIGHBORS), parts)?;
+            if let Some(span) = written.place(Rule::OF) {
+                let error = Error::syntax("NEIGHBORS does not take OF after a |", span);
+                return Err(error.with_help("as a step it starts from the incoming rows"));
+            }
+            Step::Neighbors(Box::new(written.shared()?))
+        }
+        Rule::EXPORT => {
+            let mut written = Written::new(keyword.spanned(Rule::EXPORT), parts)?;
+            Step::Export { to: written.required(Rule::TO, r#"TO "file""#)?, with: written.with()? }
+        }
+        Rule::WHERE => Step::Where(condition(parts.expect()?)?),
+        Rule::RANK => Step::RankBy(term(parts.expect()?)?),
+        Rule::ORDER => Step::OrderBy(parts.map(sort_key).collect::<Result<_>>()?),
+        Rule::LIMIT | Rule::OFFSET => {
+            let (first, second) = (Some(term(parts.expect()?)?), parts.nth(1).map(term).transpose()?);
+            let (limit, offset) =
+                if keyword.rule() == Rule::LIMIT { (first, second) } else { (second, first) };
+            Step::Limit { limit, offset }
+        }
+        Rule::COUNT => Step::Count { by: parts.next().map(field).transpose()? },
+        Rule::RETURN => Step::Return(parts.map(column).collect::<Result<_>>()?),
+        Rule::UPDATE => Step::Update(term(parts.expect()?)?),
+        Rule::DELETE => Step::Delete,
+        _ => return keyword.unexpected(),
+    })
+}
+
+fn sort_key(tree: Tree<'_>) -> Result<SortKey> {
+    let mut parts = tree.children();
+    Ok(SortKey { field: field(parts.expect()?)?, descending: parts.any(|part| part.rule() == Rule::DESC) })
+}
+
+fn column(tree: Tree<'_>) -> Result<Column> {
+    let mut parts = tree.children();
+    let first = parts.expect()?;
+    if first.rule() == Rule::star {
+        return Ok(Column::All);
+    }
+    let alias = parts.nth(1).map(|alias| name(&alias)).transpose()?;
+    Ok(Column::Field { field: field(first)?, alias: alias.map(|alias| alias.value) })
+}

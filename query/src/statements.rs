@@ -1,0 +1,141 @@
+//! Builds statements.
+
+use clewdb_grammar::Rule;
+
+use crate::clauses::{Written, task};
+use crate::pipelines::{pipeline, reading_pipeline};
+use crate::terms::{assignments, name, term, terms};
+use crate::tree::{Children, Tree};
+use crate::{EdgeKey, Result, Show, Statement, Tune};
+
+const ON_QUESTIONS: &str = r#"ON "questions.jsonl""#;
+const FROM_QUESTIONS: &str = r#"FROM "questions.jsonl""#;
+
+pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
+    let mut parts = tree.children();
+    let first = parts.expect()?;
+    Ok(match first.rule() {
+        Rule::pipeline => Statement::Pipeline(pipeline(first)?),
+        Rule::EXPLAIN => Statement::Explain(reading_pipeline(parts.expect()?, "after EXPLAIN")?),
+        Rule::SCHEMA => Statement::Schema,
+        Rule::PUT => put(parts)?,
+        Rule::DELETE => match parts.expect()?.rule() {
+            Rule::NODE => Statement::DeleteNodes { ids: terms(parts)? },
+            _ => Statement::DeleteEdge(edge(&mut parts)?),
+        },
+        Rule::BEGIN => Statement::Begin,
+        Rule::COMMIT => Statement::Commit,
+        Rule::ROLLBACK => Statement::Rollback,
+        Rule::SET => Statement::Set(assignments(parts)?),
+        Rule::RESET => Statement::Reset(name(&parts.expect()?)?),
+        Rule::SHOW => Statement::Show(match parts.expect()?.rule() {
+            Rule::SETTINGS => Show::Settings,
+            Rule::DOCUMENTS => Show::Documents,
+            Rule::STUDIES => Show::Studies,
+            _ => Show::Trials(term(parts.expect()?)?),
+        }),
+        Rule::FORGET => {
+            let arguments: Vec<_> = std::iter::from_fn(|| parts.before_clauses()).collect();
+            let with = Written::new(first.spanned(Rule::FORGET), parts)?.with()?;
+            match arguments.as_slice() {
+                [keyword, source] if keyword.rule() == Rule::SOURCE => {
+                    Statement::ForgetSource { source: term(source.clone())?, with }
+                }
+                _ => Statement::Forget { documents: terms(arguments.into_iter())?, with },
+            }
+        }
+        Rule::ASK | Rule::EVAL | Rule::TUNE | Rule::APPLY => {
+            let subject = parts.expect()?;
+            with_subject(first.rule(), subject, Written::new(first.spanned(first.rule()), parts)?)?
+        }
+        keyword => of_clauses(&first, Written::new(first.spanned(keyword), parts)?)?,
+    })
+}
+
+fn put(mut parts: Children<'_>) -> Result<Statement> {
+    let kind = parts.expect()?;
+    let owner = kind.spanned(kind.rule());
+    if kind.rule() == Rule::EDGE {
+        let edge = edge(&mut parts)?;
+        return Ok(Statement::PutEdge { edge, map: Written::new(owner, parts)?.optional(Rule::map)? });
+    }
+    let id = term(parts.expect()?)?;
+    let mut written = Written::new(owner, parts)?;
+    Ok(Statement::PutNode { id, node_type: written.optional(Rule::TYPE)?, map: written.optional(Rule::map)? })
+}
+
+fn edge(parts: &mut Children<'_>) -> Result<EdgeKey> {
+    let mut next = || term(parts.expect()?);
+    Ok(EdgeKey { source: next()?, edge_type: next()?, target: next()? })
+}
+
+/// The statements that are a keyword, one more word or value, and clauses.
+fn with_subject(keyword: Rule, subject: Tree<'_>, mut written: Written<'_>) -> Result<Statement> {
+    Ok(match keyword {
+        Rule::ASK => Statement::Ask { question: term(subject)?, clauses: written.shared()? },
+        Rule::EVAL => Statement::Eval {
+            task: task(subject.rule()),
+            on: written.required(Rule::ON, ON_QUESTIONS)?,
+            split: written.optional(Rule::SPLIT)?,
+            report: written.optional(Rule::REPORT)?,
+            clauses: written.shared()?,
+        },
+        Rule::TUNE => Statement::Tune(Box::new(Tune {
+            study: term(subject)?,
+            task: written.one_of(&[Rule::SEARCH, Rule::EXPLORE, Rule::ASK], "a study tunes one")?.map(task),
+            on: written.required(Rule::ON, ON_QUESTIONS)?,
+            maximize: written.required(Rule::MAXIMIZE, r#"a metric, such as MAXIMIZE "recall@5""#)?,
+            split: written.optional(Rule::SPLIT)?,
+            over: written.dimensions()?,
+            trials: written.optional(Rule::TRIALS)?,
+            holdout: written.optional(Rule::HOLDOUT)?,
+            report: written.optional(Rule::REPORT)?,
+            clauses: written.shared()?,
+        })),
+        _ => Statement::Apply { study: term(subject)?, with: written.with()? },
+    })
+}
+
+/// The statements that are a keyword and clauses.
+fn of_clauses(keyword: &Tree<'_>, mut written: Written<'_>) -> Result<Statement> {
+    Ok(match keyword.rule() {
+        Rule::IMPORT => {
+            let graphs = written.list(Rule::FROM)?;
+            let (nodes, edges) = (written.list(Rule::NODES)?, written.list(Rule::EDGES)?);
+            if graphs.is_empty() && nodes.is_empty() && edges.is_empty() {
+                return Err(written.needs(r#"FROM "file", NODES FROM "file" or EDGES FROM "file""#));
+            }
+            Statement::Import { graphs, nodes, edges, with: written.with()? }
+        }
+        Rule::EXPORT => {
+            Statement::Export { to: written.required(Rule::TO, r#"TO "file""#)?, with: written.with()? }
+        }
+        Rule::EXTRACT => {
+            written.one_of(&[Rule::FROM, Rule::TEXT], "write a statement for each")?;
+            let (map, with) = (written.optional(Rule::map)?, written.with()?);
+            if let Some(text) = written.optional(Rule::TEXT)? {
+                let id = written.required(Rule::AS, r#"an id for the text, such as AS "note-7""#)?;
+                return Ok(Statement::ExtractText { text, id, map, with });
+            }
+            let paths = written.required_list(Rule::FROM, r#"FROM "path", or TEXT "…" AS "id""#)?;
+            Statement::Extract { paths, source: written.optional(Rule::AS)?, map, with }
+        }
+        Rule::DISTILL => Statement::Distill {
+            from: written.required_list(Rule::FROM, FROM_QUESTIONS)?,
+            to: written.required(Rule::TO, r#"TO "trajectories.jsonl""#)?,
+            split: written.optional(Rule::SPLIT)?,
+            clauses: written.shared()?,
+        },
+        Rule::LEARN => Statement::Learn {
+            from: written.required_list(Rule::FROM, FROM_QUESTIONS)?,
+            split: written.optional(Rule::SPLIT)?,
+            clauses: written.shared()?,
+        },
+        Rule::CHECK => Statement::Check { with: written.with()? },
+        Rule::BACKUP => {
+            Statement::Backup { to: written.required(Rule::TO, r#"TO "folder""#)?, with: written.with()? }
+        }
+        Rule::COMPACT => Statement::Compact { with: written.with()? },
+        _ => return keyword.unexpected(),
+    })
+}
