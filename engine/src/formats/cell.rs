@@ -1,0 +1,251 @@
+//! What a table's cell means: text, a number, a truth value or a list.
+//!
+//! A header may say (`age:int`). Otherwise the first rows decide for the whole column, so that a
+//! column of postcodes stays text even where one of them has no leading zero.
+
+use std::borrow::Cow;
+
+use clewdb_storage::Value;
+
+use super::json;
+
+/// How a column's cells become values.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Cast {
+    Text,
+    /// The first rows have nothing in the column, so each cell speaks for itself.
+    Unseen(char),
+    /// Numbers with this decimal mark. A cell that is no number stays text.
+    Number(char),
+    /// Numbers such as `1,234`, with nothing to show what the comma is.
+    Ambiguous,
+    /// `true` and `false`. Any other cell stays text.
+    Truth,
+    /// A header said so, and a cell that does not fit is an error.
+    Declared(Declared),
+    /// Items separated by semicolons.
+    List(Declared),
+}
+
+/// A type that a header names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Declared {
+    String,
+    Int,
+    Float,
+    Bool,
+    Json,
+}
+
+impl Cast {
+    /// Splits a header such as `age:int` or `tags:String[]`, as neo4j-admin and Gremlin write them.
+    pub fn declared(header: &str) -> Option<(&str, Self)> {
+        let plain = header.split_once('{').map_or(header, |(plain, _options)| plain);
+        let (name, kind) = plain.rsplit_once(':').filter(|(name, _)| !name.is_empty())?;
+        let kind = kind.trim().to_ascii_lowercase();
+        let declared = match kind.split(['[', '(']).next()? {
+            "int" | "long" | "short" | "byte" | "integer" => Declared::Int,
+            "float" | "double" => Declared::Float,
+            "bool" | "boolean" => Declared::Bool,
+            "json" => Declared::Json,
+            "string" | "char" | "date" | "time" | "datetime" | "localtime" | "localdatetime" | "duration"
+            | "point" => Declared::String,
+            _ => return None,
+        };
+        Some((
+            name.trim_end(),
+            if kind.ends_with("[]") { Self::List(declared) } else { Self::Declared(declared) },
+        ))
+    }
+
+    /// Whether a cell that this cast leaves as text deserves a warning.
+    pub fn is_inferred(&self) -> bool {
+        matches!(self, Self::Number(_) | Self::Truth)
+    }
+
+    /// The value of a cell that is not empty, or what is wrong with it.
+    pub fn apply(&self, cell: Cow<str>) -> Result<Value, String> {
+        let value = match self {
+            Self::Text => None,
+            Self::Number(_) | Self::Truth | Self::Ambiguous if is_missing(&cell) => Some(Value::Null),
+            Self::Number(mark) => number(&cell, *mark),
+            Self::Unseen(mark) => number(&cell, *mark).or_else(|| truth(&cell)),
+            Self::Truth => truth(&cell),
+            Self::Ambiguous if number(&cell, '.') == number(&cell, ',') => number(&cell, '.'),
+            Self::Ambiguous => {
+                return Err(format!(
+                    "{cell:?} may have a decimal comma or a thousands comma; say which WITH decimal = \",\" or \".\""
+                ));
+            }
+            Self::Declared(kind) => Some(kind.parse(&cell)?),
+            Self::List(kind) => Some(Value::List(
+                cell.split(';').map(|item| kind.parse(item.trim())).collect::<Result<_, _>>()?,
+            )),
+        };
+        Ok(value.unwrap_or_else(|| Value::String(cell.into_owned())))
+    }
+}
+
+impl Declared {
+    pub fn parse(self, cell: &str) -> Result<Value, String> {
+        let (value, what) = match self {
+            Self::String => return Ok(cell.into()),
+            Self::Json => return json::value(cell).map_err(|cause| format!("{cell:?} is not JSON: {cause}")),
+            Self::Int | Self::Float if is_missing(cell) => return Ok(Value::Null),
+            Self::Int => {
+                let whole = cell.strip_suffix(".0").unwrap_or(cell);
+                (whole.trim().parse().ok().map(Value::Int), "a whole number")
+            }
+            Self::Float => (cell.trim().replace(',', ".").parse().ok().map(json::float), "a number"),
+            Self::Bool => {
+                (truth(cell.trim()).or(cell.parse::<u8>().ok().map(|n| (n != 0).into())), "true or false")
+            }
+        };
+        value.ok_or_else(|| format!("{cell:?} is not {what}, which the file declares it to be"))
+    }
+}
+
+/// What the sampled cells of one column look like.
+#[derive(Clone, Default)]
+pub(super) struct Tally {
+    cells: usize,
+    truths: usize,
+    numbers: usize,
+    /// Digits that a number would not keep, such as `007`.
+    codes: bool,
+    /// Cells that are numbers only with a decimal point, and only with a decimal comma.
+    pub points: usize,
+    pub commas: usize,
+    /// A cell such as `1,234` or `1.234`, whose value depends on the mark.
+    pub doubt: Option<String>,
+}
+
+impl Tally {
+    pub fn add(&mut self, cell: &str) {
+        if cell.is_empty() || is_missing(cell) {
+            return;
+        }
+        self.cells += 1;
+        self.truths += usize::from(truth(cell).is_some());
+        match (number(cell, '.'), number(cell, ',')) {
+            (None, None) => return self.codes |= cell.bytes().all(|byte| byte.is_ascii_digit()),
+            (Some(_), None) => self.points += 1,
+            (None, Some(_)) => self.commas += 1,
+            (point, comma) if point != comma => {
+                self.doubt = self.doubt.take().or_else(|| Some(cell.to_owned()))
+            }
+            _ => {}
+        }
+        self.numbers += 1;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cells == 0
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        !self.codes && self.numbers * 2 > self.cells
+    }
+
+    pub fn is_truth(&self) -> bool {
+        self.truths * 2 > self.cells
+    }
+}
+
+/// Whether `cell` could be read as anything but this very string, in some column.
+pub(super) fn looks_typed(cell: &str) -> bool {
+    truth(cell).is_some() || number(cell, '.').is_some() || number(cell, ',').is_some()
+}
+
+/// Whether a spreadsheet would run `cell`, once any apostrophes in front are gone.
+pub(crate) fn is_formula(cell: &str) -> bool {
+    cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
+fn is_missing(cell: &str) -> bool {
+    ["na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"]
+        .iter()
+        .any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+fn truth(cell: &str) -> Option<Value> {
+    ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|at| Value::Bool(at == 1))
+}
+
+/// Reads a number whose decimal mark is `mark`. Thousands may be grouped by the other mark or by spaces.
+fn number(cell: &str, mark: char) -> Option<Value> {
+    let unsigned = cell.strip_prefix('-').unwrap_or(cell);
+    if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == mark) {
+        return None;
+    }
+    let (whole, tail) = unsigned.split_at(unsigned.find([mark, 'e', 'E']).unwrap_or(unsigned.len()));
+    let digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    // `12e3` is as likely a code as a number; programs write `1.2e4` or `12e+3`.
+    let code = tail.starts_with(['e', 'E']) && digits(&tail[1..]);
+    if whole.len() > 1 && whole.starts_with('0') || code || tail.len() == 1 {
+        return None;
+    }
+    let other = if mark == '.' { ',' } else { '.' };
+    let grouping = [other, '\u{A0}', '\u{202F}', '\'', ' '];
+    let mut plain = Cow::from(cell);
+    if !digits(whole) {
+        let mut groups = whole.split(whole.chars().find(|c| grouping.contains(c))?);
+        let first = groups.next().filter(|first| (1..=3).contains(&first.len()) && digits(first));
+        // Plain spaces group phone numbers too, so they count only before a fraction.
+        if first.is_none()
+            || !groups.all(|group| group.len() == 3 && digits(group))
+            || whole.contains(' ') && tail.is_empty()
+        {
+            return None;
+        }
+        plain =
+            format!("{}{}{tail}", &cell[..cell.len() - unsigned.len()], whole.replace(grouping, "")).into();
+    }
+    if tail.is_empty() {
+        return plain.parse().ok().map(Value::Int);
+    }
+    if mark == ',' {
+        plain = plain.replace(',', ".").into();
+    }
+    plain.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_read_with_either_mark_and_grouped_thousands() {
+        let point = [
+            ("-12", Value::Int(-12)),
+            ("1,234.5", 1234.5.into()),
+            ("1.5E+03", 1500.0.into()),
+            (".5", 0.5.into()),
+        ];
+        let comma = [
+            ("12,5", 12.5.into()),
+            ("1.234.567", Value::Int(1_234_567)),
+            ("-1\u{A0}234,5", (-1234.5).into()),
+        ];
+        point.into_iter().for_each(|(cell, value)| assert_eq!(number(cell, '.'), Some(value)));
+        comma.into_iter().for_each(|(cell, value)| assert_eq!(number(cell, ','), Some(value)));
+    }
+
+    #[test]
+    fn codes_dates_and_versions_are_not_numbers() {
+        for cell in [
+            "007",
+            "+4915",
+            "12e3",
+            "1.2.3",
+            "31.01.2024",
+            "2024-01-31",
+            "555 123",
+            "1.",
+            "99999999999999999999",
+            "-",
+        ] {
+            assert!(!looks_typed(cell), "{cell}");
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! Turns a file into UTF-8 text, a block at a time: gzip, then the encoding.
+//!
+//! Text counts as UTF-8 until a byte says otherwise. If all before that byte was ASCII, which every
+//! candidate spells alike, the encoding is guessed there and reading goes on, however late that is.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+
+use super::{Place, ReadOptions, encoding};
+use crate::{Code, Error, Result};
+
+const BLOCK: usize = 128 << 10;
+
+/// A sliding view of a file's text. Parsers look at [`rest`](Self::rest), ask for
+/// [`more`](Self::more) when a record is cut off, and [`advance`](Self::advance) past what they took.
+pub(crate) struct Text {
+    path: PathBuf,
+    input: Box<dyn Read + Send>,
+    /// Bytes that are read but not yet decoded.
+    raw: Vec<u8>,
+    /// How many more bytes may come out of gzip.
+    allowance: u64,
+    /// Set once the text is known not to be plain UTF-8.
+    decoder: Option<Decoder>,
+    guessed: bool,
+    all_ascii: bool,
+    text: String,
+    at: usize,
+    line: u64,
+    ended: bool,
+    record_limit: usize,
+}
+
+impl Text {
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let failed = |cause| Error::io("read", path, cause);
+        let mut file = File::open(path).map_err(failed)?;
+        let mut magic = Vec::new();
+        (&mut file).take(2).read_to_end(&mut magic).map_err(failed)?;
+        let gzip = magic == [0x1F, 0x8B];
+        let input = io::Cursor::new(magic).chain(file);
+        let mut this = Self {
+            path: path.to_owned(),
+            input: if gzip { Box::new(flate2::read::MultiGzDecoder::new(input)) } else { Box::new(input) },
+            raw: Vec::new(),
+            allowance: if gzip { options.decompressed_limit } else { u64::MAX },
+            decoder: None,
+            guessed: false,
+            all_ascii: true,
+            text: String::new(),
+            at: 0,
+            line: 1,
+            ended: false,
+            record_limit: options.record_limit,
+        };
+        this.read_block()?;
+        let known = match Encoding::for_bom(&this.raw) {
+            Some((marked, length)) => {
+                this.raw.drain(..length);
+                Some(marked)
+            }
+            None => options.encoding.or_else(|| encoding::evident(&this.raw)),
+        };
+        this.decoder = known.map(Encoding::new_decoder_without_bom_handling);
+        if encoding::is_binary(&this.raw, known) {
+            return Err(Place::file(path).error("this is a binary file, not text"));
+        }
+        this.decode()?;
+        Ok(this)
+    }
+
+    /// The text that is at hand, from the current position on.
+    pub fn rest(&self) -> &str {
+        &self.text[self.at..]
+    }
+
+    /// Whether [`rest`](Self::rest) reaches the end of the file.
+    pub fn ended(&self) -> bool {
+        self.ended
+    }
+
+    /// The current position.
+    pub fn place(&self) -> Place<'_> {
+        Place::line(&self.path, self.line)
+    }
+
+    /// Moves past `length` bytes, and returns where they began.
+    pub fn advance(&mut self, length: usize) -> u64 {
+        self.advance_lines(length, line_breaks(&self.rest()[..length]))
+    }
+
+    /// [`advance`](Self::advance), for a caller that has counted the line breaks.
+    pub fn advance_lines(&mut self, length: usize, lines: u64) -> u64 {
+        self.at += length;
+        self.line += lines;
+        self.line - lines
+    }
+
+    /// The `length` bytes that were last moved past.
+    pub fn behind(&self, length: usize) -> &str {
+        &self.text[self.at - length..self.at]
+    }
+
+    /// At least doubles the text at hand, so that parsing a long record again and again stays linear.
+    /// Returns false at the end of the file.
+    pub fn more(&mut self) -> Result<bool> {
+        if self.ended {
+            return Ok(false);
+        }
+        self.text.drain(..std::mem::take(&mut self.at));
+        let had = self.text.len();
+        if had > self.record_limit {
+            return Err(self.too_long());
+        }
+        while !self.ended && self.text.len() <= (2 * had).min(self.record_limit) {
+            self.read_block()?;
+            self.decode()?;
+        }
+        Ok(true)
+    }
+
+    /// All the remaining text.
+    pub fn read_all(&mut self) -> Result<String> {
+        while self.more()? {}
+        if self.rest().len() > self.record_limit {
+            return Err(self.too_long());
+        }
+        self.text.drain(..std::mem::take(&mut self.at));
+        Ok(std::mem::take(&mut self.text))
+    }
+
+    /// Says which encoding was guessed, if one had to be.
+    pub fn note(&self) -> Option<String> {
+        let name = self.decoder.as_ref().filter(|_| self.guessed)?.encoding().name();
+        let path = self.path.display();
+        Some(format!(
+            "{path} is not UTF-8 and was read as {name}; if that is wrong, use WITH encoding = \"…\""
+        ))
+    }
+
+    fn too_long(&self) -> Error {
+        let message = format!("{}: a record is longer than {} MiB", self.place(), self.record_limit >> 20);
+        Error::new(Code::Limit, message)
+            .with_help("look for an unclosed quote or bracket, or raise max_record_mb")
+    }
+
+    fn read_block(&mut self) -> Result<()> {
+        self.raw.reserve(BLOCK);
+        let read = (&mut self.input).take(BLOCK as u64).read_to_end(&mut self.raw);
+        let read = read.map_err(|cause| Error::io("read", &self.path, cause))?;
+        self.ended = read < BLOCK;
+        self.allowance = self.allowance.checked_sub(read as u64).ok_or_else(|| {
+            Error::new(
+                Code::Limit,
+                format!("{} unpacks to more than max_decompressed_mb", self.path.display()),
+            )
+            .with_help("raise that setting, or unpack the file first")
+        })?;
+        Ok(())
+    }
+
+    fn decode(&mut self) -> Result<()> {
+        if self.decoder.is_none() {
+            let valid = match str::from_utf8(&self.raw) {
+                Ok(valid) => valid,
+                // The block ends inside a character, which waits for the next block.
+                Err(cut) if cut.error_len().is_none() && !self.ended => {
+                    self.raw.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+                }
+                Err(_) => return self.leave_utf8(),
+            };
+            self.all_ascii = self.all_ascii && valid.is_ascii();
+            self.text.push_str(valid);
+            let length = valid.len();
+            self.raw.drain(..length);
+        }
+        if let Some(decoder) = &mut self.decoder {
+            let room = decoder.max_utf8_buffer_length_without_replacement(self.raw.len());
+            let mut block = String::with_capacity(room.unwrap_or_default());
+            let (result, _) = decoder.decode_to_string_without_replacement(&self.raw, &mut block, self.ended);
+            self.raw.clear();
+            self.text.push_str(&block);
+            if result != DecoderResult::InputEmpty {
+                let message = format!("the text is not valid {} here", decoder.encoding().name());
+                return Err(Place::line(&self.path, self.line + line_breaks(self.rest()))
+                    .error(message)
+                    .with_help("save the whole file as UTF-8, or name its encoding: WITH encoding = \"windows-1252\""));
+            }
+        }
+        Ok(())
+    }
+
+    fn leave_utf8(&mut self) -> Result<()> {
+        if !self.ended {
+            self.read_block()?;
+        }
+        // A file that mixes two encodings has no right reading, so it fails as UTF-8, at its line.
+        let guess = if self.all_ascii { encoding::guess(&self.raw, self.ended) } else { UTF_8 };
+        self.guessed = true;
+        self.decoder = Some(guess.new_decoder_without_bom_handling());
+        self.decode()
+    }
+}
+
+/// For parsers that pull bytes. They see one of our errors wrapped in an [`io::Error`].
+impl io::BufRead for Text {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.at == self.text.len() {
+            self.more().map_err(io::Error::other)?;
+        }
+        Ok(&self.text.as_bytes()[self.at..])
+    }
+
+    fn consume(&mut self, length: usize) {
+        let taken = &self.text.as_bytes()[self.at..][..length];
+        self.advance_lines(length, memchr::memchr_iter(b'\n', taken).count() as u64);
+    }
+}
+
+impl Read for Text {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = io::BufRead::fill_buf(self)?.read(into)?;
+        io::BufRead::consume(self, length);
+        Ok(length)
+    }
+}
+
+/// Counts LF, CRLF and lone CR.
+pub(super) fn line_breaks(text: &str) -> u64 {
+    let bytes = text.as_bytes();
+    let ends_line = |&at: &usize| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
+    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(ends_line).count() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+
+    use super::*;
+
+    fn read_with(bytes: &[u8], options: &ReadOptions) -> Result<String> {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(bytes).unwrap();
+        Text::open(file.path(), options)?.read_all()
+    }
+
+    fn read(bytes: &[u8]) -> Result<String> {
+        read_with(bytes, &ReadOptions::default())
+    }
+
+    fn gzip(bytes: &[u8]) -> Vec<u8> {
+        let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packer.write_all(bytes).unwrap();
+        packer.finish().unwrap()
+    }
+
+    #[test]
+    fn unicode_reads_with_or_without_a_mark_and_packed() {
+        for text in ["id,name\n1,Café ☕\n", "id,名\n1,成渝特区氢燃料\n"] {
+            for mark in ["", "\u{FEFF}"] {
+                let marked = format!("{mark}{text}");
+                let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+                let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+                for bytes in [marked.as_bytes(), &little, &big, &gzip(&little)] {
+                    assert_eq!(read(bytes).unwrap(), text);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn legacy_encodings_are_told_apart_from_a_few_letters() {
+        let samples = [
+            (WINDOWS_1252, "id,name\n1,Café\n"),
+            (WINDOWS_1252, "id,name\n1,Crème brûlée – 5 €\n2,Müller’s\n"),
+            (WINDOWS_1252, "id,name\n1,Conceição\n2,Ærø\n"),
+            (GBK, "id,name\n1,北京\n"),
+            (GBK, "id,name\n1,金枫酒业\n2,乐惠国际\n"),
+            (WINDOWS_1251, "id,name\n1,Москва столица России\n"),
+            (SHIFT_JIS, "id,name\n1,これは日本語のテキストです\n"),
+        ];
+        for (encoding, text) in samples {
+            assert_eq!(read(&encoding.encode(text).0).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn a_legacy_byte_after_megabytes_of_ascii_is_read() {
+        let text = "plain line\n".repeat(200_000) + "café\n";
+        assert_eq!(read(&WINDOWS_1252.encode(&text).0).unwrap(), text);
+    }
+
+    #[test]
+    fn characters_survive_the_ends_of_blocks() {
+        let text = "é天".repeat(BLOCK);
+        assert_eq!(read(text.as_bytes()).unwrap(), text);
+    }
+
+    #[test]
+    fn mixed_encodings_fail_at_their_line() {
+        let error = read(b"caf\xC3\xA9\nplain\ncaf\xE9\n").unwrap_err();
+        assert!(error.to_string().contains("line 3") && error.to_string().contains("encoding"), "{error}");
+    }
+
+    #[test]
+    fn binary_and_cut_off_files_are_refused() {
+        assert!(read(b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR").unwrap_err().message().contains("binary"));
+        assert!(read(&[0; 64]).unwrap_err().message().contains("binary"));
+        assert_eq!(read(&gzip(b"some text")[..15]).unwrap_err().code(), Code::Io);
+    }
+
+    #[test]
+    fn limits_name_their_setting() {
+        let big = vec![b'a'; 3 << 20];
+        let options = ReadOptions { decompressed_limit: 1 << 20, ..ReadOptions::default() };
+        assert!(read_with(&gzip(&big), &options).unwrap_err().to_string().contains("max_decompressed_mb"));
+        let options = ReadOptions { record_limit: 1 << 20, ..ReadOptions::default() };
+        assert!(read_with(&big, &options).unwrap_err().to_string().contains("max_record_mb"));
+    }
+}

@@ -1,0 +1,130 @@
+//! Files in and out. One reader serves IMPORT, EXTRACT and EVAL.
+//!
+//! Reading has three layers: `decode` turns bytes into text, a parser per format turns text into
+//! [`Record`]s, and the caller says what the columns mean. All of it streams, and every record knows
+//! its file and line.
+
+mod cell;
+mod decode;
+mod encoding;
+mod graphml;
+mod header;
+mod json;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod reader;
+mod record;
+mod split;
+mod table;
+
+use std::path::Path;
+
+pub(crate) use decode::Text;
+pub(crate) use encoding::composed;
+pub(crate) use reader::Records;
+pub(crate) use record::{Place, Record, as_text, find_column};
+
+/// What the user said about a file. Whatever is left open is detected.
+#[derive(Clone, Debug)]
+pub(crate) struct ReadOptions {
+    pub format: Option<Format>,
+    pub encoding: Option<&'static encoding_rs::Encoding>,
+    pub delimiter: Option<u8>,
+    pub decimal: Option<char>,
+    pub quotes: Option<bool>,
+    /// Zero for a table without a header.
+    pub header_line: Option<u64>,
+    /// The most bytes in one record or document.
+    pub record_limit: usize,
+    /// The most bytes that a compressed file may unpack to.
+    pub decompressed_limit: u64,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            format: None,
+            encoding: None,
+            delimiter: None,
+            decimal: None,
+            quotes: None,
+            header_line: None,
+            record_limit: 256 << 20,
+            decompressed_limit: 64 << 30,
+        }
+    }
+}
+
+/// A kind of file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Table,
+    Json,
+    JsonLines,
+    Parquet,
+    GraphMl,
+    Rdf(oxrdfio::RdfFormat),
+    Markdown,
+    Html,
+}
+
+impl Format {
+    /// The format that a file's name promises.
+    pub fn of(path: &Path) -> Option<Self> {
+        Self::named(&extension(path))
+    }
+
+    /// The format with this usual extension.
+    pub fn named(extension: &str) -> Option<Self> {
+        Some(match extension {
+            "csv" | "tsv" | "tab" | "psv" => Self::Table,
+            "json" => Self::Json,
+            "jsonl" | "ndjson" => Self::JsonLines,
+            "parquet" | "pq" => Self::Parquet,
+            "graphml" => Self::GraphMl,
+            "md" | "markdown" | "mdx" => Self::Markdown,
+            "html" | "htm" => Self::Html,
+            "ttl" | "nt" | "nq" | "trig" | "n3" | "rdf" => {
+                Self::Rdf(oxrdfio::RdfFormat::from_extension(extension)?)
+            }
+            "owl" | "rdfs" => Self::Rdf(oxrdfio::RdfFormat::RdfXml),
+            _ => return None,
+        })
+    }
+
+    /// The format of data that starts like this.
+    pub fn of_text(start: &str) -> Self {
+        let mut lines = start.lines().map(str::trim);
+        let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
+        let opens = |marks: &[&str]| marks.iter().any(|mark| first.starts_with(mark));
+        if opens(&["{", "[{", "[[", "[\""]) || first == "[" {
+            Self::Json
+        } else if opens(&["<"]) && start.contains("<graphml") {
+            Self::GraphMl
+        } else if opens(&["<?xml", "<rdf:", "<!"]) {
+            Self::Rdf(oxrdfio::RdfFormat::RdfXml)
+        } else if opens(&["@prefix", "@base", "PREFIX ", "BASE "])
+            || opens(&["<", "_:"]) && first.ends_with(['.', ';'])
+        {
+            Self::Rdf(oxrdfio::RdfFormat::Turtle)
+        } else {
+            Self::Table
+        }
+    }
+}
+
+/// A file's extension in lower case, looking through `.gz`.
+pub(crate) fn extension(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.strip_suffix(".gz")
+        .unwrap_or(&name)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+        .to_owned()
+}
+
+#[cfg(not(feature = "parquet"))]
+fn without_parquet() -> crate::Error {
+    crate::Error::invalid("this build has no Parquet support")
+        .with_help("build clewdb with the feature \"parquet\"")
+}
