@@ -1,0 +1,147 @@
+//! Packs whole sentences into chunks of at most `chunk_size` tokens, in time linear in the text.
+//!
+//! A token here is a word, a punctuation mark or an ideograph. That is near to what language models
+//! count, and needs no vocabulary, so chunks stay the same whichever model reads them.
+
+use std::ops::Range;
+
+use super::sentence::{is_heading, sentences};
+
+/// A longer run of letters counts as several tokens, so that text without spaces is cut too.
+const LONGEST_TOKEN: usize = 16;
+
+/// The byte ranges of the chunks of `text`. They are in order, and only white space lies between them.
+///
+/// A chunk that is half full ends early at a heading, or at a paragraph that would not fit. Only a
+/// sentence longer than `size` is cut.
+pub(crate) fn chunks(text: &str, size: usize) -> Vec<Range<usize>> {
+    let size = size.max(1);
+    // No token is shorter than a byte, so short texts need no counting.
+    if text.len() <= size || token_ends(text).nth(size).is_none() {
+        let (start, end) = (text.len() - text.trim_start().len(), text.trim_end().len());
+        return (start < end).then_some(start..end).into_iter().collect();
+    }
+    let mut chunks: Vec<Range<usize>> = Vec::new();
+    let mut held = 0;
+    // The latest paragraph break in the open chunk, and the tokens before it.
+    let mut paragraph: Option<(Range<usize>, usize)> = None;
+    for (piece, tokens) in sentences(text).flat_map(|sentence| pieces(text, sentence, size)) {
+        let Some(open) = chunks.last_mut() else {
+            chunks.push(piece);
+            held = tokens;
+            continue;
+        };
+        let gap = open.end..piece.start;
+        if held * 2 >= size && text[gap.clone()].matches('\n').nth(1).is_some() {
+            paragraph = Some((gap, held));
+        }
+        let heading = held * 2 >= size && is_heading(&text[piece.clone()]);
+        if held + tokens <= size && !heading {
+            open.end = piece.end;
+            held += tokens;
+            continue;
+        }
+        match paragraph.take().filter(|(_, before)| !heading && held - before + tokens <= size) {
+            Some((gap, before)) => {
+                open.end = gap.start;
+                chunks.push(gap.end..piece.end);
+                held = held - before + tokens;
+            }
+            None => {
+                chunks.push(piece);
+                held = tokens;
+            }
+        }
+    }
+    chunks
+}
+
+/// The number of tokens in `text`, as `chunk_size` counts them.
+pub(crate) fn count_tokens(text: &str) -> usize {
+    token_ends(text).count()
+}
+
+/// A sentence with its tokens, in several pieces if it has more than `size`.
+fn pieces(text: &str, sentence: Range<usize>, size: usize) -> impl Iterator<Item = (Range<usize>, usize)> {
+    let mut at = sentence.start;
+    std::iter::from_fn(move || {
+        let rest = text[at..sentence.end].trim_start();
+        let start = sentence.end - rest.len();
+        let (mut last, mut spaced) = (None, None);
+        for cut in token_ends(rest).zip(1..=size) {
+            last = Some(cut);
+            if cut.1 * 2 >= size && (cut.0 == rest.len() || rest[cut.0..].starts_with(char::is_whitespace)) {
+                spaced = last;
+            }
+        }
+        let (length, tokens) = spaced.or(last)?;
+        at = start + length;
+        Some((start..at, tokens))
+    })
+}
+
+fn token_ends(text: &str) -> impl Iterator<Item = usize> {
+    let in_word =
+        |c: char| c.is_ascii_alphanumeric() || ('\u{80}'..'\u{2E80}').contains(&c) && c.is_alphanumeric();
+    let mut chars = text.char_indices().peekable();
+    std::iter::from_fn(move || {
+        let (_, first) = chars.find(|(_, c)| !c.is_whitespace())?;
+        let mut length = 1;
+        while in_word(first) && length < LONGEST_TOKEN && chars.next_if(|&(_, c)| in_word(c)).is_some() {
+            length += 1;
+        }
+        Some(chars.peek().map_or(text.len(), |&(at, _)| at))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn cut(text: &str, size: usize) -> Vec<&str> {
+        chunks(text, size).into_iter().map(|range| &text[range]).collect()
+    }
+
+    #[test]
+    fn chunks_hold_whole_sentences() {
+        assert_eq!(
+            cut("One two. Three four. Five six seven.", 7),
+            ["One two. Three four.", "Five six seven."]
+        );
+    }
+
+    #[test]
+    fn a_paragraph_that_does_not_fit_starts_the_next_chunk() {
+        let text = "One two three four.\n\nFive six. Seven eight.";
+        assert_eq!(cut(text, 9), ["One two three four.", "Five six. Seven eight."]);
+    }
+
+    #[test]
+    fn a_heading_starts_a_chunk() {
+        assert_eq!(
+            cut("One two three four.\n# Five\nSix seven eight.", 8),
+            ["One two three four.", "# Five\nSix seven eight."]
+        );
+    }
+
+    #[test]
+    fn text_without_spaces_or_stops_is_still_cut() {
+        assert_eq!(
+            cut(&"x".repeat(100), 2).iter().map(|chunk| chunk.len()).collect::<Vec<_>>(),
+            [32, 32, 32, 4]
+        );
+        assert_eq!(cut("天地玄黄宇", 2), ["天地", "玄黄", "宇"]);
+    }
+
+    proptest! {
+        #[test]
+        fn chunks_cover_the_text_and_keep_to_the_size(text in "[aaaA.,# \né天]{0,200}", size in 1usize..30) {
+            let visible = |text: &str| text.split_whitespace().collect::<String>();
+            let chunks = cut(&text, size);
+            prop_assert_eq!(visible(&chunks.concat()), visible(&text));
+            prop_assert!(chunks.iter().all(|chunk| (1..=size).contains(&count_tokens(chunk))));
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! A document: what loading gives, what is kept as the source of truth, and what a graph is built from.
+
+use clewdb_storage::Properties;
+
+/// One file, or one record of a file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Document {
+    /// The id of its node, with the source's name in front where the source has one.
+    pub id: String,
+    /// The name given with `AS`, else the full path of the file or folder. Empty for `EXTRACT TEXT`.
+    pub source: String,
+    pub title: Option<String>,
+    /// The text that chunks' byte ranges point into.
+    pub text: String,
+    /// Passed on to its node and to those of its chunks.
+    pub properties: Properties,
+}
