@@ -110,7 +110,12 @@ impl Error {
     }
 
     /// Offers the known name nearest to `wrong`, if one is near, and then says where to find them all.
-    pub(crate) fn suggest<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>, all: &str) -> Self {
+    pub(crate) fn suggest<'a>(
+        self,
+        wrong: &str,
+        known: impl IntoIterator<Item = &'a str>,
+        all: &str,
+    ) -> Self {
         match clewdb_query::nearest(wrong, known) {
             Some(name) => self.with_help(format!("did you mean {name:?}? {all}")),
             None => self.with_help(all),
@@ -157,8 +162,12 @@ impl From<storage::Error> for Error {
     fn from(error: storage::Error) -> Self {
         use storage::Error as Storage;
         let (code, help) = match &error {
-            Storage::Missing(_) => (Code::NoDatabase, "check the path, or create it with a write such as EXTRACT"),
-            Storage::Foreign(_) => (Code::NotADatabase, "name a database's folder, an empty folder or a new one"),
+            Storage::Missing(_) => {
+                (Code::NoDatabase, "check the path, or create it with a write such as EXTRACT")
+            }
+            Storage::Foreign(_) => {
+                (Code::NotADatabase, "name a database's folder, an empty folder or a new one")
+            }
             Storage::TooNew { .. } => (Code::FormatTooNew, "upgrade Clew to open it"),
             Storage::Busy(_) => (Code::Busy, "try again when it has finished"),
             Storage::ReadOnly => (Code::ReadOnly, "open it for writing to run this statement"),

@@ -1,9 +1,33 @@
-//! Clew's storage: records, adjacency and a text index in RocksDB.
+//! Clew's storage: nodes, typed edges and a text index, all kept in RocksDB. It knows no language and no model.
+//!
+//! A [`Store`] is one folder. It hands out [`View`]s, each an unchanging picture of one commit, and one
+//! [`Transaction`] at a time. [`Bulk`] loads graphs larger than memory. `docs/storage.md` has the byte layouts.
 
+mod adjacency;
+mod bulk;
+mod disk;
 mod error;
 mod model;
+mod names;
+mod store;
+mod table;
+mod text;
+mod transaction;
 mod value;
+mod view;
 
+pub use adjacency::{Hop, NodeSet, Run};
+pub use bulk::{Bulk, Loaded};
+pub use disk::values::StoredValue;
 pub use error::{Error, Result};
 pub use model::{Direction, Edge, EdgeKind, EdgeRef, Head, Node, NodeKind, NodeRef};
+pub use store::Store;
+pub use table::Table;
+pub use text::analyzer;
+pub use text::bm25::{Bm25, Scored, Scorer, TermScores};
+pub use transaction::Transaction;
 pub use value::{Properties, Value};
+pub use view::{EdgeCount, View};
+
+#[cfg(test)]
+mod tests;

@@ -68,7 +68,12 @@ pub struct Edge {
 impl Edge {
     /// An edge with no properties.
     pub fn new(source: impl Into<String>, kind: impl Into<String>, target: impl Into<String>) -> Self {
-        Self { source: source.into(), kind: kind.into(), target: target.into(), properties: Properties::new() }
+        Self {
+            source: source.into(),
+            kind: kind.into(),
+            target: target.into(),
+            properties: Properties::new(),
+        }
     }
 
     /// Sets one property.

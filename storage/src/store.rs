@@ -1,0 +1,185 @@
+//! A database folder, as one process sees it: a reader until it writes, and a reader again soon after.
+//!
+//! Opening RocksDB for writing costs several syncs, so the write lock is kept between transactions. A small thread
+//! gives it up as soon as another writer waits, or after an idle while.
+
+use std::path::Path;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+use crate::disk::folder::{Folder, PATIENCE, Stamp, WriteLock};
+use crate::disk::rocks::Rocks;
+use crate::{Error, Result, Transaction, View};
+
+const IDLE: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(10);
+
+/// An open database. Many threads and processes may read it while one writes.
+pub struct Store(Arc<Shared>);
+
+struct Shared {
+    folder: Folder,
+    read_only: bool,
+    state: Mutex<State>,
+    turn_ended: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    latest: Option<Latest>,
+    /// The writer, which older views keep open for a while after it was given up.
+    writer: Weak<Rocks>,
+    writing: bool,
+    /// Why a commit failed. What reached the disk is then unknown, until the database is opened again.
+    failure: Option<String>,
+}
+
+struct Latest {
+    view: Arc<View>,
+    role: Role,
+}
+
+enum Role {
+    Reader(Stamp),
+    Writer { last_write: Instant },
+}
+
+impl State {
+    fn writer_view(&self) -> Option<Arc<View>> {
+        self.latest
+            .as_ref()
+            .filter(|latest| matches!(latest.role, Role::Writer { .. }))
+            .map(|latest| latest.view.clone())
+    }
+
+    fn adopt(&mut self, rocks: Arc<Rocks>, role: Role) -> Result<Arc<View>> {
+        let view = Arc::new(View::load(rocks, self.latest.as_ref().map(|latest| &latest.view.index))?);
+        self.latest = Some(Latest { view: view.clone(), role });
+        Ok(view)
+    }
+
+    /// Takes the writer's view away if it is not in use, and is wanted elsewhere or has been idle for `idle`.
+    fn release(&mut self, idle: Duration) -> Option<Latest> {
+        self.latest.take_if(|Latest { view, role }| {
+            let wanted = || view.keyspace.rocks().lock.as_ref().is_some_and(WriteLock::is_wanted);
+            matches!(role, Role::Writer { last_write } if !self.writing && (last_write.elapsed() >= idle || wanted()))
+        })
+    }
+}
+
+impl Shared {
+    /// No update of the state can panic halfway, so a poisoned lock still guards a sound one.
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn watch(shared: &Weak<Self>) {
+        loop {
+            std::thread::sleep(POLL);
+            let Some(shared) = shared.upgrade() else { return };
+            let mut state = shared.state();
+            // Closing under the lock makes a drop of the store wait for it, so the process cannot exit midway.
+            if state.release(IDLE).is_some() || state.writer_view().is_none() {
+                return;
+            }
+        }
+    }
+}
+
+impl Store {
+    /// Opens the database at `path`. If there is none, nothing is created before the first [`Self::begin`].
+    pub fn open(path: &Path, read_only: bool) -> Result<Self> {
+        let folder = Folder::new(path)?;
+        let store =
+            Self(Arc::new(Shared { folder, read_only, state: Mutex::default(), turn_ended: Condvar::new() }));
+        match store.view() {
+            Err(Error::Missing(_)) if !read_only => Ok(store),
+            opened => opened.map(|_| store),
+        }
+    }
+
+    /// The database's folder.
+    pub fn path(&self) -> &Path {
+        self.0.folder.path()
+    }
+
+    /// The latest commit, whichever process made it.
+    pub fn view(&self) -> Result<Arc<View>> {
+        let mut state = self.0.state();
+        match &state.latest {
+            Some(Latest { role: Role::Reader(stamp), .. }) if !stamp.is_current()? => {}
+            Some(latest) => return Ok(latest.view.clone()),
+            None => {}
+        }
+        let folder = &self.0.folder;
+        if !folder.holds_database()? {
+            return Err(Error::Missing(folder.path().to_owned()));
+        }
+        // The stamp comes first, so that a commit during the open is noticed at the next call.
+        let stamp = folder.stamp()?;
+        state.adopt(Rocks::reader(folder)?, Role::Reader(stamp))
+    }
+
+    /// Starts a transaction, creating the database if need be. Waits a few seconds for any other writer.
+    pub fn begin(&self) -> Result<Transaction> {
+        if self.0.read_only {
+            return Err(Error::ReadOnly);
+        }
+        let waited = self.0.turn_ended.wait_timeout_while(self.0.state(), PATIENCE, |state| state.writing);
+        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        if state.writing {
+            return Err(Error::Busy("another transaction in this process is writing to the database".into()));
+        }
+        if let Some(failure) = &state.failure {
+            return Err(Error::Io(format!(
+                "an earlier commit failed, so reopen the database to write: {failure}"
+            )));
+        }
+        drop(state.release(Duration::MAX));
+        state.writing = true;
+        let (held, lingering) = (state.writer_view(), state.writer.upgrade());
+        drop(state);
+        let turn = Turn(self.0.clone());
+        let view = match held {
+            Some(view) => view,
+            None => self.become_writer(lingering)?,
+        };
+        Ok(Transaction::new(&view, turn))
+    }
+
+    fn become_writer(&self, lingering: Option<Arc<Rocks>>) -> Result<Arc<View>> {
+        let rocks = lingering.map_or_else(|| Rocks::writer(&self.0.folder), Ok)?;
+        let mut state = self.0.state();
+        state.writer = Arc::downgrade(&rocks);
+        let shared = Arc::downgrade(&self.0);
+        std::thread::Builder::new().name("clew-lock".into()).spawn(move || Shared::watch(&shared))?;
+        state.adopt(rocks, Role::Writer { last_write: Instant::now() })
+    }
+}
+
+impl Drop for Store {
+    /// Closes the database here, and not on the watching thread, which the end of the process would cut short.
+    fn drop(&mut self) {
+        self.0.state().latest = None;
+    }
+}
+
+/// This process's one right to run a transaction.
+pub(crate) struct Turn(Arc<Shared>);
+
+impl Turn {
+    /// Shows a commit to readers here and in other processes, or records that it failed.
+    pub fn publish(&self, committed: Result<View>) -> Result<()> {
+        let mut state = self.0.state();
+        let view = Arc::new(committed.inspect_err(|error| state.failure = Some(error.to_string()))?);
+        state.latest = Some(Latest { view: view.clone(), role: Role::Writer { last_write: Instant::now() } });
+        view.keyspace.rocks().lock.as_ref().map_or(Ok(()), WriteLock::announce)
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.0.state().writing = false;
+        self.0.turn_ended.notify_one();
+    }
+}

@@ -1,0 +1,170 @@
+//! Random histories of writes, loads, rollbacks and reopenings, each checked against the model.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use super::model::Model;
+use crate::{Bm25, Bulk, EdgeRef, Node, Properties, Store, Transaction};
+
+#[derive(Clone, Debug)]
+enum Write {
+    PutNode(Node),
+    DeleteNode(String),
+    PutEdge((String, String, String), Properties),
+    DeleteEdge((String, String, String)),
+}
+
+#[derive(Clone, Debug)]
+enum Event {
+    Commit(Vec<Write>),
+    Rollback(Vec<Write>),
+    Load(Vec<Write>),
+    Reopen { drop_cache: bool },
+}
+
+const TEXT: &str = "((red|red|red|green|blue|fox|foxes|owl|the|Émile|银行) ){0,9}";
+
+fn write() -> impl Strategy<Value = Write> {
+    // Low ids come up more often, so they become hubs.
+    let id = || (0..16, 0..16).prop_map(|(a, b): (i32, i32)| format!("n{}", a.min(b)));
+    let edge = move || (id(), "e[01]", id());
+    let properties = || {
+        proptest::option::of(0..9)
+            .prop_map(|n| n.map(|n: i32| ("p".to_owned(), n.into())).into_iter().collect())
+    };
+    let node = (id(), "k[01]", "(owl|fox|)", TEXT, properties());
+    prop_oneof![
+        6 => node.prop_map(|(id, kind, name, text, properties)| Write::PutNode(Node { id, kind, name, text, properties })),
+        1 => id().prop_map(Write::DeleteNode),
+        10 => (edge(), properties()).prop_map(|(edge, properties)| Write::PutEdge(edge, properties)),
+        3 => edge().prop_map(Write::DeleteEdge),
+    ]
+}
+
+fn event() -> impl Strategy<Value = Event> {
+    prop_oneof![
+        4 => vec(write(), 1..4).prop_map(Event::Commit),
+        4 => vec(write(), 0..60).prop_map(Event::Commit),
+        1 => vec(write(), 0..30).prop_map(Event::Rollback),
+        2 => vec(write(), 0..60).prop_map(Event::Load),
+        1 => any::<bool>().prop_map(|drop_cache| Event::Reopen { drop_cache }),
+    ]
+}
+
+fn edge_ref(tx: &mut Transaction, (source, kind, target): &(String, String, String)) -> Option<EdgeRef> {
+    let (source, target) = (tx.view().find(source).unwrap()?, tx.view().find(target).unwrap()?);
+    Some(EdgeRef { source, kind: tx.edge_kind(kind).unwrap(), target })
+}
+
+fn apply(tx: &mut Transaction, model: &mut Model, write: Write) {
+    match write {
+        Write::PutNode(node) => {
+            tx.put_node(&node).unwrap();
+            model.nodes.insert(node.id.clone(), node);
+        }
+        Write::DeleteNode(id) => {
+            let (node, before) = (tx.view().find(&id).unwrap(), model.edges.len());
+            assert_eq!(node.is_some(), model.nodes.remove(&id).is_some());
+            model.edges.retain(|(source, _, target), _| *source != id && *target != id);
+            assert_eq!(tx.delete_nodes(node.as_slice()).unwrap(), before - model.edges.len());
+            tx.settle().unwrap();
+        }
+        Write::PutEdge(key, properties) => {
+            let Some(edge) = edge_ref(tx, &key) else { return };
+            assert_eq!(tx.add_edges(&[edge]).unwrap() == 0, model.edges.contains_key(&key));
+            tx.set_edge_properties(edge, &properties).unwrap();
+            model.edges.insert(key, properties);
+        }
+        Write::DeleteEdge(key) => {
+            let Some(edge) = edge_ref(tx, &key) else { return };
+            assert_eq!(tx.view().has_edge(edge).unwrap(), model.edges.contains_key(&key));
+            assert_eq!(tx.delete_edges(&[edge]).unwrap() == 1, model.edges.remove(&key).is_some());
+        }
+    }
+}
+
+fn load(store: &Store, model: &mut Model, writes: Vec<Write>) {
+    let (mut bulk, nodes, edges) = (Bulk::new(store.begin().unwrap()), model.nodes.len(), model.edges.len());
+    for write in writes {
+        match write {
+            Write::PutNode(node) => {
+                bulk.node(&node).unwrap();
+                model.nodes.insert(node.id.clone(), node);
+            }
+            Write::PutEdge(key, properties) => {
+                let [source, target] = [&key.0, &key.2].map(|id| {
+                    model.nodes.entry(id.clone()).or_insert_with(|| Node::new(id));
+                    bulk.ensure_node(id).unwrap()
+                });
+                bulk.edge(source, &key.1, target, &properties).unwrap();
+                let stored = model.edges.entry(key).or_default();
+                if !properties.is_empty() {
+                    *stored = properties;
+                }
+            }
+            Write::DeleteNode(_) | Write::DeleteEdge(_) => {}
+        }
+    }
+    let loaded = bulk.finish(|_| true).unwrap();
+    assert_eq!(loaded.new_nodes as usize, model.nodes.len() - nodes);
+    assert_eq!(loaded.new_edges as usize, model.edges.len() - edges);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, max_shrink_iters: 200, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_history_gives_the_models_graph_and_scores(
+        events in vec((event(), TEXT), 1..14), k1 in 0.0..3.0f32, b in 0.0..=1.0f32,
+    ) {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut store, mut model) = (Store::open(folder.path(), false).unwrap(), Model::default());
+        store.begin().unwrap().commit().unwrap();
+        for (event, query) in events {
+            let check = |model: &Model, view: &crate::View| {
+                model.assert_graph(view);
+                model.assert_search(view, &query, Bm25 { k1, b });
+            };
+            let mut earlier = Some((store.view().unwrap(), model.clone()));
+            match event.clone() {
+                Event::Commit(writes) | Event::Rollback(writes) => {
+                    let (mut tx, mut changed) = (store.begin().unwrap(), model.clone());
+                    writes.into_iter().for_each(|write| apply(&mut tx, &mut changed, write));
+                    check(&changed, tx.view());
+                    if matches!(event, Event::Commit(_)) {
+                        tx.commit().unwrap();
+                        model = changed;
+                    }
+                }
+                Event::Load(writes) => load(&store, &mut model, writes),
+                Event::Reopen { drop_cache } => {
+                    earlier = None;
+                    drop(store);
+                    if drop_cache && folder.path().join("cache").exists() {
+                        std::fs::remove_dir_all(folder.path().join("cache")).unwrap();
+                    }
+                    store = Store::open(folder.path(), false).unwrap();
+                }
+            }
+            check(&model, &store.view().unwrap());
+            if let Some((view, model)) = earlier {
+                check(&model, &view);
+            }
+        }
+    }
+}
+
+#[test]
+fn pruning_is_exact_over_lists_of_many_blocks() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path(), false).unwrap();
+    let (mut tx, mut model) = (store.begin().unwrap(), Model::default());
+    for n in 0..300 {
+        let words = [(1, "common"), (2, "even"), (7, "seventh"), (50, "rare")];
+        let text: Vec<_> = words.iter().filter(|(step, _)| n % step == 0).map(|(_, word)| *word).collect();
+        let node = Node::new(format!("n{n}")).with_kind("k1").with_name("").with_text(text.join(" "));
+        apply(&mut tx, &mut model, Write::PutNode(node));
+    }
+    // Unfolded, the nodes form one segment, which test builds would otherwise keep below a block's size.
+    model.assert_search(tx.view(), "rare seventh even common", Bm25::default());
+}

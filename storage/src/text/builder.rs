@@ -1,0 +1,168 @@
+//! Inverts nodes into segments.
+//!
+//! Each distinct spelling is folded and stemmed once. Postings are appended in document order, which keeps writes
+//! local, and grouped by term at the end with one counting sort.
+
+use foldhash::HashMap;
+use tantivy::directory::OwnedBytes;
+
+use super::index::Stored;
+use super::segment::{Columns, Segment};
+use super::{analyzer, files, postings};
+use crate::disk::rocks::Rocks;
+use crate::{Head, NodeRef, Result};
+
+/// A segment ends at this [size](Segment::size), which bounds the memory that building it takes.
+pub(super) const FULL_SIZE: u64 = if cfg!(test) { 300 } else { 20 << 20 };
+const MOST_HEAD_BYTES: usize = 256 << 20;
+
+/// A term of the name counts as this many of the text.
+const NAME_WEIGHT: u32 = 2;
+
+/// Gives each term a number.
+#[derive(Default)]
+struct Vocabulary {
+    /// Spellings of up to 16 bytes, padded with zeros: nearly all, and they compare without following a pointer.
+    short: HashMap<[u64; 2], u32>,
+    long: HashMap<Box<str>, u32>,
+    terms: HashMap<String, u32>,
+}
+
+impl Vocabulary {
+    #[inline]
+    fn number(&mut self, text: &str, word: std::ops::Range<usize>) -> u32 {
+        let Self { short, long, terms } = self;
+        let (rest, len) = (&text.as_bytes()[word.start..], word.len());
+        let learn = || {
+            let next = terms.len() as u32;
+            *terms.entry(analyzer::term(&text[word.clone()])).or_insert(next)
+        };
+        if len > 16 {
+            let spelling = &text[word.clone()];
+            return long
+                .get(spelling)
+                .copied()
+                .unwrap_or_else(|| *long.entry(spelling.into()).or_insert_with(learn));
+        }
+        let bytes = rest
+            .first_chunk()
+            .copied()
+            .unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
+        let padded = u128::from_le_bytes(bytes) & (u128::MAX >> (128 - 8 * len));
+        *short.entry([padded as u64, (padded >> 64) as u64]).or_insert_with(learn)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Builder {
+    vocabulary: Vocabulary,
+    /// (term, frequency), in document order.
+    postings: Vec<(u32, u32)>,
+    /// Where each document's postings end.
+    ends: Vec<u32>,
+    /// By term, one past the place of its latest posting.
+    latest: Vec<u32>,
+    columns: Columns,
+    size: u64,
+}
+
+impl Builder {
+    /// Nodes must come in ascending order.
+    pub fn add(&mut self, node: NodeRef, head: Head<'_>, text: &str) {
+        let (start, mut length) = (self.postings.len() as u32, 0);
+        for (text, weight) in [(head.name, NAME_WEIGHT), (text, 1)] {
+            analyzer::words(text, |word| {
+                let term = self.vocabulary.number(text, word);
+                if term as usize == self.latest.len() {
+                    self.latest.push(0);
+                }
+                let latest = &mut self.latest[term as usize];
+                if *latest > start {
+                    self.postings[*latest as usize - 1].1 += weight;
+                } else {
+                    self.postings.push((term, weight));
+                    *latest = self.postings.len() as u32;
+                }
+                length += u64::from(weight);
+            });
+        }
+        self.ends.push(self.postings.len() as u32);
+        self.columns.push(node, head, u16::try_from(length).unwrap_or(u16::MAX));
+        self.size += 1 + length;
+    }
+
+    fn into_file(self) -> Result<Vec<u8>> {
+        let Self { vocabulary, postings, ends, columns, .. } = self;
+        // `places[term]` is where the term's next posting goes, and in the end where its list stops.
+        let mut places = vec![0; vocabulary.terms.len() + 1];
+        for &(term, _) in &postings {
+            places[term as usize + 1] += 1;
+        }
+        for term in 1..places.len() {
+            places[term] += places[term - 1];
+        }
+        let (mut inverted, mut start) = (vec![(0, 0); postings.len()], 0);
+        for (doc, end) in (0..).zip(ends) {
+            for &(term, frequency) in &postings[start..end as usize] {
+                inverted[places[term as usize]] = (doc, frequency);
+                places[term as usize] += 1;
+            }
+            start = end as usize;
+        }
+        drop(postings);
+        let mut terms: Vec<_> =
+            vocabulary.terms.iter().map(|(term, &number)| (term.as_str(), number as usize)).collect();
+        terms.sort_unstable();
+        let list = |number: usize| {
+            &inverted[number.checked_sub(1).map_or(0, |before| places[before])..places[number]]
+        };
+        Ok(columns.into_file(&postings::write(terms.into_iter().map(|(term, number)| (term, list(number))))?))
+    }
+
+    /// A segment that lives only in memory, unless no node was added.
+    pub fn finish(self) -> Result<Option<Segment>> {
+        if self.ends.is_empty() {
+            Ok(None)
+        } else {
+            Segment::open(OwnedBytes::new(self.into_file()?)).map(Some)
+        }
+    }
+}
+
+/// Builds and stores as many segments as its nodes need. They are unused until a manifest names them.
+pub(crate) struct SegmentWriter<'a> {
+    rocks: &'a Rocks,
+    builder: Builder,
+    written: Vec<Stored>,
+}
+
+impl<'a> SegmentWriter<'a> {
+    pub fn new(rocks: &'a Rocks) -> Self {
+        Self { rocks, builder: Builder::default(), written: Vec::new() }
+    }
+
+    /// Nodes must come in ascending order.
+    pub fn add(&mut self, node: NodeRef, head: Head<'_>, text: &str) -> Result<()> {
+        self.builder.add(node, head, text);
+        let full = self.builder.size >= FULL_SIZE || self.builder.columns.head_bytes() >= MOST_HEAD_BYTES;
+        if full { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let builder = std::mem::take(&mut self.builder);
+        if !builder.ends.is_empty() {
+            let (file, bytes) = files::store(self.rocks, &builder.into_file()?)?;
+            self.written.push(Stored {
+                file,
+                segment: Segment::open(bytes)?.into(),
+                dead: Vec::new().into(),
+            });
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Stored>> {
+        self.flush()?;
+        Ok(self.written)
+    }
+}

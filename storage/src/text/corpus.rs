@@ -1,0 +1,85 @@
+//! The live documents of one commit, and their statistics.
+//!
+//! Dead documents are subtracted exactly, so a score depends on the graph alone and never on its history.
+
+use std::sync::Arc;
+
+use tantivy::postings::TermInfo;
+
+use super::index::Stored;
+use super::segment::Segment;
+use crate::disk::values::Totals;
+use crate::{NodeKind, NodeRef, Result};
+
+/// A segment, less its dead documents.
+pub(super) struct Part {
+    pub segment: Arc<Segment>,
+    /// Ascending.
+    dead: Vec<u32>,
+}
+
+impl Part {
+    #[inline]
+    pub fn is_live(&self, doc: u32) -> bool {
+        self.dead.binary_search(&doc).is_err()
+    }
+
+    /// How many live documents hold the term.
+    pub fn frequency(&self, term: &TermInfo) -> Result<u64> {
+        let mut live = u64::from(term.doc_freq);
+        if !self.dead.is_empty() {
+            self.segment.postings.list(term)?.among(&self.dead, |_, _| live -= 1);
+        }
+        Ok(live)
+    }
+}
+
+pub(crate) struct Corpus {
+    pub(super) parts: Vec<Part>,
+    /// By node type.
+    totals: Vec<Totals>,
+    /// By node type, one over the mean length.
+    pub(super) inverse_lengths: Vec<f32>,
+    pub(super) documents: u64,
+}
+
+impl Corpus {
+    pub(super) fn new(stored: Vec<Stored>, tail: Option<Segment>) -> Self {
+        let part = |Stored { segment, dead, .. }| Part {
+            dead: dead.iter().filter_map(|&node| segment.doc(node)).collect(),
+            segment,
+        };
+        let mut parts: Vec<_> = stored.into_iter().map(part).collect();
+        parts.extend(tail.map(|tail| Part { segment: Arc::new(tail), dead: Vec::new() }));
+        let mut totals =
+            vec![Totals::default(); parts.iter().map(|part| part.segment.totals.len()).max().unwrap_or(0)];
+        for Part { segment, dead } in &parts {
+            for (total, own) in totals.iter_mut().zip(&segment.totals) {
+                *total = Totals { nodes: total.nodes + own.nodes, length: total.length + own.length };
+            }
+            for shape in dead.iter().map(|&doc| segment.shape(doc)) {
+                let total = &mut totals[usize::from(shape.kind.0)];
+                *total = Totals { nodes: total.nodes - 1, length: total.length - u64::from(shape.length) };
+            }
+        }
+        let inverse_lengths =
+            totals.iter().map(|total| (total.nodes as f64 / total.length.max(1) as f64) as f32).collect();
+        Self { parts, documents: totals.iter().map(|total| total.nodes).sum(), totals, inverse_lengths }
+    }
+
+    pub fn totals(&self, kind: NodeKind) -> Totals {
+        self.totals.get(usize::from(kind.0)).copied().unwrap_or_default()
+    }
+
+    pub fn nodes(&self, kinds: Option<&[NodeKind]>) -> Vec<NodeRef> {
+        let mut nodes = Vec::new();
+        for part @ Part { segment, .. } in &self.parts {
+            let wanted = |&doc: &u32| {
+                kinds.is_none_or(|kinds| kinds.contains(&segment.shape(doc).kind)) && part.is_live(doc)
+            };
+            nodes.extend((0..segment.docs()).filter(wanted).map(|doc| segment.node(doc)));
+        }
+        nodes.sort();
+        nodes
+    }
+}

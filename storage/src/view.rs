@@ -1,0 +1,160 @@
+//! One commit of the graph and its text index. Reading takes no lock, and later commits do not show.
+
+use std::sync::Arc;
+
+use crate::disk::keys;
+use crate::disk::keyspace::Keyspace;
+use crate::disk::rocks::Rocks;
+use crate::disk::values::{self, Record, State};
+use crate::names::Names;
+use crate::text::index::Index;
+use crate::{EdgeKind, Error, Head, Node, NodeKind, NodeRef, Result};
+
+/// The graph as of one commit, or as a [`Transaction`](crate::Transaction) has changed it.
+pub struct View {
+    pub(crate) keyspace: Keyspace,
+    pub(crate) node_kinds: Arc<Names>,
+    pub(crate) edge_kinds: Arc<Names>,
+    pub(crate) index: Index,
+    pub(crate) next_node: u32,
+    /// Nodes from here on were made by the running transaction, so RocksDB need not be asked about them.
+    pub(crate) first_new_node: u32,
+}
+
+/// How many edges of one type lead from one node type to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EdgeCount {
+    /// The type of the nodes that they leave.
+    pub source: NodeKind,
+    /// Their own type.
+    pub kind: EdgeKind,
+    /// The type of the nodes that they enter.
+    pub target: NodeKind,
+    /// How many there are.
+    pub count: u64,
+}
+
+impl View {
+    /// Reads the latest commit, sharing the segments that `earlier` has open.
+    pub(crate) fn load(rocks: Arc<Rocks>, earlier: Option<&Index>) -> Result<Self> {
+        let keyspace = Keyspace::new(rocks);
+        let state: State = keyspace.get(keys::STATE, |bytes| values::decode(bytes))?.unwrap_or_default();
+        Ok(Self {
+            node_kinds: Names::load(&keyspace, keys::NODE_KINDS)?,
+            edge_kinds: Names::load(&keyspace, keys::EDGE_KINDS)?,
+            index: Index::load(&keyspace, &values::unpack(&state.dirty)?, earlier)?,
+            next_node: state.next_node,
+            first_new_node: state.next_node,
+            keyspace,
+        })
+    }
+
+    /// The same graph on a fresh snapshot. Only the writer calls it, while this is the latest commit.
+    pub(crate) fn renewed(&self) -> Self {
+        Self {
+            keyspace: Keyspace::new(self.keyspace.rocks().clone()),
+            node_kinds: self.node_kinds.clone(),
+            edge_kinds: self.edge_kinds.clone(),
+            index: self.index.clone(),
+            next_node: self.next_node,
+            first_new_node: self.next_node,
+        }
+    }
+
+    /// Every node's number is below this.
+    pub fn node_bound(&self) -> u32 {
+        self.next_node
+    }
+
+    /// The node with this id.
+    pub fn find(&self, id: &str) -> Result<Option<NodeRef>> {
+        Ok(self.keyspace.get(&keys::id(id), |bytes| values::decode(bytes))?.map(NodeRef))
+    }
+
+    /// A node's id, type and name.
+    pub fn head(&self, node: NodeRef) -> Result<Head<'_>> {
+        self.index.head(node)?.ok_or_else(|| missing(node))
+    }
+
+    /// All that is stored for a node.
+    pub fn node(&self, node: NodeRef) -> Result<Node> {
+        self.record(node, |record| {
+            Ok(Node {
+                id: record.id.to_owned(),
+                kind: self.node_kind_name(record.kind()).to_owned(),
+                name: record.name.to_owned(),
+                text: record.text.to_owned(),
+                properties: values::decode_properties(record.properties)?,
+            })
+        })
+    }
+
+    pub(crate) fn record<T>(&self, node: NodeRef, read: impl FnOnce(Record<'_>) -> Result<T>) -> Result<T> {
+        self.keyspace
+            .get(&keys::node(node), |bytes| read(values::decode(bytes)?))?
+            .ok_or_else(|| missing(node))
+    }
+
+    /// The nodes of these types, or all, in order of creation.
+    pub fn nodes(&self, kinds: Option<&[NodeKind]>) -> Result<Vec<NodeRef>> {
+        Ok(self.index.corpus()?.nodes(kinds))
+    }
+
+    /// How many nodes have this type.
+    pub fn node_count(&self, kind: NodeKind) -> Result<u64> {
+        Ok(self.index.corpus()?.totals(kind).nodes)
+    }
+
+    /// The edges that exist, counted by their own type and those of their ends.
+    pub fn edge_counts(&self) -> Result<Vec<EdgeCount>> {
+        let mut counts = Vec::new();
+        let mut cursor = self.keyspace.cursor(&[keys::EDGE_COUNTS], &[keys::EDGE_COUNTS]);
+        while let Some((key, count)) = cursor.next()? {
+            let (source, kind, target) = keys::parse_edge_count(key)?;
+            counts.push(EdgeCount { source, kind, target, count: values::decode(count)? });
+        }
+        Ok(counts)
+    }
+
+    /// The node type of this name, if a node has ever had it.
+    pub fn node_kind(&self, name: &str) -> Option<NodeKind> {
+        self.node_kinds.number(name).map(|number| NodeKind(number as u16))
+    }
+
+    /// The edge type of this name, if an edge has ever had it.
+    pub fn edge_kind(&self, name: &str) -> Option<EdgeKind> {
+        self.edge_kinds.number(name).map(EdgeKind)
+    }
+
+    /// Every node type that has been used, with its name.
+    pub fn node_kinds(&self) -> impl Iterator<Item = (NodeKind, &str)> {
+        self.node_kinds
+            .all()
+            .iter()
+            .enumerate()
+            .map(|(number, name)| (NodeKind(number as u16), name.as_str()))
+    }
+
+    /// Every edge type that has been used, with its name.
+    pub fn edge_kinds(&self) -> impl Iterator<Item = (EdgeKind, &str)> {
+        self.edge_kinds
+            .all()
+            .iter()
+            .enumerate()
+            .map(|(number, name)| (EdgeKind(number as u32), name.as_str()))
+    }
+
+    /// The name of a node type that came from this view.
+    pub fn node_kind_name(&self, kind: NodeKind) -> &str {
+        &self.node_kinds.all()[usize::from(kind.0)]
+    }
+
+    /// The name of an edge type that came from this view.
+    pub fn edge_kind_name(&self, kind: EdgeKind) -> &str {
+        &self.edge_kinds.all()[kind.0 as usize]
+    }
+}
+
+fn missing(node: NodeRef) -> Error {
+    Error::corrupt(format_args!("node {} is referred to, but not stored", node.0))
+}
