@@ -74,6 +74,8 @@ codes! {
     Io = "io",
     /// A size or time limit was reached.
     Limit = "limit",
+    /// The language has the statement, but this release cannot run it.
+    Unsupported = "unsupported",
     /// The caller stopped the statement.
     Cancelled = "cancelled",
 }
@@ -124,7 +126,10 @@ impl Error {
 
     /// Places the error in the statement, unless it has a place already: the first is the narrowest.
     pub(crate) fn at(mut self, span: Range<usize>) -> Self {
-        self.0.span.get_or_insert(span);
+        // What a typed method builds stands nowhere.
+        if span != (0..0) {
+            self.0.span.get_or_insert(span);
+        }
         self
     }
 
@@ -177,5 +182,12 @@ impl From<storage::Error> for Error {
             Storage::Cancelled => return Self::new(Code::Cancelled, error.to_string()),
         };
         Self::new(code, error.to_string()).with_help(help)
+    }
+}
+
+impl From<clewdb_query::Error> for Error {
+    fn from(clewdb_query::Error { kind, message, help, span }: clewdb_query::Error) -> Self {
+        let code = if kind == clewdb_query::ErrorKind::Limit { Code::Limit } else { Code::Syntax };
+        Self(Box::new(Parts { code, message, help, span: Some(span) }))
     }
 }

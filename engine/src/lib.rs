@@ -1,8 +1,42 @@
-//! An embedded graph database for retrieval.
+//! Clew is an embedded graph database for retrieval: documents or a graph go in, and multi-hop evidence comes out.
+//! A database is one folder, and needs no server and no model.
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! let db = clewdb::Database::open(folder.path().join("kb"))?;
+//! db.query(
+//!     r#"PUT NODE "d1" TYPE drug {name: "Salbutamol", text: "A bronchodilator."};
+//!        PUT NODE "asthma" TYPE disease;
+//!        PUT EDGE "d1" treats "asthma";"#,
+//!     &[],
+//! )?;
+//!
+//! // As a statement, with a parameter…
+//! let output = db.query("SEARCH $text LIMIT 1 | NEIGHBORS VIA treats", &[("text", "bronchodilator".into())])?;
+//! assert_eq!(output.rows().next().unwrap()["id"].as_str(), Some("asthma"));
+//!
+//! // …or through typed methods.
+//! assert_eq!(db.neighbors(["d1"]).via(["treats"]).run()?[0].id, "asthma");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Every call blocks. [`Database::with_progress`] and [`Database::with_cancel`] watch and stop long ones.
 
+mod api;
 mod error;
+mod execute;
 mod extract;
 mod formats;
+mod job;
+mod operators;
+mod output;
+mod settings;
+mod stored;
 
+pub use api::*;
 pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
 pub use error::{Code, Error, Result};
+pub use job::{Cancel, Progress};
+pub use operators::schema::{EdgeCount, NodeCount, Schema};
+pub use output::{Output, Row};
+pub use settings::Setting;

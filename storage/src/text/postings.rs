@@ -38,7 +38,7 @@ fn only_segment(directory: impl Directory, docs: u32) -> tantivy::Result<tantivy
 pub(super) fn write<'a>(
     terms: impl Iterator<Item = (&'a str, &'a [(u32, u32)])>,
 ) -> tantivy::Result<Vec<Section>> {
-    use SegmentComponent::{FastFields, FieldNorms, Postings, Store, Terms};
+    use SegmentComponent::{FastFields, FieldNorms, Positions, Postings, Store, Terms};
     let directory = RamDirectory::create();
     let segment = only_segment(directory.clone(), 0)?;
     let mut serializer = InvertedIndexSerializer::open(&segment)?;
@@ -65,7 +65,7 @@ pub(super) fn write<'a>(
         let path = segment.relative_path(component);
         Ok((extension(&path).to_owned(), directory.open_read(&path)?.read_bytes()?))
     };
-    [Terms, Postings, Store, FieldNorms, FastFields].into_iter().map(section).collect()
+    [Terms, Postings, Positions, Store, FieldNorms, FastFields].into_iter().map(section).collect()
 }
 
 fn extension(path: &Path) -> &str {

@@ -1,0 +1,168 @@
+//! Opening a database, and running statements on it.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use clewdb_storage::Store;
+
+use crate::execute::{Binder, Execution, Session};
+use crate::job::{Job, OnProgress};
+use crate::settings::Settings;
+use crate::{Cancel, Output, Progress, Result, Value};
+
+/// How to open a database, where [`Database::open`] will not do.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    read_only: bool,
+}
+
+impl Options {
+    /// The options of [`Database::open`].
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Refuses every write. The database must exist.
+    pub fn read_only(mut self, read_only: bool) -> Self {
+        self.read_only = read_only;
+        self
+    }
+
+    /// Opens the database in the folder `path`.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Database> {
+        let session = Session::new(Store::open(path.as_ref(), self.read_only)?, Settings::default());
+        Ok(Database { session, cancel: None, on_progress: None })
+    }
+}
+
+/// A handle on one database. It is cheap to clone, and any number of threads can read through it at once.
+///
+/// `BEGIN` opens a transaction on the handle that runs it, as on a connection to SQLite: threads that share the
+/// handle share the transaction, and a clone starts outside it.
+#[derive(Clone)]
+pub struct Database {
+    session: Session,
+    cancel: Option<Cancel>,
+    on_progress: Option<OnProgress>,
+}
+
+impl fmt::Debug for Database {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Database").finish_non_exhaustive()
+    }
+}
+
+impl Database {
+    /// Opens the database in the folder `path`. If there is none, the first write creates it, and until then
+    /// reading is an error.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Options::new().open(path)
+    }
+
+    /// Lets `cancel` stop this handle's statements.
+    pub fn with_cancel(self, cancel: Cancel) -> Self {
+        Self { cancel: Some(cancel), ..self }
+    }
+
+    /// Tells `on_progress` how this handle's long statements are going. It may be called from any thread.
+    pub fn with_progress(self, on_progress: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
+        Self { on_progress: Some(Arc::new(on_progress)), ..self }
+    }
+
+    /// Runs statements up to the first error, and gives the last one's output with the warnings of all.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let db = clewdb::Database::open(folder.path())?;
+    /// db.query(r#"PUT NODE "d1" TYPE drug {name: $name}"#, &[("name", "Salbutamol".into())])?;
+    /// let found = db.query("SEARCH $text | RETURN id", &[("text", "salbutamol".into())])?;
+    /// assert_eq!(found.rows().next().unwrap()["id"].as_str(), Some("d1"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn query(&self, text: &str, params: &[(&str, Value)]) -> Result<Output> {
+        self.script(text, params).try_fold(Output::default(), |earlier, output| {
+            let mut output = output?;
+            output.warnings.splice(..0, earlier.warnings);
+            Ok(output)
+        })
+    }
+
+    /// Runs statements one at a time, each as the iterator reaches it. It ends after an error.
+    pub fn script<'a>(&'a self, text: &'a str, params: &'a [(&'a str, Value)]) -> Script<'a> {
+        Script { database: self, text, params, offset: 0 }
+    }
+
+    /// Whether this handle is between `BEGIN` and `COMMIT` or `ROLLBACK`.
+    pub fn in_transaction(&self) -> bool {
+        self.session.in_transaction()
+    }
+
+    /// Runs `body` on a handle of its own inside a transaction, which is committed if `body` succeeds.
+    ///
+    /// ```
+    /// use clewdb::{Database, Edge, Node};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let db = Database::open(folder.path())?;
+    /// db.transaction(|tx| {
+    ///     tx.put_node(Node::new("d1").with_kind("drug"))?;
+    ///     tx.put_node(Node::new("asthma"))?;
+    ///     tx.put_edge(Edge::new("d1", "treats", "asthma"))
+    /// })?;
+    /// assert_eq!(db.neighbors(["asthma"]).run()?[0].id, "d1");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn transaction<T, E: From<crate::Error>>(
+        &self,
+        body: impl FnOnce(&Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.session.outside_transaction("a transaction")?;
+        let inside = self.clone();
+        inside.session.begin()?;
+        let done = body(&inside)?;
+        inside.session.end()?.commit().map_err(crate::Error::from)?;
+        Ok(done)
+    }
+
+    /// Runs one statement or typed call, and gives its result and its warnings.
+    pub(super) fn execute<T>(
+        &self,
+        params: &[(&str, Value)],
+        run: impl FnOnce(&Execution<'_>) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
+        let job = Job::new(self.cancel.clone(), self.on_progress.clone());
+        job.check()?;
+        let done = run(&Execution { session: &self.session, job: &job, binder: Binder(params) })?;
+        Ok((done, job.into_warnings()))
+    }
+}
+
+/// The outputs of a script's statements, from [`Database::script`].
+#[derive(Debug)]
+#[must_use = "statements run only as the iterator is advanced"]
+pub struct Script<'a> {
+    database: &'a Database,
+    text: &'a str,
+    params: &'a [(&'a str, Value)],
+    offset: usize,
+}
+
+impl Script<'_> {
+    fn run_next(&mut self) -> Result<Option<Output>> {
+        let from = std::mem::replace(&mut self.offset, self.text.len());
+        let Some(statement) = clewdb_query::parse_next(self.text, from)? else { return Ok(None) };
+        let ran = self.database.execute(self.params, |execution| execution.run(&statement.value, self.text));
+        let (mut output, warnings) = ran.map_err(|error| error.at(statement.span.clone()))?;
+        output.warnings.extend(warnings);
+        self.offset = statement.span.end;
+        Ok(Some(output))
+    }
+}
+
+impl Iterator for Script<'_> {
+    type Item = Result<Output>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.run_next().transpose()
+    }
+}

@@ -1,0 +1,79 @@
+//! What the typed reads return.
+
+use std::ops::Deref;
+
+use clewdb_storage::View;
+
+use crate::operators::{Rows, lookup};
+use crate::{Edge, Result};
+
+/// A node that a read found. [`Database::node`](crate::Database::node) has its text and properties.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Its id.
+    pub id: String,
+    /// Its type.
+    pub kind: String,
+    /// Its name.
+    pub name: String,
+    /// Its score, if the read ranks.
+    pub score: Option<f64>,
+    /// The edges that led to it, without their properties.
+    pub edges: Vec<Edge>,
+}
+
+/// Nodes in rank order. It derefs to a slice.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hits {
+    hits: Vec<Hit>,
+    total: Option<usize>,
+}
+
+impl Hits {
+    pub(super) fn new(view: &View, rows: &Rows) -> Result<Self> {
+        let mut hits = Vec::with_capacity(rows.rows.len());
+        for (row, node) in rows.rows.iter().filter_map(|row| Some((row, row.item.node()?))) {
+            let head = view.head(node)?;
+            hits.push(Hit {
+                id: head.id.to_owned(),
+                kind: view.node_kind_name(head.kind).to_owned(),
+                name: head.name.to_owned(),
+                score: rows.terms.is_some().then_some(row.score.into()),
+                edges: row.edges.iter().map(|&edge| lookup::edge_names(view, edge)).collect::<Result<_>>()?,
+            });
+        }
+        Ok(Self { hits, total: rows.total })
+    }
+
+    /// For nodes and neighbours, how many there are before `limit` and `offset`.
+    pub fn total(&self) -> Option<usize> {
+        self.total
+    }
+}
+
+impl Deref for Hits {
+    type Target = [Hit];
+
+    fn deref(&self) -> &[Hit] {
+        &self.hits
+    }
+}
+
+impl IntoIterator for Hits {
+    type Item = Hit;
+    type IntoIter = std::vec::IntoIter<Hit>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.hits.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Hits {
+    type Item = &'a Hit;
+    type IntoIter = std::slice::Iter<'a, Hit>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.hits.iter()
+    }
+}

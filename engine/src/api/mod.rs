@@ -1,0 +1,11 @@
+//! The library's front door: a [`Database`], with `query` for statements and a typed method for each operation.
+
+mod database;
+mod found;
+mod reads;
+mod request;
+mod writes;
+
+pub use database::{Database, Options, Script};
+pub use found::{Hit, Hits};
+pub use reads::{Edges, Neighbors, Nodes, Search, ShortestPath};

@@ -1,0 +1,155 @@
+//! What the builders share. A builder fills in the clauses that a statement would have, so both run the same code.
+
+use clewdb_query::{Arg, Assignment, Clauses, Source, Spanned, Term};
+
+use super::{Database, Hits};
+use crate::execute::{Execution, Runner};
+use crate::operators::{Rows, Scope};
+use crate::{Error, Result, Value};
+
+/// Nothing was written, so there is no place to point at.
+pub(super) fn unplaced<T>(value: T) -> Spanned<T> {
+    Spanned { value, span: 0..0 }
+}
+
+pub(super) fn string(text: impl Into<String>) -> Arg {
+    unplaced(Term::String(text.into()))
+}
+
+/// As one list, so that an empty one means nothing and not everything.
+pub(super) fn strings(texts: impl IntoIterator<Item = impl Into<String>>) -> Vec<Arg> {
+    vec![unplaced(Term::List(texts.into_iter().map(string).collect()))]
+}
+
+pub(super) fn count(count: usize) -> Arg {
+    unplaced(Term::Int(count.try_into().unwrap_or(i64::MAX)))
+}
+
+#[derive(Debug)]
+pub(super) struct Request<'a> {
+    database: &'a Database,
+    pub clauses: Clauses,
+    params: Vec<(String, Value)>,
+    /// A condition's syntax error, kept until the request runs.
+    error: Option<Error>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(database: &'a Database) -> Self {
+        Self { database, clauses: Clauses::default(), params: Vec::new(), error: None }
+    }
+
+    /// Any value, as a parameter under a name that no condition can spell.
+    pub fn value(&mut self, value: impl Into<Value>) -> Arg {
+        let name = format!("#{}", self.params.len());
+        self.params.push((name.clone(), value.into()));
+        unplaced(Term::Param(name))
+    }
+
+    pub fn filter(&mut self, condition: &str, params: &[(&str, Value)]) {
+        self.params.extend(params.iter().map(|(name, value)| ((*name).to_owned(), value.clone())));
+        match clewdb_query::parse_condition(condition) {
+            Ok(condition) => self.clauses.condition = Some(condition),
+            Err(error) => self.error = Some(error.into()),
+        }
+    }
+
+    pub fn with(&mut self, setting: &str, value: Value) {
+        let value = self.value(value);
+        self.clauses.with.push(Assignment { name: unplaced(setting.to_owned()), value });
+    }
+
+    /// Gives `run` the clauses, and returns its result and the warnings.
+    pub fn execute<T>(
+        self,
+        run: impl FnOnce(&Execution<'_>, Clauses) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
+        self.error.map_or(Ok(()), Err)?;
+        let (names, values): (Vec<_>, Vec<_>) = self.params.into_iter().unzip();
+        let params: Vec<_> = names.iter().map(String::as_str).zip(values).collect();
+        self.database.execute(&params, |execution| run(execution, self.clauses))
+    }
+
+    pub fn read<T>(
+        self,
+        source: impl FnOnce(Clauses) -> Source,
+        finish: impl FnOnce(Scope<'_>, Rows) -> Result<T>,
+    ) -> Result<T> {
+        let read = self.execute(|execution, clauses| {
+            execution
+                .read(|scope| finish(scope, Runner::new(scope, execution.binder).source(&source(clauses))?))
+        });
+        Ok(read?.0)
+    }
+
+    pub fn hits(self, source: impl FnOnce(Clauses) -> Source) -> Result<Hits> {
+        self.read(source, |scope, rows| Hits::new(scope.view, &rows))
+    }
+}
+
+/// Gives a builder, which has a field `request`, a method for each clause named.
+macro_rules! clauses {
+    ($($clause:ident),*) => { $(clauses!(@$clause);)* };
+    (@types) => {
+        /// Only nodes of these types.
+        pub fn types(mut self, types: impl IntoIterator<Item = impl Into<String>>) -> Self {
+            self.request.clauses.types = $crate::api::request::strings(types);
+            self
+        }
+    };
+    (@via) => {
+        /// Only edges of these types.
+        pub fn via(mut self, types: impl IntoIterator<Item = impl Into<String>>) -> Self {
+            self.request.clauses.via = $crate::api::request::strings(types);
+            self
+        }
+    };
+    (@direction) => {
+        /// Only edges that point this way. Unless told, both ways are followed.
+        pub fn direction(mut self, direction: $crate::Direction) -> Self {
+            self.request.clauses.direction = Some(match direction {
+                $crate::Direction::Out => clewdb_query::Direction::Out,
+                $crate::Direction::In => clewdb_query::Direction::In,
+            });
+            self
+        }
+    };
+    (@hops) => {
+        /// How many edges away to look.
+        pub fn hops(mut self, hops: std::ops::RangeInclusive<usize>) -> Self {
+            let [min, max] = [*hops.start(), *hops.end()].map($crate::api::request::count);
+            self.request.clauses.hops = Some(clewdb_query::Hops { min, max });
+            self
+        }
+    };
+    (@filter) => {
+        /// Only what passes a condition, written as after `WHERE`, such as `year > $since`.
+        pub fn filter(mut self, condition: &str, params: &[(&str, $crate::Value)]) -> Self {
+            self.request.filter(condition, params);
+            self
+        }
+    };
+    (@limit) => {
+        /// At most this many.
+        pub fn limit(mut self, limit: usize) -> Self {
+            self.request.clauses.limit = Some($crate::api::request::count(limit));
+            self
+        }
+    };
+    (@offset) => {
+        /// Skips this many first.
+        pub fn offset(mut self, offset: usize) -> Self {
+            self.request.clauses.offset = Some($crate::api::request::count(offset));
+            self
+        }
+    };
+    (@with) => {
+        /// Overrides a [setting](crate::Setting) for this call.
+        pub fn with(mut self, setting: &str, value: impl Into<$crate::Value>) -> Self {
+            self.request.with(setting, value.into());
+            self
+        }
+    };
+}
+
+pub(super) use clauses;

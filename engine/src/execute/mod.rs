@@ -1,0 +1,77 @@
+//! From statements to operators. Nothing below this module sees a statement's text or its parameters.
+
+mod bind;
+mod pipeline;
+mod session;
+mod write;
+
+use clewdb_query::{Pipeline, Show, Statement, Step};
+
+pub(crate) use self::bind::Binder;
+pub(crate) use self::pipeline::Runner;
+pub(crate) use self::session::Session;
+use crate::job::Job;
+use crate::operators::Scope;
+use crate::operators::schema::Schema;
+use crate::operators::write::Write;
+use crate::{Code, Error, Output, Result};
+
+/// One statement, as it runs.
+pub(crate) struct Execution<'a> {
+    pub session: &'a Session,
+    pub job: &'a Job,
+    pub binder: Binder<'a>,
+}
+
+fn unsupported(what: &str) -> Error {
+    Error::new(Code::Unsupported, format!("this release cannot run {what}"))
+}
+
+impl Execution<'_> {
+    /// Runs `statement`, whose spans point into `text`.
+    pub fn run(&self, statement: &Statement, text: &str) -> Result<Output> {
+        let (session, done) = (self.session, |()| Output::default());
+        match statement {
+            Statement::Pipeline(pipeline) => self.pipeline(pipeline),
+            Statement::Explain(pipeline) => {
+                self.read(|scope| Runner::new(scope, self.binder).explain(pipeline, text))
+            }
+            Statement::Schema => self.read(|scope| Ok(Schema::of(scope.view)?.into_output())),
+            Statement::PutNode { id, node_type, map } => self.put_node(id, node_type.as_ref(), map.as_ref()),
+            Statement::PutEdge { edge, map } => self.put_edge(edge, map.as_ref()),
+            Statement::DeleteNodes { ids } => self.write(|scope| {
+                Ok(Write::DeleteNodes(self.binder.nodes(scope.view, ids)?.unwrap_or_default()))
+            }),
+            Statement::DeleteEdge(edge) => self.delete_edge(edge),
+            Statement::Begin => session.begin().map(done),
+            Statement::Commit => Ok(session.end()?.commit().map(done)?),
+            Statement::Rollback => session.end().map(drop).map(done),
+            Statement::Set(assignments) => self.set(assignments),
+            Statement::Reset(name) => self.reset(name),
+            Statement::Show(Show::Settings) => self.read(|scope| Ok(scope.settings.show())),
+            _ => Err(unsupported("this statement")),
+        }
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+        self.session.read(self.job, read)
+    }
+
+    fn pipeline(&self, pipeline: &Pipeline) -> Result<Output> {
+        let binder = self.binder;
+        match pipeline.steps.last().map(|step| &step.value) {
+            Some(Step::Update(map)) => {
+                let changes = binder.map(Some(map))?;
+                self.write(|scope| {
+                    let rows = Runner::new(scope, binder).rows(pipeline)?;
+                    Write::update(scope, &rows, &changes).map_err(|error| error.at(map.span.clone()))
+                })
+            }
+            Some(Step::Delete) => {
+                self.write(|scope| Write::delete(&Runner::new(scope, binder).rows(pipeline)?))
+            }
+            Some(Step::Export { .. }) => Err(unsupported("EXPORT")),
+            _ => self.read(|scope| Runner::new(scope, binder).rows(pipeline)?.into_output(scope)),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! NEIGHBORS. The usual call wants one page of one hop, so rows and their edges are made for that page alone.
+
+use std::ops::{Range, RangeInclusive};
+
+use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeRef, NodeSet, Run, Scored, analyzer};
+use foldhash::{HashMap, HashSet};
+
+use super::rows::Row;
+use super::{Page, Rows, Scope, Selection};
+use crate::Result;
+
+/// `OUT` or `IN`, `VIA` and `HOPS`: which edges to follow, and how far.
+#[derive(Clone, Debug)]
+pub(crate) struct Walk {
+    pub direction: Option<Direction>,
+    pub via: Option<Vec<EdgeKind>>,
+    pub hops: RangeInclusive<usize>,
+}
+
+impl Walk {
+    pub fn hop(&self) -> Hop<'_> {
+        Hop { direction: self.direction, edge_kinds: self.via.as_deref(), node_kinds: None }
+    }
+}
+
+/// The distinct nodes that `walk` reaches from the distinct `starts`. Unranked, those of an earlier start come first.
+pub(crate) fn neighbors(
+    scope: Scope<'_>,
+    starts: &[NodeRef],
+    walk: &Walk,
+    rank_by: Option<&str>,
+    selection: &Selection,
+) -> Result<Rows> {
+    let (mut rows, Selection { kinds, filter, page }) = (Rows { linked: true, ..Rows::default() }, selection);
+    let terms = rank_by.map(analyzer::query_terms);
+    if walk.hops == (1..=1) {
+        let fan = Fan::read(scope, starts, Hop { node_kinds: kinds.as_deref(), ..walk.hop() })?;
+        // A condition can drop any row, so then the page is not known in advance.
+        let early = if filter.is_none() { *page } else { Page::default() };
+        (rows.rows, rows.total) = fan.page(scope, terms.as_deref(), early)?;
+        rows.terms = terms;
+        if filter.is_none() {
+            return Ok(rows);
+        }
+    } else {
+        rows.rows = within_hops(scope, starts, walk, selection)?;
+        terms.map_or(Ok(()), |terms| rows.rank(scope, terms))?;
+    }
+    filter.as_ref().map_or(Ok(()), |filter| rows.filter(scope, filter))?;
+    rows.total = Some(rows.rows.len());
+    page.cut(&mut rows.rows);
+    Ok(rows)
+}
+
+/// The edges of some nodes, as they are stored.
+struct Fan {
+    neighbors: Vec<NodeRef>,
+    /// Each run's node, and its ascending part of `neighbors`.
+    runs: Vec<(NodeRef, Run, Range<usize>)>,
+}
+
+impl Fan {
+    fn read(scope: Scope<'_>, starts: &[NodeRef], hop: Hop<'_>) -> Result<Self> {
+        let (mut neighbors, mut runs) = (Vec::new(), Vec::<(_, _, Range<_>)>::new());
+        for &start in starts {
+            scope.job.check()?;
+            scope.view.runs(start, hop, |run, block| {
+                let from = neighbors.len();
+                neighbors.extend_from_slice(block);
+                match runs.last_mut() {
+                    Some((node, same, range)) if (*node, *same) == (start, run) => {
+                        range.end = neighbors.len()
+                    }
+                    _ => runs.push((start, run, from..neighbors.len())),
+                }
+            })?;
+        }
+        Ok(Self { neighbors, runs })
+    }
+
+    /// One page of the distinct neighbours, and how many there are in all.
+    fn page(
+        &self,
+        scope: Scope<'_>,
+        terms: Option<&[String]>,
+        page: Page,
+    ) -> Result<(Vec<Row>, Option<usize>)> {
+        let mut distinct = self.neighbors.clone();
+        if self.runs.len() > 1 {
+            let mut set = NodeSet::new(scope.view);
+            distinct.retain(|&node| set.insert(node));
+            if terms.is_some() && self.runs.len() > 2 && distinct.len() > 1000 {
+                distinct = set.to_vec();
+            }
+        }
+        let total = distinct.len();
+        let mut rows: Vec<Row> = match terms {
+            Some(terms) => ranked(scope, distinct, terms, page.end())?.into_iter().map(Row::from).collect(),
+            None => distinct.into_iter().take(page.end()).map(Row::from).collect(),
+        };
+        page.cut(&mut rows);
+        self.link(&mut rows);
+        Ok((rows, Some(total)))
+    }
+
+    /// Gives each row its edges, and counts the starts that reach it.
+    fn link(&self, rows: &mut [Row]) {
+        let nodes = rows.iter().enumerate().filter_map(|(at, row)| Some((row.item.node()?, at)));
+        let mut places: Vec<_> = nodes.collect();
+        places.sort_unstable();
+        let mut reached_from = vec![None; rows.len()];
+        for (start, run, range) in &self.runs {
+            let neighbors = &self.neighbors[range.clone()];
+            let mut link = |(node, at): (NodeRef, usize)| {
+                let (row, edge) = (&mut rows[at], EdgeRef::between(*start, run.direction, run.kind, node));
+                row.reached += u32::from(reached_from[at].replace(*start) != Some(*start));
+                // A loop is stored at both its ends.
+                if node != *start || !row.edges.contains(&edge) {
+                    row.edges.push(edge);
+                }
+            };
+            // The shorter list is looked up in the longer.
+            if places.len() < neighbors.len() {
+                places
+                    .iter()
+                    .filter(|(node, _)| neighbors.binary_search(node).is_ok())
+                    .for_each(|&place| link(place));
+            } else {
+                let found = neighbors
+                    .iter()
+                    .filter_map(|node| places.binary_search_by_key(node, |place| place.0).ok());
+                found.for_each(|at| link(places[at]));
+            }
+        }
+    }
+}
+
+/// The best `k` of `nodes`. Those that match nothing follow, in order of creation.
+fn ranked(scope: Scope<'_>, mut nodes: Vec<NodeRef>, terms: &[String], k: usize) -> Result<Vec<Scored>> {
+    nodes.sort();
+    let scores = scope.view.scorer(terms, scope.settings.bm25())?.scores(&nodes)?;
+    let scored = || nodes.iter().zip(&scores).map(|(&node, &score)| Scored { node, score });
+    let mut best: Vec<_> = scored().filter(|one| one.score > 0.0).collect();
+    scope.view.rank(&mut best, k)?;
+    best.extend(scored().filter(|one| one.score == 0.0).take(k - best.len()));
+    Ok(best)
+}
+
+/// Searches breadth first from each start. A row's edges are the last ones of its shortest paths from the first
+/// start that reaches it. `TYPE` chooses among the nodes reached, and does not bound the way to them.
+fn within_hops(scope: Scope<'_>, starts: &[NodeRef], walk: &Walk, selection: &Selection) -> Result<Vec<Row>> {
+    let (mut rows, mut places) = (Vec::<Row>::new(), HashMap::<NodeRef, usize>::default());
+    // Searches from different starts soon cover the same nodes, so each node's edges are read once.
+    let mut fans = HashMap::default();
+    for &start in starts {
+        let (mut seen, mut frontier, earlier_rows) = (HashSet::from_iter([start]), vec![start], rows.len());
+        for depth in 1..=*walk.hops.end() {
+            let (mut next, mut level) = (Vec::new(), HashSet::default());
+            for &from in &frontier {
+                scope.job.check()?;
+                if !fans.contains_key(&from) {
+                    fans.insert(from, Fan::read(scope, &[from], walk.hop())?);
+                }
+                let fan: &Fan = &fans[&from];
+                for (_, run, range) in &fan.runs {
+                    let wanted =
+                        selection.kinds.as_ref().is_none_or(|kinds| kinds.contains(&run.neighbor_kind));
+                    for &node in &fan.neighbors[range.clone()] {
+                        // A start is its own neighbour only by a loop.
+                        let is_new = (seen.insert(node) || depth == 1) && level.insert(node);
+                        next.extend(is_new.then_some(node));
+                        if !wanted || depth < *walk.hops.start() || !(is_new || level.contains(&node)) {
+                            continue;
+                        }
+                        let at = *places.entry(node).or_insert(rows.len());
+                        rows.extend((at == rows.len()).then(|| node.into()));
+                        rows[at].reached += u32::from(is_new);
+                        let edge = EdgeRef::between(from, run.direction, run.kind, node);
+                        if at >= earlier_rows && (node != from || !rows[at].edges.contains(&edge)) {
+                            rows[at].edges.push(edge);
+                        }
+                    }
+                }
+            }
+            if next.is_empty() {
+                break;
+            }
+            frontier = next;
+        }
+    }
+    Ok(rows)
+}

@@ -1,0 +1,75 @@
+//! The sources that follow no edge: SEARCH, NODES and EDGES.
+
+use clewdb_storage::{Direction, Hop, NodeRef, analyzer};
+use foldhash::HashSet;
+
+use super::{Page, Rows, Scope, Selection};
+use crate::Result;
+
+/// The best matches of `text`.
+pub(crate) fn search(scope: Scope<'_>, text: &str, selection: &Selection) -> Result<Rows> {
+    let terms = analyzer::query_terms(text);
+    let scorer = scope.view.scorer(&terms, scope.settings.bm25())?;
+    let mut rows = Rows { terms: Some(terms), ..Rows::default() };
+    // The index knows nothing of properties, so a condition is met by looking ever further down the ranking.
+    let (wanted, mut seen) = (selection.page.end(), 0);
+    let mut depth = if selection.filter.is_some() { wanted.saturating_mul(4) } else { wanted };
+    loop {
+        let top = scorer.top(depth, selection.kinds.as_deref())?;
+        rows.extend_passing(
+            scope,
+            top[seen..].iter().map(|&hit| hit.into()),
+            selection.filter.as_ref(),
+            wanted,
+        )?;
+        if rows.rows.len() >= wanted || top.len() < depth {
+            break;
+        }
+        (seen, depth) = (depth, depth.saturating_mul(8));
+    }
+    selection.page.cut(&mut rows.rows);
+    Ok(rows)
+}
+
+/// The distinct `listed` nodes in their order, or else all in order of creation.
+pub(crate) fn nodes(scope: Scope<'_>, listed: Option<&[NodeRef]>, selection: &Selection) -> Result<Rows> {
+    let (view, kinds) = (scope.view, selection.kinds.as_deref());
+    let mut nodes = if listed.is_some() { Vec::new() } else { view.nodes(kinds)? };
+    for &node in listed.unwrap_or_default() {
+        let kind = view.head(node)?.kind;
+        nodes.extend(kinds.is_none_or(|kinds| kinds.contains(&kind)).then_some(node));
+    }
+    let (mut rows, all) = (Rows::default(), nodes.len());
+    // With no condition the total is known, so rows past the page need not be made.
+    let most = if selection.filter.is_some() { usize::MAX } else { selection.page.end() };
+    rows.extend_passing(scope, nodes.into_iter().map(Into::into), selection.filter.as_ref(), most)?;
+    rows.total = Some(if selection.filter.is_some() { rows.rows.len() } else { all });
+    selection.page.cut(&mut rows.rows);
+    Ok(rows)
+}
+
+/// The distinct edges of the nodes `of`, or else all edges.
+pub(crate) fn edges(
+    scope: Scope<'_>,
+    of: Option<&[NodeRef]>,
+    hop: Hop<'_>,
+    selection: &Selection,
+) -> Result<Rows> {
+    let (nodes, hop) = match of {
+        Some(nodes) => (nodes.to_vec(), hop),
+        None => (scope.view.nodes(None)?, Hop { direction: Some(Direction::Out), ..hop }),
+    };
+    let (mut rows, mut seen, page): (_, _, Page) = (Rows::of_edges([]), HashSet::default(), selection.page);
+    for node in nodes {
+        scope.job.check()?;
+        if rows.rows.len() >= page.end() {
+            break;
+        }
+        let mut edges = scope.view.edges(node, hop)?;
+        // Only when both ways are followed can an edge be met at each of its ends.
+        edges.retain(|&edge| hop.direction.is_some() || seen.insert(edge));
+        rows.extend_passing(scope, Rows::of_edges(edges).rows, selection.filter.as_ref(), page.end())?;
+    }
+    page.cut(&mut rows.rows);
+    Ok(rows)
+}

@@ -1,0 +1,72 @@
+//! From rows to the table that a statement returns.
+
+use std::collections::BTreeSet;
+
+use super::{Field, RowKind, Rows, Scope};
+use crate::{Output, Result, Value};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Column {
+    pub name: String,
+    pub field: Field,
+}
+
+fn columns<const N: usize>(named: [(&str, Field); N]) -> Vec<Column> {
+    named.into_iter().map(|(name, field)| Column { name: name.to_owned(), field }).collect()
+}
+
+impl Rows {
+    /// The columns that say which row is which.
+    fn key_columns(&self) -> Vec<Column> {
+        match &self.kind {
+            RowKind::Nodes => columns([("id", Field::Id), ("type", Field::Type), ("name", Field::Name)]),
+            RowKind::Edges => {
+                columns([("source", Field::Source), ("type", Field::Type), ("target", Field::Target)])
+            }
+            RowKind::Counts(Some(key)) => columns([(key, Field::GroupKey), ("count", Field::Count)]),
+            RowKind::Counts(None) => columns([("count", Field::Count)]),
+        }
+    }
+
+    fn default_columns(&self) -> Vec<Column> {
+        let mut all = self.key_columns();
+        let more = [
+            (self.kind == RowKind::Edges, "properties", Field::Property(Vec::new())),
+            (self.terms.is_some(), "score", Field::Score),
+            (self.linked, "edges", Field::Edges),
+        ];
+        let applying = more.into_iter().filter(|(applies, ..)| *applies);
+        all.extend(applying.map(|(_, name, field)| Column { name: name.to_owned(), field }));
+        all
+    }
+
+    /// `*`: all that is stored, with a column for each property that any row has.
+    pub fn stored_columns(&self, scope: Scope<'_>) -> Result<Vec<Column>> {
+        let mut all = self.key_columns();
+        match self.kind {
+            RowKind::Counts(_) => return Ok(all),
+            RowKind::Nodes => all.extend(columns([("text", Field::Text)])),
+            RowKind::Edges => {}
+        }
+        let maps = self.values(scope, std::iter::once(&Field::Property(Vec::new())))?;
+        let names: BTreeSet<_> =
+            maps.iter().flatten().filter_map(Value::as_map).flat_map(|map| map.keys()).collect();
+        let fields = all.len();
+        for property in names {
+            let is_taken = all[..fields].iter().any(|column| column.name == *property);
+            let name = if is_taken { format!("properties.{property}") } else { property.clone() };
+            all.push(Column { name, field: Field::Property(vec![property.clone()]) });
+        }
+        Ok(all)
+    }
+
+    pub fn into_output(mut self, scope: Scope<'_>) -> Result<Output> {
+        let columns = self.columns.take().unwrap_or_else(|| self.default_columns());
+        let values = self.values(scope, columns.iter().map(|column| &column.field))?;
+        let mut output = Output::table(columns.into_iter().map(|column| column.name), values);
+        if let Some(total) = self.total.filter(|&total| total > self.rows.len()) {
+            output = output.with("total", total);
+        }
+        Ok(self.notes.into_iter().fold(output, |output, (name, value)| output.with(name, value)))
+    }
+}

@@ -1,0 +1,156 @@
+//! Settings. `SET`, `WITH`, validation, help and the docs all read the one [`table`], and code gets a typed struct.
+
+/// Makes the [`Settings`] struct and the list of [`Setting`]s from one row each.
+macro_rules! settings {
+    ($($(#[doc = $help:literal])+ $name:ident: $type:ty = $default:expr, $stage:ident $(, $low:literal..=$high:literal)?;)*) => {
+        /// The settings that one statement runs under.
+        #[derive(Clone, Debug, PartialEq)]
+        pub(crate) struct Settings {
+            $($(#[doc = $help])+ pub $name: $type,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($name: $default,)* }
+            }
+        }
+
+        pub(super) static TABLE: &[Setting] = &[$(Setting {
+            name: stringify!($name),
+            help: concat!($($help),+),
+            stage: Stage::$stage,
+            noun: <$type>::NOUN,
+            choices: <$type>::CHOICES,
+            range: [$(Some(($low as f64, $high as f64)),)? None][0],
+            get: |settings| Kind::write(&settings.$name),
+            set: |settings, value| <$type as Kind>::read(value).map(|value| settings.$name = value),
+        },)*];
+    };
+}
+
+#[macro_use]
+mod kinds;
+mod table;
+
+use clewdb_storage::{Bm25, StoredValue, Transaction, View};
+
+pub(crate) use self::table::*;
+use crate::stored::{SETTINGS, SETTINGS_ROW};
+use crate::{Code, Error, Output, Result, Value};
+
+/// The part of the pipeline that a setting affects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stage {
+    /// The graph that documents become.
+    Build,
+    /// Which nodes a question finds.
+    Retrieve,
+    /// What is made of them.
+    Answer,
+}
+
+/// The description of one setting.
+#[derive(Debug)]
+pub struct Setting {
+    name: &'static str,
+    help: &'static str,
+    pub(crate) stage: Stage,
+    noun: &'static str,
+    choices: &'static [&'static str],
+    range: Option<(f64, f64)>,
+    get: fn(&Settings) -> Value,
+    set: fn(&mut Settings, &Value) -> Option<()>,
+}
+
+impl Setting {
+    /// Every setting.
+    pub fn all() -> &'static [Self] {
+        TABLE
+    }
+
+    pub(crate) fn named(name: &str) -> Result<&'static Self> {
+        TABLE.iter().find(|setting| setting.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let error = Error::new(Code::UnknownSetting, format!("there is no setting {name:?}"));
+            error.suggest(name, TABLE.iter().map(Self::name), "SHOW SETTINGS lists them all")
+        })
+    }
+
+    /// The name that `SET` and `WITH` take.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does, in a line.
+    pub fn help(&self) -> &'static str {
+        self.help.trim_start()
+    }
+
+    /// Its values by name, if it has only a few.
+    pub fn choices(&self) -> &'static [&'static str] {
+        self.choices
+    }
+
+    /// The values that it takes, in words.
+    pub fn takes(&self) -> String {
+        match self.range {
+            Some((low, high)) => format!("{} from {low} to {high}", self.noun),
+            None => format!("{} {}", self.noun, self.choices.join(", ")).trim_end().to_owned(),
+        }
+    }
+
+    /// Its value where none is set.
+    pub fn default_value(&self) -> Value {
+        self.value(&Settings::default())
+    }
+
+    pub(crate) fn value(&self, settings: &Settings) -> Value {
+        (self.get)(settings)
+    }
+
+    pub(crate) fn assign(&self, settings: &mut Settings, value: &Value) -> Result<()> {
+        let in_range =
+            self.range.is_none_or(|(low, high)| value.as_f64().is_some_and(|n| (low..=high).contains(&n)));
+        in_range.then(|| (self.set)(settings, value)).flatten().ok_or_else(|| {
+            let shown = value.as_str().map_or_else(|| value.to_string(), |text| format!("{text:?}"));
+            let (error, takes) =
+                (Error::new(Code::InvalidSetting, format!("{} cannot be {shown}", self.name)), self.takes());
+            error.suggest(&value.to_string(), self.choices.iter().copied(), &format!("it takes {takes}"))
+        })
+    }
+
+    /// Stores a value that [`Self::assign`] took, or with none goes back to the default.
+    pub(crate) fn store(&self, transaction: &mut Transaction, value: Option<&Value>) -> Result<()> {
+        let mut stored = SETTINGS.get(transaction.view(), SETTINGS_ROW)?.unwrap_or_default();
+        stored.retain(|(name, _)| name != self.name);
+        stored.extend(value.map(|value| (self.name.to_owned(), StoredValue::from(value))));
+        SETTINGS.put(transaction, SETTINGS_ROW, &stored);
+        Ok(())
+    }
+}
+
+impl Settings {
+    /// These settings, overridden by those that the database stores.
+    pub fn with_stored(mut self, view: &View) -> Result<Self> {
+        for (name, value) in SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default() {
+            // A later release may have stored a setting that this one lacks, and which then has nothing to affect.
+            if let Some(setting) = TABLE.iter().find(|setting| setting.name == name) {
+                setting.assign(&mut self, &value.into())?;
+            }
+        }
+        Ok(self)
+    }
+
+    pub fn bm25(&self) -> Bm25 {
+        Bm25 { k1: self.bm25_k1 as f32, b: self.bm25_b as f32 }
+    }
+
+    /// `SHOW SETTINGS`.
+    pub fn show(&self) -> Output {
+        let row = |setting: &Setting| {
+            let stage = format!("{:?}", setting.stage).to_lowercase();
+            let (value, default) = (setting.value(self), setting.default_value());
+            vec![setting.name.into(), value, default, stage.into(), setting.help().into()]
+        };
+        Output::table(["name", "value", "default", "stage", "help"], TABLE.iter().map(row).collect())
+    }
+}
