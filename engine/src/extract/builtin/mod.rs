@@ -1,0 +1,130 @@
+//! The extractor that needs no model: pure functions from a document's text to the [`Facts`] of its chunks.
+//!
+//! [`words`] reads capitals and punctuation, `phrases` finds names in them, `subject` tells what a passage is
+//! about, and `relations` what it says of two names. Nothing here sees another document or any statistic, so the
+//! facts of a document are the same in every database. Only [`titles_in`] takes the other documents' titles.
+
+mod lexicon;
+mod phrases;
+mod relations;
+mod subject;
+pub(crate) mod words;
+
+use std::ops::Range;
+
+pub(crate) use lexicon::Class;
+pub(crate) use phrases::Known;
+
+use self::words::{Gap, Words};
+use super::facts::{Facts, Name};
+
+/// The facts of each chunk of one document. The first name that the first chunk is about is the document's subject.
+pub(crate) fn facts<'a>(title: Option<&str>, chunks: impl IntoIterator<Item = &'a str>) -> Vec<Facts> {
+    let mut of_document: Vec<Name> = title.into_iter().flat_map(subject::of_title).collect();
+    let mut all = Vec::new();
+    for text in chunks {
+        let words = Words::new(text);
+        let phrases = phrases::phrases(&words);
+        let mut about = of_document.clone();
+        about.extend(subjects(text, &words, &phrases, all.is_empty()));
+        if all.is_empty() && title.is_none() {
+            if about.is_empty() {
+                about.extend(subject::recurring(&words, &phrases));
+            }
+            of_document.extend(about.first().cloned());
+        }
+        let parts = phrases.iter().flat_map(|phrase| phrases::parts(&words, phrase.clone()));
+        let mentions = phrases.iter().cloned().chain(parts).map(|run| Name::at(&words, run)).collect();
+        let relations = relations::relations(&words, &phrases, about.first().map(|name| name.key.as_str()));
+        all.push(Facts::new(about, mentions, relations));
+    }
+    all
+}
+
+/// The chunk's headings, and what its paragraphs open by defining.
+fn subjects(text: &str, words: &Words, phrases: &[Range<usize>], opens_document: bool) -> Vec<Name> {
+    let (mut names, mut first_paragraph) = (Vec::new(), opens_document);
+    let (mut offset, mut after_break, mut in_code) = (0, true, false);
+    for line in text.split_inclusive('\n') {
+        let start = words.partition_point(|word| word.bytes.start < offset);
+        offset += line.len();
+        let heading = line.strip_prefix('#').and_then(|rest| rest.trim_start_matches('#').strip_prefix(' '));
+        if line.trim_start().starts_with("```") {
+            in_code = !in_code;
+        } else if in_code {
+            continue;
+        } else if let Some(heading) = heading {
+            // Without the section's number: "2.1 Tides".
+            let numbered = heading.split_once(' ').filter(|(number, _)| {
+                number.contains('.') && number.chars().all(|c| c == '.' || c.is_ascii_digit())
+            });
+            names.extend(subject::of_title(numbered.map_or(heading, |(_, rest)| rest).trim()));
+        } else if after_break && words.get(start).is_some_and(|word| word.bytes.start < offset) {
+            // Further down, "The result is a mess" defines nothing; only a proper name does.
+            let defined = subject::defined(words, start, phrases);
+            let is_proper = |name: &Name| {
+                let own = Words::new(&name.spelling);
+                own.len() > 1 && !own.iter().any(|word| word.is_common() || word.gap == Gap::Other)
+            };
+            if std::mem::take(&mut first_paragraph) || defined.first().is_some_and(is_proper) {
+                names.extend(defined);
+            }
+        }
+        after_break = heading.is_some() || line.trim().is_empty();
+    }
+    names
+}
+
+/// The titles that `text` spells out, by longest match. `known` answers for the set of all titles.
+pub(crate) fn titles_in(text: &str, known: impl FnMut(&str) -> Known) -> Vec<Name> {
+    let words = Words::new(text);
+    phrases::titles(&words, known).into_iter().map(|run| Name::at(&words, run)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn about(title: Option<&str>, chunks: &[&str]) -> Vec<Vec<String>> {
+        let keys = |facts: Facts| facts.about.into_iter().map(|name| name.key).collect();
+        facts(title, chunks.iter().copied()).into_iter().map(keys).collect()
+    }
+
+    #[test]
+    fn every_chunk_is_about_the_title_and_its_own_headings() {
+        let chunks = ["# Ferries\nThey sail daily.", "## 2.1 Night service\n```sh\n# not a heading\n```"];
+        assert_eq!(about(Some("Ferries"), &chunks), [vec!["ferries"], vec!["ferries", "night service"]]);
+    }
+
+    #[test]
+    fn an_untitled_document_is_about_what_it_opens_by_defining() {
+        assert_eq!(about(None, &["Heron is a film.", "The result is a mess."]), [["heron"], ["heron"]]);
+    }
+
+    #[test]
+    fn without_a_definition_it_is_about_the_name_that_recurs() {
+        assert_eq!(about(None, &["In Leeds, Ada Vane flew. Crowds cheered Vane."]), [["ada vane"]]);
+        assert_eq!(about(None, &["Boats left Leeds."]), [[""; 0]]);
+    }
+
+    #[test]
+    fn a_later_paragraph_can_define_a_name_of_its_own() {
+        let text = "Our staff.\n\nIvo Marsh is a pilot.";
+        assert_eq!(about(Some("Staff"), &[text]), [["staff", "ivo marsh"]]);
+    }
+
+    proptest! {
+        #[test]
+        fn any_text_gives_names_whose_spelling_has_their_key(
+            text in "(Ada|Vane|The|the|of|is|a|as|known|Sir|de|J|1901|é|天|ﷺ| | | | |\\. |, |\\(|\\)|-|'|\n|\n\n|# ){0,30}",
+        ) {
+            for facts in facts(None, [text.as_str()]) {
+                for name in facts.about.iter().chain(&facts.mentions) {
+                    prop_assert_eq!(&Name::new(&name.spelling).key, &name.key);
+                }
+            }
+        }
+    }
+}

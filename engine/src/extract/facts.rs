@@ -1,0 +1,107 @@
+//! What an extractor says of one chunk. Facts are stored with the chunk, so it can be taken back exactly.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::builtin::words::Words;
+
+/// A longer key, in bytes, is a sentence and names nothing.
+const LONGEST_KEY: usize = 240;
+
+/// One spelling of an entity's name. Spellings with the same key are the same entity.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Name {
+    /// Its words without case, accents or punctuation.
+    pub key: String,
+    pub spelling: String,
+}
+
+impl Name {
+    pub fn new(spelling: &str) -> Self {
+        Self { key: Words::new(spelling).into_key(), spelling: on_one_line(spelling) }
+    }
+
+    /// The name that a run of `words` spells.
+    pub fn at(words: &Words, run: Range<usize>) -> Self {
+        Self { key: words.key(run.clone()).to_owned(), spelling: on_one_line(words.written(run)) }
+    }
+}
+
+fn on_one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        line.push_str(if line.is_empty() { "" } else { " " });
+        line.push_str(word);
+    }
+    line
+}
+
+/// Orders the spellings of one name, the best first: with capitals but not shouting, compact, and with its accents.
+/// It looks at the spelling alone, so the choice does not depend on which came first.
+pub(crate) fn preference(spelling: &str) -> impl Ord {
+    let shouts = !spelling.contains(char::is_lowercase) && spelling.len() > 5;
+    let capitals =
+        spelling.split(' ').filter(|word| word.len() > 3 && word.contains(char::is_uppercase)).count();
+    (
+        !spelling.contains(char::is_uppercase),
+        shouts,
+        Reverse(capitals),
+        spelling.chars().count(),
+        Reverse(spelling),
+    )
+}
+
+/// Something that a chunk says of two entities, which are given by their keys.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Relation {
+    pub source: String,
+    pub phrase: String,
+    pub target: String,
+}
+
+/// The entities and relations of one chunk. No key occurs twice among its names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    /// The names of what the chunk is about, the main one first. Other chunks are searched for them.
+    pub about: Vec<Name>,
+    /// The other names in it.
+    pub mentions: Vec<Name>,
+    /// Sorted and distinct, and only between the names above.
+    pub relations: Vec<Relation>,
+}
+
+impl Facts {
+    /// Drops repeats, names with no word or too many, and relations whose ends are not among the names.
+    pub fn new(mut about: Vec<Name>, mut mentions: Vec<Name>, mut relations: Vec<Relation>) -> Self {
+        let mut keys = HashSet::default();
+        let usable = |key: &str| (1..=LONGEST_KEY).contains(&key.len());
+        let kept: Vec<bool> =
+            about.iter().chain(&mentions).map(|name| usable(&name.key) && keys.insert(&name.key)).collect();
+        relations.retain(|relation| keys.contains(&relation.source) && keys.contains(&relation.target));
+        relations.sort_unstable();
+        relations.dedup();
+        let mut kept = kept.into_iter();
+        about.retain(|_| kept.next() == Some(true));
+        mentions.retain(|_| kept.next() == Some(true));
+        Self { about, mentions, relations }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.about.iter().chain(&self.mentions)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_best_spelling_has_capitals_and_accents_and_does_not_shout() {
+        let spellings =
+            ["port helene", "PORT HÉLÈNE", "Port Helene", "Port Hélène", "Port hélène", "Port - Hélène"];
+        assert_eq!(spellings.into_iter().min_by_key(|spelling| preference(spelling)), Some("Port Hélène"));
+    }
+}

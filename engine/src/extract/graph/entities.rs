@@ -1,0 +1,203 @@
+//! Entities, the edges that reach them from chunks, and the relations between them.
+//!
+//! An entity lives while the facts of some chunk name it, and bears the best of their spellings. A relation is one
+//! edge for each pair, which lists its phrases and the chunks that say them.
+
+use std::collections::BTreeMap;
+
+use clewdb_storage::{Direction, EdgeRef, Hop, Node, NodeRef, Properties, Transaction, Value, View};
+use foldhash::{HashMap, HashSet};
+
+use super::tables::{CHUNKS, ChunkRow};
+use super::{Change, schema};
+use crate::Result;
+use crate::extract::facts::{Name, preference};
+
+/// The properties of a relation: two lists of the same length.
+const PHRASES: &str = "phrases";
+const SUPPORT: &str = "chunks";
+
+/// What the changed chunks say of one entity.
+#[derive(Default)]
+struct Entity<'a> {
+    key: &'a str,
+    /// The best spelling among their new facts.
+    best: Option<&'a str>,
+    /// How a text that is linked to it as a title spells it.
+    linked_as: Option<&'a str>,
+    /// The spellings among their old facts.
+    lost: Vec<&'a str>,
+    node: Option<NodeRef>,
+}
+
+/// The entities that a change concerns, in the order of first mention, so that a chunk's own lie close together.
+#[derive(Default)]
+struct Entities<'a> {
+    places: HashMap<&'a str, usize>,
+    all: Vec<Entity<'a>>,
+}
+
+impl<'a> Entities<'a> {
+    fn entry(&mut self, key: &'a str) -> &mut Entity<'a> {
+        let place = *self.places.entry(key).or_insert(self.all.len());
+        if place == self.all.len() {
+            self.all.push(Entity { key, ..Entity::default() });
+        }
+        &mut self.all[place]
+    }
+
+    fn node(&self, key: &str) -> Option<NodeRef> {
+        self.all[*self.places.get(key)?].node
+    }
+}
+
+/// Writes the difference that `changes` make, whose rows are already stored. Returns the entities left unsupported.
+pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<NodeRef>> {
+    let mut entities = Entities::default();
+    for Change { before, after, .. } in changes {
+        for Name { key, spelling } in after.facts.names() {
+            let best = &mut entities.entry(key).best;
+            if best.is_none_or(|best| best != spelling && preference(spelling) < preference(best)) {
+                *best = Some(spelling);
+            }
+        }
+        after.titles.iter().for_each(|name| entities.entry(&name.key).linked_as = Some(&name.spelling));
+        before.facts.names().for_each(|name| entities.entry(&name.key).lost.push(&name.spelling));
+        before.titles.iter().for_each(|name| _ = entities.entry(&name.key));
+    }
+    let mut unsupported = Vec::new();
+    for entity in &mut entities.all {
+        if !entity.write(tx)? {
+            unsupported.extend(entity.node);
+        }
+    }
+    link_chunks(tx, changes, &entities)?;
+    relate(tx, changes, &entities)?;
+    Ok(unsupported)
+}
+
+impl Entity<'_> {
+    /// Creates or renames its node, and says whether anything still supports it.
+    fn write(&mut self, tx: &mut Transaction) -> Result<bool> {
+        let (id, view) = (schema::entity_id(self.key), tx.view());
+        let Some(node) = view.find(&id)? else {
+            if let Some(name) = self.best.or(self.linked_as) {
+                self.node = Some(tx.put_node(&Node::new(id).with_kind(schema::ENTITY).with_name(name))?);
+            }
+            return Ok(true);
+        };
+        self.node = Some(node);
+        let name = view.head(node)?.name;
+        if self.best == Some(name) {
+            return Ok(true);
+        }
+        let renamed_by_hand = Name::new(name).key != self.key;
+        let standing = match self.lost.contains(&name) || (renamed_by_hand && !self.lost.is_empty()) {
+            true => self.standing_spelling(view, node, |spelling| renamed_by_hand || spelling == name)?,
+            false => Some(name.to_owned()),
+        };
+        let Some(best) = standing.as_deref().into_iter().chain(self.best).min_by_key(|best| preference(best))
+        else {
+            return Ok(false);
+        };
+        if best != name && !renamed_by_hand {
+            let renamed = view.node(node)?.with_name(best);
+            tx.put_node(&renamed)?;
+        }
+        Ok(true)
+    }
+
+    /// The best spelling that its chunks still have. It stops at one that is `enough`, mostly the very first.
+    fn standing_spelling(
+        &self,
+        view: &View,
+        node: NodeRef,
+        enough: impl Fn(&str) -> bool,
+    ) -> Result<Option<String>> {
+        let chunk = view.node_kind(schema::CHUNK);
+        let hop =
+            Hop { direction: Some(Direction::In), node_kinds: Some(chunk.as_slice()), ..Hop::default() };
+        let mut spellings = Vec::new();
+        for chunk in view.neighbors(node, hop)? {
+            let Some(row) = CHUNKS.get(view, view.head(chunk)?.id)? else { continue };
+            let Some(name) = row.facts.names().find(|name| name.key == self.key) else { continue };
+            spellings.push(name.spelling.clone());
+            if enough(&name.spelling) {
+                break;
+            }
+        }
+        Ok(spellings.iter().min_by_key(|spelling| preference(spelling)).cloned())
+    }
+}
+
+fn link_chunks(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Result<()> {
+    let (about, mentions) = (tx.edge_kind(schema::ABOUT)?, tx.edge_kind(schema::MENTIONS)?);
+    let edges = |source: NodeRef, ChunkRow { facts, titles }: &ChunkRow, edges: &mut Vec<EdgeRef>| {
+        for (names, kind) in [(&facts.about, about), (&facts.mentions, mentions), (titles, mentions)] {
+            let targets = names.iter().filter_map(|name| entities.node(&name.key));
+            edges.extend(targets.map(|target| EdgeRef { source, kind, target }));
+        }
+    };
+    let (mut old, mut new) = (Vec::new(), Vec::new());
+    for change in changes {
+        if let Some(chunk) = change.node {
+            edges(chunk, &change.before, &mut old);
+            edges(chunk, &change.after, &mut new);
+        }
+    }
+    if !old.is_empty() {
+        let kept: HashSet<_> = new.iter().collect();
+        old.retain(|edge| !kept.contains(edge));
+        tx.delete_edges(&old)?;
+    }
+    tx.add_edges(&new)?;
+    Ok(())
+}
+
+fn relate(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Result<()> {
+    let kind = tx.edge_kind(schema::RELATED_TO)?;
+    // For each edge, the chunks and phrases that go, then those that come.
+    let mut edits: BTreeMap<EdgeRef, [Vec<(&str, &str)>; 2]> = BTreeMap::new();
+    for Change { id, before, after, .. } in changes {
+        if before.facts.relations == after.facts.relations {
+            continue;
+        }
+        for (side, row) in [before, after].into_iter().enumerate() {
+            for relation in &row.facts.relations {
+                if let Some((source, target)) =
+                    entities.node(&relation.source).zip(entities.node(&relation.target))
+                {
+                    edits.entry(EdgeRef { source, kind, target }).or_default()[side]
+                        .push((id, &relation.phrase));
+                }
+            }
+        }
+    }
+    let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+    for (edge, [mut going, mut support]) in edits {
+        let mut properties: Properties = tx.view().edge_properties(edge)?;
+        let [chunks, phrases] = [SUPPORT, PHRASES].map(|name| properties.remove(name));
+        let [chunks, phrases] =
+            [&chunks, &phrases].map(|list| list.as_ref().and_then(Value::as_list).unwrap_or_default());
+        going.sort_unstable();
+        let stored =
+            chunks.iter().zip(phrases).filter_map(|(chunk, phrase)| chunk.as_str().zip(phrase.as_str()));
+        support.extend(stored.filter(|said| going.binary_search(said).is_err()));
+        support.sort_unstable();
+        support.dedup();
+        if !support.is_empty() {
+            let (chunks, phrases): (Vec<_>, Vec<_>) = support.into_iter().unzip();
+            properties.extend([(SUPPORT.to_owned(), chunks.into()), (PHRASES.to_owned(), phrases.into())]);
+        }
+        // An edge that is left with a user's properties alone is now the user's.
+        if properties.is_empty() {
+            dropped.push(edge);
+        } else {
+            tx.set_edge_properties(edge, &properties)?;
+            kept.push(edge);
+        }
+    }
+    tx.delete_edges(&dropped)?;
+    tx.add_edges(&kept)?;
+    Ok(())
+}
