@@ -1,5 +1,6 @@
 //! NEIGHBORS. The usual call wants one page of one hop, so rows and their edges are made for that page alone.
 
+use std::collections::hash_map::Entry;
 use std::ops::{Range, RangeInclusive};
 
 use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeRef, NodeSet, Run, Scored, analyzer};
@@ -158,10 +159,10 @@ fn within_hops(scope: Scope<'_>, starts: &[NodeRef], walk: &Walk, selection: &Se
             let (mut next, mut level) = (Vec::new(), HashSet::default());
             for &from in &frontier {
                 scope.job.check()?;
-                if !fans.contains_key(&from) {
-                    fans.insert(from, Fan::read(scope, &[from], walk.hop())?);
-                }
-                let fan: &Fan = &fans[&from];
+                let fan = match fans.entry(from) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(unknown) => unknown.insert(Fan::read(scope, &[from], walk.hop())?),
+                };
                 for (_, run, range) in &fan.runs {
                     let wanted =
                         selection.kinds.as_ref().is_none_or(|kinds| kinds.contains(&run.neighbor_kind));

@@ -1,0 +1,41 @@
+//! Clew's side of `graph.py`: `lookups DATABASE WORK.json` times each workload through the typed API, and prints the
+//! mean microseconds of each with the totals that the plain hops gave.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::hint::black_box;
+use std::time::Instant;
+
+use clewdb::{Database, Hits};
+use serde_json::json;
+
+/// A node to start from and a text to rank by; a search has no node, and a plain hop no text.
+type Call = (Option<String>, Option<String>);
+
+fn run(db: &Database, call: &Call) -> clewdb::Result<Hits> {
+    match call {
+        (Some(node), Some(text)) => db.neighbors([node]).rank_by(text).limit(20).run(),
+        (Some(node), None) => db.neighbors([node]).limit(20).run(),
+        (None, text) => db.search(text.clone().unwrap_or_default()).run(),
+    }
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let [_, database, work] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: lookups DATABASE WORK.json".into());
+    };
+    let work: BTreeMap<String, Vec<Call>> = serde_json::from_str(&std::fs::read_to_string(work)?)?;
+    let (db, mut report) = (Database::open(database)?, json!({}));
+    for (name, calls) in &work {
+        let totals =
+            calls.iter().map(|call| Ok(run(&db, call)?.total())).collect::<clewdb::Result<Vec<_>>>()?;
+        let started = Instant::now();
+        for call in calls {
+            black_box(run(&db, call)?);
+        }
+        report[name] =
+            json!({"us": started.elapsed().as_secs_f64() * 1e6 / calls.len() as f64, "totals": totals});
+    }
+    println!("{report}");
+    Ok(())
+}
