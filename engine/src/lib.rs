@@ -24,6 +24,7 @@
 
 mod api;
 mod error;
+mod evaluate;
 mod execute;
 mod extract;
 mod formats;

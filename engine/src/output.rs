@@ -21,6 +21,11 @@ impl Output {
         Self { columns: columns.into_iter().map(Into::into).collect(), rows, ..Self::default() }
     }
 
+    /// One row of named counts, which is how a statement sums up what it did.
+    pub(crate) fn counts<const N: usize>(counts: [(&str, usize); N]) -> Self {
+        Self::table(counts.map(|(name, _)| name), vec![counts.map(|(_, count)| count.into()).into()])
+    }
+
     /// Adds a field beside `rows`.
     pub(crate) fn with(mut self, name: &'static str, value: impl Into<Value>) -> Self {
         self.fields.push((name, value.into()));

@@ -7,3 +7,6 @@ pub(crate) const SETTINGS: Table<Vec<(String, StoredValue)>> = Table::new(0);
 
 /// The one row of [`SETTINGS`]: every statement reads them, and one lookup is cheaper than a scan.
 pub(crate) const SETTINGS_ROW: &str = "";
+
+/// The name of the file that each document came from, by its source, a NUL and its id.
+pub(crate) const SOURCES: Table<String> = Table::new(8);

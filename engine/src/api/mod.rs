@@ -1,11 +1,13 @@
 //! The library's front door: a [`Database`], with `query` for statements and a typed method for each operation.
 
 mod database;
+mod files;
 mod found;
 mod reads;
 mod request;
 mod writes;
 
 pub use database::{Database, Options, Script};
+pub use files::{Eval, Extract, Import};
 pub use found::{Hit, Hits};
 pub use reads::{Edges, Neighbors, Nodes, Search, ShortestPath};

@@ -1,15 +1,18 @@
 //! From statements to operators. Nothing below this module sees a statement's text or its parameters.
 
 mod bind;
+mod eval;
+mod files;
 mod pipeline;
 mod session;
 mod write;
 
-use clewdb_query::{Pipeline, Show, Statement, Step};
+use clewdb_query::{Pipeline, Show, Statement, Step, Task};
 
 pub(crate) use self::bind::Binder;
 pub(crate) use self::pipeline::Runner;
 pub(crate) use self::session::Session;
+use crate::extract::catalog;
 use crate::job::Job;
 use crate::operators::Scope;
 use crate::operators::schema::Schema;
@@ -49,6 +52,16 @@ impl Execution<'_> {
             Statement::Set(assignments) => self.set(assignments),
             Statement::Reset(name) => self.reset(name),
             Statement::Show(Show::Settings) => self.read(|scope| Ok(scope.settings.show())),
+            Statement::Show(Show::Documents) => self.read(|scope| catalog::show(scope.view, scope.job)),
+            Statement::Import { graphs, nodes, edges, with } => self.import([graphs, nodes, edges], with),
+            Statement::Export { to, with } => self.export(None, to, with),
+            Statement::Extract { paths, source, map, with } => self.extract(paths, source.as_ref(), map.as_ref(), with),
+            Statement::ExtractText { text, id, map, with } => self.extract_text(text, id, map.as_ref(), with),
+            Statement::Forget { documents, with } => self.forget(documents, with),
+            Statement::ForgetSource { source, with } => self.forget_source(source, with),
+            Statement::Eval { task: Task::Ask, .. } => Err(unsupported("EVAL ASK")),
+            Statement::Eval { report: Some(report), .. } => Err(unsupported("EVAL with REPORT").at(report.span.clone())),
+            Statement::Eval { task, on, split, clauses, .. } => self.eval(*task, on, split.as_ref(), clauses),
             _ => Err(unsupported("this statement")),
         }
     }
@@ -70,7 +83,7 @@ impl Execution<'_> {
             Some(Step::Delete) => {
                 self.write(|scope| Write::delete(&Runner::new(scope, binder).rows(pipeline)?))
             }
-            Some(Step::Export { .. }) => Err(unsupported("EXPORT")),
+            Some(Step::Export { to, with }) => self.export(Some(pipeline), to, with),
             _ => self.read(|scope| Runner::new(scope, binder).rows(pipeline)?.into_output(scope)),
         }
     }

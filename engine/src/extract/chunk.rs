@@ -56,11 +56,6 @@ pub(crate) fn chunks(text: &str, size: usize) -> Vec<Range<usize>> {
     chunks
 }
 
-/// The number of tokens in `text`, as `chunk_size` counts them.
-pub(crate) fn count_tokens(text: &str) -> usize {
-    token_ends(text).count()
-}
-
 /// A sentence with its tokens, in several pieces if it has more than `size`.
 fn pieces(text: &str, sentence: Range<usize>, size: usize) -> impl Iterator<Item = (Range<usize>, usize)> {
     let mut at = sentence.start;
@@ -141,7 +136,7 @@ mod tests {
             let visible = |text: &str| text.split_whitespace().collect::<String>();
             let chunks = cut(&text, size);
             prop_assert_eq!(visible(&chunks.concat()), visible(&text));
-            prop_assert!(chunks.iter().all(|chunk| (1..=size).contains(&count_tokens(chunk))));
+            prop_assert!(chunks.iter().all(|chunk| (1..=size).contains(&token_ends(chunk).count())));
         }
     }
 }

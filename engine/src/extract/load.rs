@@ -1,12 +1,13 @@
 //! Finds a source's files and reads them as documents: one for a text file, one for each record of a
 //! JSON file or a table. What cannot be read is reported with its reason, and the rest goes on.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clewdb_storage::{Properties, Value};
 
 use super::Document;
 use super::markdown::{self, first_heading};
+use crate::formats::folder::File;
 use crate::formats::{
     Format, Place, ReadOptions, Record, Records, Text, as_text, composed, extension, find_column,
 };
@@ -16,15 +17,6 @@ const ID: &[&str] = &["id", "doc_id", "document_id"];
 const TITLE: &[&str] = &["title"];
 const TEXT: &[&str] =
     &["text", "content", "contents", "body", "page_content", "passage", "paragraph_text", "abstract"];
-
-/// A file of a source.
-pub(super) struct File {
-    pub path: PathBuf,
-    /// Its path below the folder given, with `/` between the parts; its name if it was given itself.
-    pub name: String,
-    /// Why it, or the folder of this name, could not be reached.
-    pub fault: Option<Error>,
-}
 
 /// What reading a file gives, as it goes.
 pub(super) enum Loaded<'a> {
@@ -49,58 +41,6 @@ impl Columns {
         [(&self.id, ID), (&self.title, TITLE), (&self.text, TEXT)].map(|(given, usual)| {
             given.as_deref().map_or_else(|| find_column(columns, usual), |name| find_column(columns, &[name]))
         })
-    }
-}
-
-/// The files at `root` in name order, without hidden ones, those that a `.gitignore` in the folder
-/// names, and those of the database itself.
-pub(super) fn files(root: &Path, database: &Path) -> Result<Vec<File>> {
-    let below = |path: &Path| {
-        let parts: Vec<_> =
-            path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
-        composed(&parts.join("/")).into_owned()
-    };
-    let metadata = root.metadata().map_err(|cause| {
-        Error::io("read", root, cause)
-            .with_help("check the path; FORGET SOURCE drops the documents of a source that is gone")
-    })?;
-    if !metadata.is_dir() {
-        let name = composed(&root.file_name().unwrap_or_default().to_string_lossy()).into_owned();
-        return Ok(vec![File { path: root.to_owned(), name, fault: None }]);
-    }
-    let database = database.canonicalize().ok();
-    let walk = ignore::WalkBuilder::new(root)
-        .parents(false)
-        .git_global(false)
-        .require_git(false)
-        .follow_links(true)
-        .filter_entry(move |entry| {
-            !entry.file_type().is_some_and(|kind| kind.is_dir())
-                || entry.path().canonicalize().ok() != database
-        })
-        .sort_by_file_name(Ord::cmp)
-        .build();
-    let found = walk.filter_map(|entry| match entry {
-        Ok(entry) => {
-            let kind = entry.file_type().filter(|kind| !kind.is_dir())?;
-            let fault =
-                (!kind.is_file()).then(|| Place::file(entry.path()).error("this is not a regular file"));
-            Some(File { name: below(entry.path()), path: entry.into_path(), fault })
-        }
-        Err(cause) => {
-            let path = faulty_path(&cause).unwrap_or(root).to_owned();
-            let cause = cause.io_error().map_or_else(|| cause.to_string(), |cause| cause.kind().to_string());
-            Some(File { name: below(&path), fault: Some(Error::io("read", &path, cause)), path })
-        }
-    });
-    Ok(found.collect())
-}
-
-fn faulty_path(error: &ignore::Error) -> Option<&Path> {
-    match error {
-        ignore::Error::WithPath { path, .. } | ignore::Error::Loop { child: path, .. } => Some(path),
-        ignore::Error::WithDepth { err, .. } => faulty_path(err),
-        _ => None,
     }
 }
 
@@ -162,7 +102,7 @@ fn whole(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<(Docum
 }
 
 /// A document given as text, as `EXTRACT TEXT` does.
-pub(super) fn inline(id: &str, text: &str, mut properties: Properties) -> Result<Document> {
+pub(crate) fn inline(id: &str, text: &str, mut properties: Properties) -> Result<Document> {
     if id.is_empty() || text.trim().is_empty() {
         return Err(
             Error::invalid("a document needs an id and some text").with_help("FORGET removes a document")

@@ -1,6 +1,8 @@
 //! Documents in, a graph out: load, chunk, extract, merge.
 
 pub(crate) mod builtin;
+mod batch;
+pub(crate) mod catalog;
 pub(crate) mod chunk;
 mod document;
 pub(crate) mod facts;
@@ -8,5 +10,8 @@ pub(crate) mod graph;
 mod load;
 mod markdown;
 pub(crate) mod sentence;
+pub(crate) mod sources;
+pub(crate) mod sync;
 
 pub(crate) use document::Document;
+pub(crate) use load::inline;

@@ -7,9 +7,13 @@
 mod cell;
 mod decode;
 mod encoding;
+pub(crate) mod export;
+pub(crate) mod folder;
 mod graphml;
 mod header;
+pub(crate) mod import;
 mod json;
+mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod reader;
@@ -21,39 +25,9 @@ use std::path::Path;
 
 pub(crate) use decode::Text;
 pub(crate) use encoding::composed;
+pub(crate) use options::{ReadOptions, unless_auto};
 pub(crate) use reader::Records;
 pub(crate) use record::{Place, Record, as_text, find_column};
-
-/// What the user said about a file. Whatever is left open is detected.
-#[derive(Clone, Debug)]
-pub(crate) struct ReadOptions {
-    pub format: Option<Format>,
-    pub encoding: Option<&'static encoding_rs::Encoding>,
-    pub delimiter: Option<u8>,
-    pub decimal: Option<char>,
-    pub quotes: Option<bool>,
-    /// Zero for a table without a header.
-    pub header_line: Option<u64>,
-    /// The most bytes in one record or document.
-    pub record_limit: usize,
-    /// The most bytes that a compressed file may unpack to.
-    pub decompressed_limit: u64,
-}
-
-impl Default for ReadOptions {
-    fn default() -> Self {
-        Self {
-            format: None,
-            encoding: None,
-            delimiter: None,
-            decimal: None,
-            quotes: None,
-            header_line: None,
-            record_limit: 256 << 20,
-            decompressed_limit: 64 << 30,
-        }
-    }
-}
 
 /// A kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -65,7 +65,6 @@ impl Kind for String {
 }
 
 /// Declares an enum for a setting with a few named values: `choice!(Policy { Builtin = "builtin" })`.
-#[allow(unused_macros)]
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),* $(,)? }) => {
         $(#[$doc])*

@@ -2,11 +2,60 @@
 
 use super::{Setting, Stage, kinds::Kind};
 
+choice!(Quoting { Auto = "auto", On = "on", Off = "off" });
+choice!(BadRows { Fail = "fail", Skip = "skip" });
+choice!(MissingNodes { Fail = "fail", Create = "create" });
+
 settings! {
+    /// The most tokens in a chunk. A token is a word, a punctuation mark or an ideograph.
+    chunk_size: usize = 512, Build, 16..=1_000_000;
     /// How slowly the repeats of a word stop adding to a BM25 score.
     bm25_k1: f64 = 1.2, Retrieve, 0.0..=10.0;
     /// How much BM25 discounts long texts.
     bm25_b: f64 = 0.75, Retrieve, 0.0..=1.0;
     /// Seeds everything that is random, so that a run can be repeated.
     seed: usize = 0, Answer;
+
+    /// A file's format, as its usual extension, where its own name does not say.
+    format: String = "auto".into(), Files;
+    /// The encoding of a file without a byte-order mark, such as "windows-1252" or "gbk".
+    encoding: String = "auto".into(), Files;
+    /// The character between a table's cells.
+    delimiter: String = "auto".into(), Files;
+    /// The decimal mark of a table's numbers: "." or ",".
+    decimal: String = "auto".into(), Files;
+    /// Whether a quote at the start of a table's cell opens a quoted cell.
+    quotes: Quoting = Quoting::Auto, Files;
+    /// Whether a table has a header. Without one, its columns are named "1", "2" and so on.
+    header: bool = true, Files;
+    /// The line of a table's header; 0 finds it.
+    header_line: usize = 0, Files;
+    /// The column or field with a node's or a document's id.
+    id_column: String = "auto".into(), Files;
+    /// The column with a node's type.
+    type_column: String = "auto".into(), Files;
+    /// The column with a node's name.
+    name_column: String = "auto".into(), Files;
+    /// The column or field with a document's title.
+    title_column: String = "auto".into(), Files;
+    /// The column or field with a node's or a document's text.
+    text_column: String = "auto".into(), Files;
+    /// The column with the id of the node that an edge leaves.
+    source_column: String = "auto".into(), Files;
+    /// The column with the id of the node that an edge enters.
+    target_column: String = "auto".into(), Files;
+    /// The column with an edge's type.
+    edge_type_column: String = "auto".into(), Files;
+    /// The type of imported nodes that have none.
+    node_type: String = "node".into(), Files;
+    /// The type of imported edges that have none.
+    edge_type: String = "edge".into(), Files;
+    /// Whether a bad row stops an import, or is skipped and reported.
+    bad_rows: BadRows = BadRows::Fail, Files;
+    /// Whether an imported edge to a missing node is a bad row, or creates the node.
+    missing_nodes: MissingNodes = MissingNodes::Fail, Files;
+    /// The size of the largest record or document that is read, in MiB.
+    max_record_mb: usize = 256, Files, 1..=2047;
+    /// The most that one compressed file may unpack to, in MiB.
+    max_decompressed_mb: usize = 65_536, Files, 1..=1_000_000_000;
 }

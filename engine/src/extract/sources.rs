@@ -1,0 +1,60 @@
+//! Which documents each source holds, so that EXTRACT can drop those that have left it.
+//!
+//! A source is named by `AS`, or else by the full path of its file or folder. The documents of
+//! `EXTRACT TEXT` share the source with the empty name.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use clewdb_storage::{Transaction, View};
+
+use crate::Result;
+use crate::stored::SOURCES;
+
+fn key(source: &str, id: &str) -> String {
+    [source, "\0", id].concat()
+}
+
+/// The source that a path stands for, however it is spelled, and even if it is gone.
+pub(super) fn of_path(path: &Path) -> String {
+    let full = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let resolved = full
+        .ancestors()
+        .find_map(|there| Some(there.canonicalize().ok()?.join(full.strip_prefix(there).ok()?)));
+    resolved.unwrap_or(full).components().collect::<std::path::PathBuf>().to_string_lossy().into_owned()
+}
+
+/// A source, for messages.
+pub(super) fn describe(source: &str) -> String {
+    if source.is_empty() { "EXTRACT TEXT".to_owned() } else { format!("the source {source:?}") }
+}
+
+/// The ids of a source's documents, each with the name of its file.
+pub(super) fn documents(view: &View, source: &str) -> Result<Vec<(String, String)>> {
+    let prefix = key(source, "");
+    SOURCES
+        .scan(view, &prefix)
+        .map(|entry| Ok(entry.map(|(key, file)| (key[prefix.len()..].to_owned(), file))?))
+        .collect()
+}
+
+/// The name of the file that a source has a document from.
+pub(super) fn file(view: &View, source: &str, id: &str) -> Result<Option<String>> {
+    Ok(SOURCES.get(view, &key(source, id))?)
+}
+
+/// Every source that holds a document.
+pub(crate) fn all(view: &View) -> Result<BTreeSet<String>> {
+    SOURCES
+        .scan(view, "")
+        .map(|entry| Ok(entry?.0.split('\0').next().unwrap_or_default().to_owned()))
+        .collect()
+}
+
+pub(super) fn put(transaction: &mut Transaction, source: &str, id: &str, file: &String) {
+    SOURCES.put(transaction, &key(source, id), file);
+}
+
+pub(super) fn delete(transaction: &mut Transaction, source: &str, id: &str) {
+    SOURCES.delete(transaction, &key(source, id));
+}

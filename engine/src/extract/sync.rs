@@ -1,0 +1,221 @@
+//! EXTRACT: brings the graph in line with its sources. What is new is added, what changed is replaced,
+//! and what left a source is removed, but never on the word of a file that could not be read.
+
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+
+use clewdb_storage::{Properties, Store, View};
+use foldhash::{HashMap, HashSet};
+
+use super::batch::Batch;
+use super::load::{self, Columns, Loaded};
+use super::{Document, sources};
+use crate::formats::folder::{self, File};
+use crate::formats::{Place, ReadOptions, unless_auto};
+use crate::job::Job;
+use crate::settings::Settings;
+use crate::{Code, Error, Output, Result};
+
+/// How many of a file's skipped records are named one by one.
+const NAMED_SKIPS: usize = 20;
+
+/// What `EXTRACT FROM` names.
+pub(crate) struct Request {
+    pub paths: Vec<PathBuf>,
+    /// With a name, all the paths are one source.
+    pub name: Option<String>,
+    /// For every document.
+    pub properties: Properties,
+}
+
+#[derive(Default)]
+struct Source {
+    name: String,
+    files: Vec<File>,
+    documents: usize,
+    /// The files and folders that were not wholly read, and whose earlier documents therefore stay.
+    unread: HashSet<String>,
+    first_fault: Option<Error>,
+}
+
+/// Where the statement met a document.
+struct Met {
+    source: usize,
+    place: String,
+    content: u64,
+}
+
+struct Sync<'a> {
+    request: &'a Request,
+    options: ReadOptions,
+    columns: Columns,
+    job: &'a Job,
+    batch: Batch<'a>,
+    met: HashMap<String, Met>,
+    /// The ids of records that were skipped.
+    spared: HashSet<String>,
+}
+
+/// `EXTRACT FROM`.
+pub(crate) fn extract(store: &Store, request: &Request, settings: &Settings, job: &Job) -> Result<Output> {
+    let mut sources = list(store, request)?;
+    let names: Vec<String> = sources.iter().map(|source| source.name.clone()).collect();
+    let [id, title, text] =
+        [&settings.id_column, &settings.title_column, &settings.text_column].map(|name| unless_auto(name));
+    let mut sync = Sync {
+        request,
+        options: ReadOptions::new(settings)?,
+        columns: Columns { id, title, text },
+        job,
+        batch: Batch::new(store, settings, job, &names),
+        met: HashMap::default(),
+        spared: HashSet::default(),
+    };
+    let (files, mut done) = (sources.iter().map(|source| source.files.len() as u64).sum(), 0);
+    for (number, source) in sources.iter_mut().enumerate() {
+        for file in std::mem::take(&mut source.files) {
+            job.progress("reading files", done, Some(files))?;
+            sync.read(&file, source, number)?;
+            done += 1;
+        }
+    }
+    let Sync { batch, met, spared, .. } = sync;
+    if met.is_empty() {
+        return Err(sources
+            .first()
+            .map_or_else(|| Error::invalid("there is no path to extract from"), is_empty));
+    }
+    let mut emptied = None;
+    let output = batch.finish(|transaction| {
+        let mut gone = Vec::new();
+        for source in &sources {
+            let left = missing(transaction.view(), source, |id| met.contains_key(id))?;
+            if source.documents == 0 && !left.is_empty() {
+                emptied = Some(source);
+                continue;
+            }
+            let unread = |file: &str| {
+                let folders = file.match_indices('/').map(|(end, _)| &file[..end]);
+                folders.chain(["", file]).any(|name| source.unread.contains(name))
+            };
+            let left = left.into_iter().filter(|(id, file)| !spared.contains(id) && !unread(file));
+            gone.extend(left.map(|(id, _)| (source.name.clone(), id)));
+        }
+        Ok(gone)
+    })?;
+    emptied.map_or(Ok(output), |source| Err(is_empty(source)))
+}
+
+/// `EXTRACT TEXT`.
+pub(crate) fn extract_text(
+    store: &Store,
+    document: Document,
+    settings: &Settings,
+    job: &Job,
+) -> Result<Output> {
+    let mut batch = Batch::new(store, settings, job, &[]);
+    batch.add(document, "")?;
+    batch.finish(|_| Ok(Vec::new()))
+}
+
+/// Finds all files first, so that a wrong path stops the statement before it changes anything.
+fn list(store: &Store, request: &Request) -> Result<Vec<Source>> {
+    if request.name.as_ref().is_some_and(|name| name.is_empty() || name.contains('\0')) {
+        return Err(Error::invalid("a source's name must be text, and not empty"));
+    }
+    let (mut sources, mut paths) = (Vec::<Source>::new(), HashSet::default());
+    for path in request.paths.iter().filter(|path| paths.insert(sources::of_path(path))) {
+        let name = request.name.clone().unwrap_or_else(|| sources::of_path(path));
+        let files = folder::files(path, store.path()).map_err(|error| {
+            error.with_help("check the path; FORGET SOURCE drops the documents of a source that is gone")
+        })?;
+        if files.is_empty() {
+            return Err(is_empty(&Source {
+                name,
+                first_fault: Some(Place::file(path).error("the folder holds no files")),
+                ..Source::default()
+            }));
+        }
+        match sources.last_mut().filter(|source| source.name == name) {
+            Some(source) => source.files.extend(files),
+            None => sources.push(Source { name, files, ..Source::default() }),
+        }
+    }
+    Ok(sources)
+}
+
+fn missing(view: &View, source: &Source, is_met: impl Fn(&str) -> bool) -> Result<Vec<(String, String)>> {
+    let mut documents = sources::documents(view, &source.name)?;
+    documents.retain(|(id, _)| !is_met(id));
+    Ok(documents)
+}
+
+fn is_empty(source: &Source) -> Error {
+    let cause = source.first_fault.as_ref().map(|fault| format!(": {fault}")).unwrap_or_default();
+    let code = source.first_fault.as_ref().map_or(Code::BadInput, Error::code);
+    Error::new(code, format!("{} gives no documents{cause}", sources::describe(&source.name)))
+        .with_help("any that it gave before are kept; FORGET SOURCE drops them")
+}
+
+impl Sync<'_> {
+    fn read(&mut self, file: &File, source: &mut Source, number: usize) -> Result<()> {
+        let (options, columns, mut skipped) = (self.options.clone(), self.columns.clone(), 0);
+        load::read(file, &options, &columns, &mut |loaded| {
+            match loaded {
+                Loaded::Document(document, place) => {
+                    source.documents += 1;
+                    return self.add(
+                        Document { source: source.name.clone(), ..document },
+                        file,
+                        number,
+                        place,
+                    );
+                }
+                Loaded::Note(note) => self.job.warn(note),
+                Loaded::Skipped { cause, id } => {
+                    skipped += 1;
+                    if skipped <= NAMED_SKIPS {
+                        self.job.warn(format!("skipped {cause}"));
+                    }
+                    match id {
+                        Some(id) => self.spared.insert(self.prefixed(id)),
+                        None => source.unread.insert(file.name.clone()),
+                    };
+                    source.first_fault.get_or_insert(cause);
+                }
+            }
+            self.job.check()
+        })?;
+        if skipped > NAMED_SKIPS {
+            self.job.warn(format!(
+                "skipped {} more records of {}",
+                skipped - NAMED_SKIPS,
+                file.path.display()
+            ));
+        }
+        self.batch.summary.skipped += skipped;
+        Ok(())
+    }
+
+    fn add(&mut self, mut document: Document, file: &File, source: usize, place: Place) -> Result<()> {
+        document.id = self.prefixed(document.id);
+        document.properties.extend(self.request.properties.clone());
+        let content = self.met.hasher().hash_one((&document.title, &document.text));
+        let Some(earlier) = self.met.get(&document.id) else {
+            self.met.insert(document.id.clone(), Met { source, place: place.to_string(), content });
+            return self.batch.add(document, &file.name);
+        };
+        if (earlier.source, earlier.content) != (source, content) {
+            let message = format!("{} and {place} both have a document {:?}", earlier.place, document.id);
+            let help = "give each its own id, or extract them as two sources, each with a name after AS";
+            return Err(Error::new(Code::Conflict, message).with_help(help));
+        }
+        self.job.warn(format!("skipped {place}: it repeats {}", earlier.place));
+        self.batch.summary.skipped += 1;
+        Ok(())
+    }
+
+    fn prefixed(&self, id: String) -> String {
+        self.request.name.as_ref().map(|name| format!("{name}/{id}")).unwrap_or(id)
+    }
+}

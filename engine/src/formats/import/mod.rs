@@ -1,0 +1,119 @@
+//! IMPORT: loads graph files as one commit. `layout` says what a record's columns mean, `rows` makes
+//! nodes of them, and `loader` feeds a bulk load.
+
+mod layout;
+mod loader;
+mod rdf;
+mod rows;
+
+use std::path::{Path, PathBuf};
+
+use clewdb_storage::{Bulk, Store};
+
+use self::layout::{Holds, Mapping};
+use self::loader::{Input, Loader};
+use super::{Format, Place, ReadOptions, extension, folder, unless_auto};
+use crate::job::Job;
+use crate::settings::{BadRows, MissingNodes, Settings};
+use crate::{Error, Output, Result, Value};
+
+/// The files and folders of one import.
+pub(crate) struct Files {
+    pub graphs: Vec<PathBuf>,
+    pub nodes: Vec<PathBuf>,
+    pub edges: Vec<PathBuf>,
+}
+
+struct Options {
+    read: ReadOptions,
+    mapping: Mapping,
+    /// The types of nodes and edges that have none.
+    node_kind: String,
+    edge_kind: String,
+    skip_bad_rows: bool,
+    create_nodes: bool,
+}
+
+impl Options {
+    fn new(settings: &Settings) -> Result<Self> {
+        if settings.node_type.is_empty() || settings.edge_type.is_empty() {
+            return Err(Error::invalid("node_type and edge_type cannot be empty"));
+        }
+        Ok(Self {
+            read: ReadOptions::new(settings)?,
+            mapping: Mapping {
+                id: unless_auto(&settings.id_column),
+                kind: unless_auto(&settings.type_column),
+                name: unless_auto(&settings.name_column),
+                text: unless_auto(&settings.text_column),
+                source: unless_auto(&settings.source_column),
+                target: unless_auto(&settings.target_column),
+                edge_kind: unless_auto(&settings.edge_type_column),
+            },
+            node_kind: settings.node_type.clone(),
+            edge_kind: settings.edge_type.clone(),
+            skip_bad_rows: settings.bad_rows == BadRows::Skip,
+            create_nodes: settings.missing_nodes == MissingNodes::Create,
+        })
+    }
+}
+
+/// Loads the files, and gives a row of counts and a line for each file on what it was taken to be.
+pub(crate) fn import(store: &Store, files: &Files, settings: &Settings, job: &Job) -> Result<Output> {
+    let (options, mut inputs) = (Options::new(settings)?, Vec::new());
+    for (paths, holds) in
+        [(&files.graphs, Holds::Either), (&files.nodes, Holds::Nodes), (&files.edges, Holds::Edges)]
+    {
+        for path in paths {
+            inputs.extend(
+                graph_files(path, store.path(), job)?.into_iter().map(|path| Input::new(path, holds)),
+            );
+        }
+    }
+    let mut loader = Loader::new(Bulk::new(store.begin()?), &options, job);
+    loader.load(&mut inputs)?;
+    let loaded = loader
+        .bulk
+        .finish(|share| job.progress("writing the graph", (share * 100.0) as u64, Some(100)).is_ok())?;
+    let counts = [
+        ("nodes", loaded.new_nodes),
+        ("edges", loaded.new_edges),
+        ("replaced_nodes", loaded.replaced_nodes),
+        ("repeated_nodes", loaded.repeated_nodes),
+        ("repeated_edges", loaded.repeated_edges),
+        ("skipped", loader.skipped),
+    ];
+    let detected = inputs
+        .iter()
+        .map(|input| Value::from(format!("{}: {}", input.path.display(), input.detected.join(", "))));
+    Ok(Output::counts(counts.map(|(name, count)| (name, count as usize)))
+        .with("detected", detected.collect::<Vec<_>>()))
+}
+
+/// The file at `path`, or the graph files in that folder.
+fn graph_files(path: &Path, database: &Path, job: &Job) -> Result<Vec<PathBuf>> {
+    let files = folder::files(path, database)?;
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let holds_data = |path: &Path| {
+        Format::of(path).is_some_and(|format| ![Format::Markdown, Format::Html].contains(&format))
+    };
+    // Beside other data, a text file is a README; alone, it holds triples.
+    let only_text = !files.iter().any(|file| holds_data(&file.path));
+    let mut chosen = Vec::new();
+    for file in files {
+        file.fault.map_or(Ok(()), Err)?;
+        if holds_data(&file.path) || only_text && extension(&file.path) == "txt" {
+            chosen.push(file.path);
+        } else {
+            job.warn(format!("passed over {}, which is not named like a graph file", file.path.display()));
+        }
+    }
+    if chosen.is_empty() {
+        let help =
+            "IMPORT reads CSV, TSV, JSON, JSON Lines, Parquet, GraphML and RDF; EXTRACT reads documents";
+        return Err(Place::file(path).error("the folder holds no graph files").with_help(help));
+    }
+    Ok(chosen)
+}

@@ -1,0 +1,80 @@
+//! What the user said about a file. Whatever is left open is detected.
+
+use encoding_rs::Encoding;
+
+use super::Format;
+use crate::settings::{Quoting, Settings};
+use crate::{Code, Error, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) struct ReadOptions {
+    pub format: Option<Format>,
+    pub encoding: Option<&'static Encoding>,
+    pub delimiter: Option<u8>,
+    pub decimal: Option<char>,
+    pub quotes: Option<bool>,
+    /// Zero for a table without a header.
+    pub header_line: Option<u64>,
+    /// The most bytes in one record or document.
+    pub record_limit: usize,
+    /// The most bytes that a compressed file may unpack to.
+    pub decompressed_limit: u64,
+}
+
+impl ReadOptions {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let formats = "an extension: csv, tsv, json, jsonl, parquet, graphml, ttl, nt, rdf, md or html";
+        let delimiter = |text: &str| match text.as_bytes() {
+            b"tab" | b"\\t" => Some(b'\t'),
+            &[mark] if !b"\"\r\n".contains(&mark) => Some(mark),
+            _ => None,
+        };
+        let encoding = |label: &str| match label.to_ascii_lowercase().as_str() {
+            "cp936" => Some(encoding_rs::GBK),
+            label => Encoding::for_label_no_replacement(label.replace("latin-", "latin").as_bytes()),
+        };
+        Ok(Self {
+            format: given("format", &settings.format, formats, |name| {
+                Format::named(&name.to_ascii_lowercase())
+            })?,
+            encoding: given(
+                "encoding",
+                &settings.encoding,
+                "a name such as utf-8, utf-16le, windows-1252 or gbk",
+                encoding,
+            )?,
+            delimiter: given("delimiter", &settings.delimiter, "one ASCII character, or tab", delimiter)?,
+            decimal: given("decimal", &settings.decimal, "\".\" or \",\"", |mark| {
+                mark.parse().ok().filter(|mark| ['.', ','].contains(mark))
+            })?,
+            quotes: (settings.quotes != Quoting::Auto).then_some(settings.quotes == Quoting::On),
+            header_line: if settings.header {
+                (settings.header_line > 0).then_some(settings.header_line as u64)
+            } else {
+                Some(0)
+            },
+            record_limit: settings.max_record_mb << 20,
+            decompressed_limit: (settings.max_decompressed_mb as u64) << 20,
+        })
+    }
+}
+
+#[cfg(test)]
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self::new(&Settings::default()).unwrap()
+    }
+}
+
+/// A setting's text, unless it is left to be detected.
+pub(crate) fn unless_auto(text: &str) -> Option<String> {
+    (!["", "auto"].contains(&text)).then(|| text.to_owned())
+}
+
+fn given<T>(name: &str, text: &str, takes: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    let wrong = || {
+        Error::new(Code::InvalidSetting, format!("{name} cannot be {text:?}"))
+            .with_help(format!("it takes {takes}"))
+    };
+    unless_auto(text).map(|text| parse(&text).ok_or_else(wrong)).transpose()
+}
