@@ -5,6 +5,7 @@
 
 mod adjacency;
 mod bulk;
+mod check;
 mod disk;
 mod error;
 mod model;
@@ -13,6 +14,7 @@ mod store;
 mod table;
 mod text;
 mod transaction;
+mod upkeep;
 mod value;
 mod view;
 

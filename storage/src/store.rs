@@ -52,8 +52,12 @@ impl State {
             .map(|latest| latest.view.clone())
     }
 
-    fn adopt(&mut self, rocks: Arc<Rocks>, role: Role) -> Result<Arc<View>> {
+    /// `synced` is the number of a commit that had reached the disk before `rocks` was opened.
+    fn adopt(&mut self, rocks: Arc<Rocks>, synced: u64, role: Role) -> Result<Arc<View>> {
         let view = Arc::new(View::load(rocks, self.latest.as_ref().map(|latest| &latest.view.index))?);
+        if view.commits < synced {
+            return Err(view.keyspace.rocks().folder.lost(synced - view.commits));
+        }
         self.latest = Some(Latest { view: view.clone(), role });
         Ok(view)
     }
@@ -116,8 +120,8 @@ impl Store {
             return Err(Error::Missing(folder.path().to_owned()));
         }
         // The stamp comes first, so that a commit during the open is noticed at the next call.
-        let stamp = folder.stamp()?;
-        state.adopt(Rocks::reader(folder)?, Role::Reader(stamp))
+        let (stamp, synced) = (folder.stamp()?, folder.synced_commit()?);
+        state.adopt(Rocks::reader(folder)?, synced, Role::Reader(stamp))
     }
 
     /// Starts a transaction, creating the database if need be. Waits a few seconds for any other writer.
@@ -153,7 +157,7 @@ impl Store {
         state.writer = Arc::downgrade(&rocks);
         let shared = Arc::downgrade(&self.0);
         std::thread::Builder::new().name("clew-lock".into()).spawn(move || Shared::watch(&shared))?;
-        state.adopt(rocks, Role::Writer { last_write: Instant::now() })
+        state.adopt(rocks, self.0.folder.synced_commit()?, Role::Writer { last_write: Instant::now() })
     }
 }
 
@@ -169,11 +173,15 @@ pub(crate) struct Turn(Arc<Shared>);
 
 impl Turn {
     /// Shows a commit to readers here and in other processes, or records that it failed.
-    pub fn publish(&self, committed: Result<View>) -> Result<()> {
+    pub fn publish(&self, committed: Result<View>, synced: bool) -> Result<()> {
         let mut state = self.0.state();
         let view = Arc::new(committed.inspect_err(|error| state.failure = Some(error.to_string()))?);
         state.latest = Some(Latest { view: view.clone(), role: Role::Writer { last_write: Instant::now() } });
-        view.keyspace.rocks().lock.as_ref().map_or(Ok(()), WriteLock::announce)
+        view.keyspace
+            .rocks()
+            .lock
+            .as_ref()
+            .map_or(Ok(()), |lock| lock.announce(synced.then_some(view.commits)))
     }
 }
 

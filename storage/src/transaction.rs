@@ -16,6 +16,7 @@ const LONGEST_NAME: usize = 64 << 10;
 pub struct Transaction {
     pub(crate) view: View,
     turn: Turn,
+    sync: bool,
 }
 
 fn within(limit: usize, len: usize, what: &str) -> Result<()> {
@@ -28,7 +29,7 @@ fn within(limit: usize, len: usize, what: &str) -> Result<()> {
 
 impl Transaction {
     pub(crate) fn new(latest: &View, turn: Turn) -> Self {
-        Self { view: latest.renewed(), turn }
+        Self { view: latest.renewed(), turn, sync: true }
     }
 
     /// The graph with this transaction's changes.
@@ -148,6 +149,12 @@ impl Transaction {
         Ok(())
     }
 
+    /// With `sync` off, the commit does not wait for the disk: it survives a crash of the process, but maybe not
+    /// one of the machine.
+    pub fn set_sync(&mut self, sync: bool) {
+        self.sync = sync;
+    }
+
     /// Makes the changes visible to all, and returns once they are on the disk.
     pub fn commit(self) -> Result<()> {
         self.commit_with(Vec::new())
@@ -155,17 +162,22 @@ impl Transaction {
 
     pub(crate) fn commit_with(mut self, files: Vec<PathBuf>) -> Result<()> {
         self.settle()?;
-        let View { keyspace, index, next_node, .. } = &mut self.view;
+        let View { keyspace, index, commits, next_node, .. } = &mut self.view;
+        *commits += 1;
         keyspace.put(
             keys::STATE,
-            values::encode(&State { next_node: *next_node, dirty: values::pack(index.dirty()) }),
+            values::encode(&State {
+                commits: *commits,
+                next_node: *next_node,
+                dirty: values::pack(index.dirty()),
+            }),
         );
         let manifest = index.take_new_manifest();
         if let Some(manifest) = &manifest {
             keyspace.put(keys::MANIFEST, values::encode(manifest));
         }
-        let written = keyspace.commit(files, true);
-        self.turn.publish(written.map(|()| self.view.renewed()))?;
+        let written = keyspace.commit(files, self.sync);
+        self.turn.publish(written.map(|()| self.view.renewed()), self.sync)?;
         if let Some(manifest) = manifest {
             // The commit stands whatever happens here, and the next sweep takes what this one misses.
             let _ = crate::text::files::sweep(self.view.keyspace.rocks(), &manifest);

@@ -16,6 +16,7 @@ pub struct View {
     pub(crate) node_kinds: Arc<Names>,
     pub(crate) edge_kinds: Arc<Names>,
     pub(crate) index: Index,
+    pub(crate) commits: u64,
     pub(crate) next_node: u32,
     /// Nodes from here on were made by the running transaction, so RocksDB need not be asked about them.
     pub(crate) first_new_node: u32,
@@ -43,6 +44,7 @@ impl View {
             node_kinds: Names::load(&keyspace, keys::NODE_KINDS)?,
             edge_kinds: Names::load(&keyspace, keys::EDGE_KINDS)?,
             index: Index::load(&keyspace, &values::unpack(&state.dirty)?, earlier)?,
+            commits: state.commits,
             next_node: state.next_node,
             first_new_node: state.next_node,
             keyspace,
@@ -56,6 +58,7 @@ impl View {
             node_kinds: self.node_kinds.clone(),
             edge_kinds: self.edge_kinds.clone(),
             index: self.index.clone(),
+            commits: self.commits,
             next_node: self.next_node,
             first_new_node: self.next_node,
         }

@@ -5,6 +5,7 @@ mod files;
 mod found;
 mod reads;
 mod request;
+mod upkeep;
 mod writes;
 
 pub use database::{Database, Options, Script};

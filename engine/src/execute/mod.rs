@@ -5,6 +5,7 @@ mod eval;
 mod files;
 mod pipeline;
 mod session;
+mod upkeep;
 mod write;
 
 use clewdb_query::{Pipeline, Show, Statement, Step, Task};
@@ -62,6 +63,9 @@ impl Execution<'_> {
             Statement::Eval { task: Task::Ask, .. } => Err(unsupported("EVAL ASK")),
             Statement::Eval { report: Some(report), .. } => Err(unsupported("EVAL with REPORT").at(report.span.clone())),
             Statement::Eval { task, on, split, clauses, .. } => self.eval(*task, on, split.as_ref(), clauses),
+            Statement::Check { .. } => self.check(),
+            Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),
+            Statement::Compact { .. } => self.compact(),
             _ => Err(unsupported("this statement")),
         }
     }

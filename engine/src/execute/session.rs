@@ -42,13 +42,19 @@ impl Session {
         self.transaction().is_some()
     }
 
+    fn start(&self) -> Result<Transaction> {
+        let mut transaction = self.store.begin()?;
+        transaction.set_sync(self.defaults.clone().with_stored(transaction.view())?.sync);
+        Ok(transaction)
+    }
+
     pub fn begin(&self) -> Result<()> {
         let mut transaction = self.transaction();
         if transaction.is_some() {
             return Err(Error::new(Code::Transaction, "a transaction is already open")
                 .with_help("COMMIT or ROLLBACK first"));
         }
-        *transaction = Some(self.store.begin()?);
+        *transaction = Some(self.start()?);
         Ok(())
     }
 
@@ -84,7 +90,7 @@ impl Session {
         let mut open = self.transaction();
         let Some(transaction) = &mut *open else {
             drop(open);
-            let mut transaction = self.store.begin()?;
+            let mut transaction = self.start()?;
             let planned = self.scoped(transaction.view(), job, plan)?;
             let done = apply(&mut transaction, planned)?;
             transaction.commit()?;

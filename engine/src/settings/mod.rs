@@ -49,6 +49,8 @@ pub(crate) enum Stage {
     Retrieve,
     /// What is made of them.
     Answer,
+    /// How a statement runs, and not what it gives.
+    Run,
 }
 
 /// The description of one setting.

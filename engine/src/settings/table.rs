@@ -58,4 +58,6 @@ settings! {
     max_record_mb: usize = 256, Files, 1..=2047;
     /// The most that one compressed file may unpack to, in MiB.
     max_decompressed_mb: usize = 65_536, Files, 1..=1_000_000_000;
+    /// Whether a commit waits for the disk. If not, a crash of the machine can lose the latest commits.
+    sync: bool = true, Run;
 }

@@ -1,8 +1,8 @@
 //! The database's folder, and the two small files through which processes take turns to write.
 //!
 //! The writer holds an exclusive lock on `writer.lock`, which the system drops if the process dies. That file holds
-//! a count of commits, by which readers notice that they are behind, and the writer's process id. Whoever waits for
-//! the lock holds a shared lock on `waiting.lock`, by which an idle writer notices that it should let go.
+//! a count of changes, by which readers notice that they are behind, the writer's process id, and the number of the
+//! last synced commit. Whoever waits holds a shared lock on `waiting.lock`, which tells an idle writer to let go.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -17,6 +17,11 @@ const CACHE: &str = "cache";
 const SCRATCH: &str = "scratch";
 const WRITER: &str = "writer.lock";
 const WAITING: &str = "waiting.lock";
+
+// The places of the three numbers in the writer's file.
+const CHANGES: u64 = 0;
+const HOLDER: u64 = 8;
+const SYNCED: u64 = 16;
 
 /// How long a writer waits for its turn.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
@@ -84,13 +89,13 @@ impl Folder {
         lock.waiting.lock_shared()?;
         while !acquired(lock.writer.try_lock())? {
             if Instant::now() > deadline {
-                let holder = read_number(&lock.writer, 8)?;
+                let holder = read_number(&lock.writer, HOLDER)?;
                 return Err(Error::Busy(format!("process {holder} is writing to {}", self.0.display())));
             }
             std::thread::sleep(Duration::from_millis(2));
         }
         lock.waiting.unlock()?;
-        lock.writer.write_all_at(&u64::from(std::process::id()).to_le_bytes(), 8)?;
+        lock.writer.write_all_at(&u64::from(std::process::id()).to_le_bytes(), HOLDER)?;
         match fs::remove_dir_all(self.scratch()) {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
             _ => fs::create_dir(self.scratch()).map_err(failed)?,
@@ -98,15 +103,37 @@ impl Folder {
         Ok(lock)
     }
 
+    /// The number of the latest commit that is known to have reached the disk.
+    pub fn synced_commit(&self) -> Result<u64> {
+        Ok(File::open(self.0.join(WRITER)).map_or(Ok(0), |file| read_number(&file, SYNCED))?)
+    }
+
+    /// RocksDB takes damage in its log for the end of it, which would otherwise lose commits in silence.
+    pub fn lost(&self, commits: u64) -> Error {
+        let lock = self.0.join(WRITER);
+        Error::corrupt(format_args!(
+            "its last {commits} commits are missing (to go on without them, delete {})",
+            lock.display()
+        ))
+    }
+
     /// Notes how many commits there have been.
     pub fn stamp(&self) -> Result<Stamp> {
         let path = self.0.join(WRITER);
         match File::open(&path) {
-            Ok(file) => Ok(Stamp::Count(read_number(&file, 0)?, file)),
+            Ok(file) => Ok(Stamp::Count(read_number(&file, CHANGES)?, file)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Stamp::NoWriterYet(path)),
             Err(error) => Err(self.failed("read", &error)),
         }
     }
+}
+
+/// Makes the creation or renaming of `path` durable. A parent that cannot be read cannot be synced.
+pub(crate) fn sync_parent(path: &Path) -> Result<()> {
+    if let Some(Ok(parent)) = path.parent().map(File::open) {
+        parent.sync_all()?;
+    }
+    Ok(())
 }
 
 fn acquired(attempt: Result<(), TryLockError>) -> Result<bool> {
@@ -133,7 +160,7 @@ pub(crate) enum Stamp {
 impl Stamp {
     pub fn is_current(&self) -> Result<bool> {
         match self {
-            Self::Count(count, file) => Ok(read_number(file, 0)? == *count),
+            Self::Count(count, file) => Ok(read_number(file, CHANGES)? == *count),
             Self::NoWriterYet(path) => Ok(!path.exists()),
         }
     }
@@ -146,10 +173,11 @@ pub(crate) struct WriteLock {
 }
 
 impl WriteLock {
-    /// Tells readers in other processes that there is a new commit.
-    pub fn announce(&self) -> Result<()> {
-        let count = read_number(&self.writer, 0)?.wrapping_add(1);
-        Ok(self.writer.write_all_at(&count.to_le_bytes(), 0)?)
+    /// Tells readers in other processes that there is a new commit, with its number if it was synced.
+    pub fn announce(&self, synced: Option<u64>) -> Result<()> {
+        synced.map_or(Ok(()), |commit| self.writer.write_all_at(&commit.to_le_bytes(), SYNCED))?;
+        let count = read_number(&self.writer, CHANGES)?.wrapping_add(1);
+        Ok(self.writer.write_all_at(&count.to_le_bytes(), CHANGES)?)
     }
 
     /// Whether another writer is waiting.

@@ -12,10 +12,10 @@ pub(crate) const NODE_KINDS: u8 = 0x02;
 pub(crate) const EDGE_KINDS: u8 = 0x03;
 pub(crate) const EDGE_COUNTS: u8 = 0x04;
 const TABLES: u8 = 0x05;
-const IDS: u8 = 0x10;
-const NODES: u8 = 0x11;
-const BLOCKS: u8 = 0x12;
-const EDGE_PROPERTIES: u8 = 0x13;
+pub(crate) const IDS: u8 = 0x10;
+pub(crate) const NODES: u8 = 0x11;
+pub(crate) const BLOCKS: u8 = 0x12;
+pub(crate) const EDGE_PROPERTIES: u8 = 0x13;
 
 fn join<const N: usize>(tag: u8, parts: &[&[u8]]) -> [u8; N] {
     let mut key = [tag; N];
@@ -65,11 +65,22 @@ pub(crate) fn node(node: NodeRef) -> [u8; 5] {
     join(NODES, &[&node.0.to_be_bytes()])
 }
 
+pub(crate) fn parse_node(key: &[u8]) -> Result<NodeRef> {
+    let [_, node @ ..] = fixed::<5>(key)?;
+    Ok(NodeRef(u32::from_be_bytes(node)))
+}
+
 pub(crate) fn edge_properties(edge: EdgeRef) -> [u8; 13] {
     join(
         EDGE_PROPERTIES,
         &[&edge.source.0.to_be_bytes(), &edge.kind.0.to_be_bytes(), &edge.target.0.to_be_bytes()],
     )
+}
+
+pub(crate) fn parse_edge_properties(key: &[u8]) -> Result<EdgeRef> {
+    let key = fixed::<13>(key)?;
+    let [source, kind, target] = [0, 1, 2].map(|at| u32::from_be_bytes(key[1..].as_chunks().0[at]));
+    Ok(EdgeRef { source: NodeRef(source), kind: EdgeKind(kind), target: NodeRef(target) })
 }
 
 /// One block of a node's neighbours: those up to `bound` that share a direction, an edge type and a node type.

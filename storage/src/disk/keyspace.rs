@@ -72,6 +72,31 @@ impl Keyspace {
         cursor
     }
 
+    /// Walks every key.
+    pub fn everything(&self) -> Cursor<'_> {
+        let mut cursor = Cursor { end: vec![u8::MAX], ..self.changes_cursor(&[], &[]) };
+        cursor.stored.insert(self.rocks().db.raw_iterator_opt(self.scan_options())).seek_to_first();
+        cursor
+    }
+
+    /// Shows `visit` every piece of every stored file, in order.
+    pub fn each_file_piece(&self, mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>) -> Result<()> {
+        let mut pieces = self.rocks().db.raw_iterator_cf_opt(self.rocks().files(), self.scan_options());
+        pieces.seek_to_first();
+        while let Some((key, piece)) = pieces.item() {
+            visit(key, piece)?;
+            pieces.next();
+        }
+        Ok(pieces.status()?)
+    }
+
+    /// A pass over everything must not push what queries need out of the cache.
+    fn scan_options(&self) -> ReadOptions {
+        let mut options = self.read_options();
+        options.fill_cache(false);
+        options
+    }
+
     /// A cheaper [`Self::cursor`], for a prefix that no committed key has.
     pub fn changes_cursor(&self, prefix: &[u8], from: &[u8]) -> Cursor<'_> {
         let changed = changes_from(&self.changes, from);

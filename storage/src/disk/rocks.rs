@@ -3,7 +3,7 @@
 //! The default column family holds the graph, since one ingestion is atomic within one family only. A second holds
 //! the text index's files, in pieces.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use rocksdb::{
     WriteBatch, WriteOptions,
 };
 
-use super::folder::{Folder, WriteLock};
+use super::folder::{Folder, WriteLock, sync_parent};
 use super::{keys, values};
 use crate::{Error, Result};
 
@@ -45,6 +45,8 @@ fn options() -> Options {
     // Every small commit touches keys across the whole range. Levelled compaction would rewrite the large run
     // beneath them again and again, where universal compaction merges the small runs among themselves.
     options.set_compaction_style(DBCompactionStyle::Universal);
+    // A reader beside the writer replays this much of the log at most.
+    options.set_write_buffer_size(16 << 20);
     // A reader must hold every file from the start, as the writer may delete any of them.
     options.set_max_open_files(-1);
     options.set_max_file_opening_threads(1);
@@ -70,12 +72,8 @@ fn create(folder: &Folder, options: &Options) -> Result<()> {
     db.flush_wal(true)?;
     drop(db);
     fs::rename(aside, folder.data())?;
-    File::open(folder.path())?.sync_all()?;
-    // The folder may be new too. A parent that cannot be read cannot be synced.
-    if let Some(Ok(parent)) = folder.path().parent().map(File::open) {
-        parent.sync_all()?;
-    }
-    Ok(())
+    sync_parent(&folder.data())?;
+    sync_parent(folder.path())
 }
 
 /// Names the set of live files. The writer deletes a file only after changing one of these two.
@@ -95,7 +93,7 @@ impl Rocks {
         }
         let db = DB::open_cf_with_opts(&options, folder.data(), families(&options))?;
         // The last writer may have died between a commit and its announcement.
-        lock.announce()?;
+        lock.announce(None)?;
         Self { db, folder: folder.clone(), options, lock: Some(lock) }.checked()
     }
 

@@ -23,6 +23,8 @@ pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
 /// What changes with most commits.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct State {
+    /// How many commits there have been.
+    pub commits: u64,
     pub next_node: u32,
     /// The packed nodes that were written or deleted since the manifest was.
     pub dirty: Vec<u8>,

@@ -19,6 +19,7 @@ enum Event {
     Commit(Vec<Write>),
     Rollback(Vec<Write>),
     Load(Vec<Write>),
+    Compact,
     Reopen { drop_cache: bool },
 }
 
@@ -47,6 +48,7 @@ fn event() -> impl Strategy<Value = Event> {
         4 => vec(write(), 0..60).prop_map(Event::Commit),
         1 => vec(write(), 0..30).prop_map(Event::Rollback),
         2 => vec(write(), 0..60).prop_map(Event::Load),
+        1 => Just(Event::Compact),
         1 => any::<bool>().prop_map(|drop_cache| Event::Reopen { drop_cache }),
     ]
 }
@@ -137,6 +139,7 @@ proptest! {
                     }
                 }
                 Event::Load(writes) => load(&store, &mut model, writes),
+                Event::Compact => store.compact().unwrap(),
                 Event::Reopen { drop_cache } => {
                     earlier = None;
                     drop(store);
@@ -151,6 +154,12 @@ proptest! {
                 check(&model, &view);
             }
         }
+        let (view, copy) = (store.view().unwrap(), tempfile::tempdir().unwrap());
+        view.check(|_| true).unwrap();
+        view.backup(copy.path(), |_| true).unwrap();
+        let view = Store::open(copy.path(), true).unwrap().view().unwrap();
+        view.check(|_| true).unwrap();
+        model.assert_graph(&view);
     }
 }
 

@@ -91,6 +91,10 @@ impl Builder {
         self.size += 1 + length;
     }
 
+    pub fn is_full(&self) -> bool {
+        self.size >= FULL_SIZE || self.columns.head_bytes() >= MOST_HEAD_BYTES
+    }
+
     fn into_file(self) -> Result<Vec<u8>> {
         let Self { vocabulary, postings, ends, columns, .. } = self;
         // `places[term]` is where the term's next posting goes, and in the end where its list stops.
@@ -144,8 +148,7 @@ impl<'a> SegmentWriter<'a> {
     /// Nodes must come in ascending order.
     pub fn add(&mut self, node: NodeRef, head: Head<'_>, text: &str) -> Result<()> {
         self.builder.add(node, head, text);
-        let full = self.builder.size >= FULL_SIZE || self.builder.columns.head_bytes() >= MOST_HEAD_BYTES;
-        if full { self.flush() } else { Ok(()) }
+        if self.builder.is_full() { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -8,18 +8,22 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use foldhash::HashMap;
 use memmap2::Mmap;
 use rocksdb::{ReadOptions, WriteBatch};
 use tantivy::directory::OwnedBytes;
 use tempfile::NamedTempFile;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use crate::check::ensure;
 use crate::disk::keys;
+use crate::disk::keyspace::Keyspace;
 use crate::disk::rocks::Rocks;
 use crate::disk::values::{FileId, ManifestEntry};
 use crate::{Error, Result};
 
 const PIECE: usize = 1 << 20;
+const DAMAGED: &str = "a stored file of the index does not match its hash";
 
 /// A copy up to this size is hashed whenever it is opened. A larger one is trusted while it bears [`seal`], as
 /// opening must not take longer as the database grows.
@@ -57,7 +61,7 @@ pub(super) fn open(rocks: &Rocks, file: FileId) -> Result<OwnedBytes> {
     if let Some(bytes) = sound_copy(&copy_path(rocks, file), file) {
         return Ok(bytes);
     }
-    let damaged = || Error::corrupt("a file of the text index does not match its hash");
+    let damaged = || Error::corrupt(DAMAGED);
     let mut options = ReadOptions::default();
     options.fill_cache(false);
     let bytes = write_copy(rocks, file, |copy| {
@@ -107,6 +111,27 @@ fn write_copy(rocks: &Rocks, file: FileId, fill: impl FnOnce(&mut File) -> Resul
 /// A temporary file with the usual permissions, so that other users who may read the database can read it too.
 fn shared_temporary(folder: &Path) -> std::io::Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
+}
+
+/// Hashes both the stored pieces and the copy of each of `files`.
+pub(crate) fn verify(keyspace: &Keyspace, files: impl IntoIterator<Item = FileId>) -> Result<()> {
+    let mut hashers = HashMap::<u128, Xxh3>::default();
+    keyspace.each_file_piece(|key, piece| {
+        hashers.entry(keys::parse_file_piece(key)?.0).or_default().update(piece);
+        Ok(())
+    })?;
+    for file in files {
+        ensure(hashers.get(&file.hash).map(Xxh3::digest128) == Some(file.hash), || DAMAGED.into())?;
+        let path = copy_path(keyspace.rocks(), file);
+        if File::open(&path).is_ok_and(|copy| map(&copy).is_ok_and(|bytes| xxh3_128(&bytes) != file.hash)) {
+            let _ = fs::remove_file(&path);
+            return Err(Error::corrupt(format_args!(
+                "{} is damaged; without it, reopening heals the database",
+                path.display()
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Removes every file, and every copy, that `manifest` does not name. Older views keep theirs mapped.

@@ -130,6 +130,10 @@ impl Index {
         self.dirty.keys().copied()
     }
 
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.stored.iter().map(|stored| stored.file)
+    }
+
     fn fresh(&self) -> impl Iterator<Item = (NodeRef, &Fresh)> {
         self.dirty.iter().filter_map(|(&node, fresh)| Some((node, fresh.as_deref()?)))
     }
@@ -170,7 +174,22 @@ impl Index {
     pub fn folded(&self, view: &View) -> Result<Self> {
         // A term takes about six bytes of text.
         let size = self.fresh().map(|(_, fresh)| 1 + fresh.bytes() as u64 / 6).sum();
-        let (merged, mut kept) = choose_merges(self.without(&self.dirty().collect::<Vec<_>>()), size);
+        self.rebuilt(view, |segments| choose_merges(segments, size))
+    }
+
+    /// The same index with no dirty or dead node, in as few segments as can be.
+    pub fn compacted(&self, view: &View) -> Result<Self> {
+        let can_shrink = |stored: &Stored| !stored.dead.is_empty() || stored.segment.size() < FULL_SIZE / 2;
+        self.rebuilt(view, |segments| segments.into_iter().partition(can_shrink))
+    }
+
+    /// `choose` splits the segments into those to build again, with the dirty nodes, and those to keep.
+    fn rebuilt(
+        &self,
+        view: &View,
+        choose: impl FnOnce(Vec<Stored>) -> (Vec<Stored>, Vec<Stored>),
+    ) -> Result<Self> {
+        let (merged, mut kept) = choose(self.without(&self.dirty().collect::<Vec<_>>()));
         let mut nodes: Vec<_> =
             merged.iter().flat_map(Stored::live).chain(self.fresh().map(|(node, _)| node)).collect();
         nodes.sort();

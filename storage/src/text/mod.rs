@@ -7,6 +7,7 @@
 pub mod analyzer;
 pub(crate) mod bm25;
 pub(crate) mod builder;
+pub(crate) mod check;
 mod corpus;
 pub(crate) mod files;
 pub(crate) mod index;

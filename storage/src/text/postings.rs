@@ -84,6 +84,15 @@ impl Postings {
         self.0.terms().get(term).map_err(Error::corrupt)
     }
 
+    /// Shows `visit` every term.
+    pub fn each(&self, mut visit: impl FnMut(&[u8], List)) -> Result<()> {
+        let mut terms = self.0.terms().stream().map_err(Error::corrupt)?;
+        while let Some((term, info)) = terms.next() {
+            visit(term, self.list(info)?);
+        }
+        Ok(())
+    }
+
     pub fn list(&self, term: &TermInfo) -> Result<List> {
         self.0
             .read_block_postings_from_terminfo(term, IndexRecordOption::WithFreqs)

@@ -5,6 +5,7 @@
 //! the documents that come and go, and those that spell a title which comes or goes. Only the difference is
 //! written, so whatever a user has added by hand stays as long as its nodes do.
 
+mod check;
 mod entities;
 mod tables;
 mod titles;
@@ -13,6 +14,7 @@ use std::ops::Range;
 
 use clewdb_storage::{EdgeRef, Node, NodeRef, Properties, Transaction, View};
 
+pub(crate) use self::check::check;
 use self::tables::{CHUNKS, ChunkRow};
 pub(crate) use self::tables::{Stored, all_stored, stored};
 use super::facts::Facts;

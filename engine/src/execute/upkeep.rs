@@ -1,0 +1,54 @@
+//! CHECK, BACKUP and COMPACT.
+
+use std::path::Path;
+
+use super::Execution;
+use crate::{Code, Error, Output, Result, Schema};
+
+impl Execution<'_> {
+    /// Reports progress for one in every so many calls, and says whether to go on.
+    fn pulse(&self, task: &'static str) -> impl FnMut(u64) -> bool {
+        let mut calls = 0u32;
+        move |done| {
+            calls = calls.wrapping_add(1);
+            !calls.is_multiple_of(1024) || self.job.progress(task, done, None).is_ok()
+        }
+    }
+
+    pub fn check(&self) -> Result<Output> {
+        let view = self.session.outside_transaction("CHECK")?.0.view()?;
+        view.check(self.pulse("checking keys"))?;
+        crate::extract::graph::check(&view, self.job)?;
+        let Schema { nodes, edges } = Schema::of(&view)?;
+        let counts =
+            [nodes.iter().map(|one| one.count).sum::<usize>(), edges.iter().map(|one| one.count).sum()];
+        Ok(Output::table(
+            ["status", "nodes", "edges"],
+            vec![vec!["ok".into(), counts[0].into(), counts[1].into()]],
+        ))
+    }
+
+    pub fn backup(&self, target: &Path) -> Result<Output> {
+        let view = self.session.outside_transaction("BACKUP")?.0.view()?;
+        if target.exists() && !target.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            let error = Error::new(
+                Code::Conflict,
+                format!("{} exists, and is not an empty folder", target.display()),
+            );
+            return Err(error.with_help("name a new folder: a backup replaces nothing"));
+        }
+        view.backup(target, self.pulse("copying bytes"))?;
+        Ok(Output::default())
+    }
+
+    pub fn compact(&self) -> Result<Output> {
+        let (store, _) = self.session.outside_transaction("COMPACT")?;
+        let before = store.disk_size()? as usize;
+        self.job.progress("compacting", 0, None)?;
+        store.compact()?;
+        Ok(Output::table(
+            ["bytes_before", "bytes_after"],
+            vec![vec![before.into(), (store.disk_size()? as usize).into()]],
+        ))
+    }
+}
