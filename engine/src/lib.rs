@@ -22,10 +22,12 @@
 //!
 //! Every call blocks. [`Database::with_progress`] and [`Database::with_cancel`] watch and stop long ones.
 
+mod answer;
 mod api;
 mod error;
 mod evaluate;
 mod execute;
+mod explore;
 mod extract;
 mod formats;
 mod job;
@@ -34,6 +36,7 @@ mod output;
 mod settings;
 mod stored;
 
+pub use answer::{Answer, Evidence};
 pub use api::*;
 pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
 pub use error::{Code, Error, Result};

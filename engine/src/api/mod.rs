@@ -3,6 +3,7 @@
 mod database;
 mod files;
 mod found;
+mod questions;
 mod reads;
 mod request;
 mod upkeep;
@@ -11,4 +12,5 @@ mod writes;
 pub use database::{Database, Options, Script};
 pub use files::{Eval, Extract, Import};
 pub use found::{Hit, Hits};
+pub use questions::{Ask, Explore};
 pub use reads::{Edges, Neighbors, Nodes, Search, ShortestPath};

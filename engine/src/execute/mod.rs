@@ -1,5 +1,6 @@
 //! From statements to operators. Nothing below this module sees a statement's text or its parameters.
 
+mod ask;
 mod bind;
 mod eval;
 mod files;
@@ -47,6 +48,7 @@ impl Execution<'_> {
                 Ok(Write::DeleteNodes(self.binder.nodes(scope.view, ids)?.unwrap_or_default()))
             }),
             Statement::DeleteEdge(edge) => self.delete_edge(edge),
+            Statement::Ask { question, clauses } => Ok(self.ask(question, clauses)?.into_output()),
             Statement::Begin => session.begin().map(done),
             Statement::Commit => Ok(session.end()?.commit().map(done)?),
             Statement::Rollback => session.end().map(drop).map(done),

@@ -8,7 +8,7 @@ use clewdb_storage::{NodeRef, analyzer};
 
 use super::bind::Binder;
 use crate::operators::{self, Column, Rows, Scope, Selection};
-use crate::{Error, Output, Result};
+use crate::{Error, Output, Result, explore};
 
 /// How many rows SEARCH and EXPLORE give unless told.
 const DEFAULT_LIMIT: usize = 10;
@@ -108,7 +108,9 @@ impl<'a> Runner<'a> {
             Source::Search { text, clauses } => self.with(clauses, |scope| {
                 operators::search(scope, &binder.string(text)?, &self.ranked_selection(clauses)?)
             }),
-            Source::Explore { .. } => Err(super::unsupported("EXPLORE")),
+            Source::Explore { question, clauses } => self.with(clauses, |scope| {
+                explore::explore(scope, &binder.string(question)?, &self.ranked_selection(clauses)?)
+            }),
             Source::Nodes { ids, clauses } => self.with(clauses, |scope| {
                 let listed = binder.nodes(view, ids)?;
                 operators::nodes(

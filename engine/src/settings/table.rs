@@ -5,6 +5,14 @@ use super::{Setting, Stage, kinds::Kind};
 choice!(Quoting { Auto = "auto", On = "on", Off = "off" });
 choice!(BadRows { Fail = "fail", Skip = "skip" });
 choice!(MissingNodes { Fail = "fail", Create = "create" });
+choice!(
+    /// Who decides where EXPLORE goes.
+    Policy { Builtin = "builtin" }
+);
+choice!(
+    /// What makes an answer of the evidence.
+    Answerer { Evidence = "evidence" }
+);
 
 settings! {
     /// The most tokens in a chunk. A token is a word, a punctuation mark or an ideograph.
@@ -13,6 +21,44 @@ settings! {
     bm25_k1: f64 = 1.2, Retrieve, 0.0..=10.0;
     /// How much BM25 discounts long texts.
     bm25_b: f64 = 0.75, Retrieve, 0.0..=1.0;
+    /// Who decides where EXPLORE and ASK go.
+    policy: Policy = Policy::Builtin, Retrieve;
+    /// How many first passages, or routes from a named node, the built-in policy follows.
+    explore_beam: usize = 5, Retrieve, 1..=64;
+    /// How many passages it chooses one by one, following the links of each.
+    explore_depth: usize = 7, Retrieve, 2..=64;
+    /// The weight of matching words of the question that are still open.
+    explore_cover: f64 = 1.0, Retrieve, 0.0..=4.0;
+    /// The weight of a node's own BM25 score.
+    explore_own: f64 = 0.2, Retrieve, 0.0..=2.0;
+    /// The weight of the question naming what a passage is about.
+    explore_named: f64 = 0.27, Retrieve, 0.0..=2.0;
+    /// The weight of the question and a passage sharing a name of several words.
+    explore_phrase: f64 = 0.13, Retrieve, 0.0..=2.0;
+    /// The weight of a link to a passage about what a chosen one mentions.
+    explore_forward: f64 = 0.6, Retrieve, 0.0..=2.0;
+    /// The weight of a link to a passage that mentions what a chosen one is about.
+    explore_backward: f64 = 0.45, Retrieve, 0.0..=2.0;
+    /// The weight of a link to a passage that mentions what a chosen one mentions.
+    explore_shared: f64 = 0.3, Retrieve, 0.0..=2.0;
+    /// The weight of a link to a passage about the same as a chosen one.
+    explore_same: f64 = 0.35, Retrieve, 0.0..=2.0;
+    /// The weight of a link to the chunk before or after a chosen one.
+    explore_next: f64 = 0.15, Retrieve, 0.0..=2.0;
+    /// How much more a link counts from a passage that the question names.
+    explore_onward: f64 = 1.7, Retrieve, 0.0..=8.0;
+    /// How much more a link counts to a passage that also matches open words.
+    explore_synergy: f64 = 1.5, Retrieve, 0.0..=8.0;
+    /// The weight of having been in a pair of passages that nearly came first.
+    explore_rival: f64 = 0.4, Retrieve, 0.0..=2.0;
+    /// What each further edge from a named node counts for, against the one before.
+    explore_hop: f64 = 0.5, Retrieve, 0.0..=1.0;
+    /// The weight of the question spelling out the type of an edge or node on the way.
+    explore_cue: f64 = 0.8, Retrieve, 0.0..=4.0;
+    /// How many passages or other nodes ASK reads.
+    top_k: usize = 5, Answer, 1..=1000;
+    /// What makes an answer of the evidence; `evidence` quotes its sentences.
+    answerer: Answerer = Answerer::Evidence, Answer;
     /// Seeds everything that is random, so that a run can be repeated.
     seed: usize = 0, Answer;
 

@@ -1,0 +1,70 @@
+//! The typed forms of `EXPLORE` and `ASK`.
+
+use clewdb_query::{Arg, Source};
+
+use super::request::{Request, clauses, string};
+use super::{Database, Hits};
+use crate::{Answer, Result};
+
+impl Database {
+    /// `EXPLORE`: the nodes that together answer a question, ten unless told. Each hit has the edges that led to it.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let db = clewdb::Database::open(folder.path())?;
+    /// db.query("PUT NODE 'salbutamol' TYPE drug; PUT NODE 'asthma'; PUT EDGE 'salbutamol' treats 'asthma'", &[])?;
+    /// let hits = db.explore("Which drug treats asthma?").limit(1).run()?;
+    /// assert_eq!((hits[0].id.as_str(), hits[0].edges[0].kind.as_str()), ("salbutamol", "treats"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn explore(&self, question: impl Into<String>) -> Explore<'_> {
+        Explore { request: Request::new(self), question: string(question) }
+    }
+
+    /// `ASK`: an answer, with the evidence for it.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let db = clewdb::Database::open(folder.path())?;
+    /// db.query("PUT NODE 'salbutamol' TYPE drug; PUT NODE 'asthma'; PUT EDGE 'salbutamol' treats 'asthma'", &[])?;
+    /// assert_eq!(db.ask("Which drug treats asthma?").run()?.text, "salbutamol treats asthma.");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn ask(&self, question: impl Into<String>) -> Ask<'_> {
+        Ask { request: Request::new(self), question: string(question) }
+    }
+}
+
+/// A call of [`Database::explore`].
+#[derive(Debug)]
+#[must_use = "call `run`"]
+pub struct Explore<'a> {
+    request: Request<'a>,
+    question: Arg,
+}
+
+impl Explore<'_> {
+    clauses!(types, filter, limit, offset, with);
+
+    /// Explores.
+    pub fn run(self) -> Result<Hits> {
+        self.request.hits(|clauses| Source::Explore { question: self.question, clauses })
+    }
+}
+
+/// A call of [`Database::ask`].
+#[derive(Debug)]
+#[must_use = "call `run`"]
+pub struct Ask<'a> {
+    request: Request<'a>,
+    question: Arg,
+}
+
+impl Ask<'_> {
+    clauses!(types, filter, limit, with);
+
+    /// Answers.
+    pub fn run(self) -> Result<Answer> {
+        Ok(self.request.execute(|execution, clauses| execution.ask(&self.question, &clauses))?.0)
+    }
+}

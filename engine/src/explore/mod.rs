@@ -1,0 +1,165 @@
+//! EXPLORE: from a question to the nodes that answer it together, each with the reason for its choice.
+//!
+//! The built-in policy has two halves. `passages` chains the chunks of documents through the entities that they
+//! share, and `typed` follows the edges of any other nodes from those that the question names. A graph that holds
+//! both kinds is explored both ways, and the two rankings are merged by how much of the question each explains.
+
+mod passages;
+mod question;
+mod typed;
+
+use clewdb_storage::{Direction, EdgeRef, Hop, NodeKind, NodeRef, Scored, View};
+use foldhash::HashSet;
+
+pub(crate) use self::question::{Question, akin};
+use crate::extract::graph::schema;
+use crate::operators::{Rows, Scope, Selection};
+use crate::settings::Policy;
+use crate::{Properties, Result, Value};
+
+/// A chosen node, and why.
+#[derive(Clone, Debug)]
+pub(crate) struct Pick {
+    pub node: NodeRef,
+    /// Never above that of an earlier pick.
+    pub score: f32,
+    /// What it adds to the earlier picks, as a share of what the first is worth.
+    pub worth: f32,
+    /// The edges that led to it, from an earlier pick or from a node that the question names.
+    pub via: Vec<EdgeRef>,
+    /// The words of the question that name it.
+    pub named: Option<String>,
+    /// The words of the question that it is the first to match.
+    pub words: Vec<String>,
+}
+
+impl Pick {
+    pub fn new(node: NodeRef, score: f32) -> Self {
+        Self { node, score, worth: 0.0, via: Vec::new(), named: None, words: Vec::new() }
+    }
+
+    /// The reason in words.
+    pub fn why(&self, view: &View) -> Result<String> {
+        let mut reasons: Vec<_> =
+            self.named.iter().map(|name| format!("the question names {name}")).collect();
+        for &edge in &self.via {
+            let [source, target] = [edge.source, edge.target].map(|end| view.head(end).map(|head| head.name));
+            reasons.push(format!("{} -{}-> {}", source?, view.edge_kind_name(edge.kind), target?));
+        }
+        if !self.words.is_empty() {
+            reasons.push(format!("matches {}", self.words.join(", ")));
+        }
+        Ok(if reasons.is_empty() { "resembles the question".to_owned() } else { reasons.join("; ") })
+    }
+}
+
+/// What a policy chose, best first, and the steps that it took.
+pub(crate) struct Exploration {
+    pub picks: Vec<Pick>,
+    /// A list with one map for each agent.
+    pub trace: Value,
+}
+
+/// `EXPLORE`.
+pub(crate) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -> Result<Rows> {
+    let question = Question::new(question);
+    let Exploration { picks, trace } = run(scope, &question, selection)?;
+    let mut rows = Rows::of_nodes(picks.iter().map(|pick| Scored { node: pick.node, score: pick.score }));
+    rows.rows.iter_mut().zip(picks).for_each(|(row, pick)| row.edges = pick.via);
+    Ok(Rows { terms: Some(question.terms), notes: vec![("trace", trace)], ..rows })
+}
+
+/// Explores with the policy that the settings name, and keeps the page that `selection` asks for.
+pub(crate) fn run(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
+    let mut exploration = match scope.settings.policy {
+        Policy::Builtin => builtin(scope, question, selection)?,
+    };
+    selection.page.cut(&mut exploration.picks);
+    Ok(exploration)
+}
+
+fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
+    let (view, count) = (scope.view, selection.page.end());
+    let mut present = Vec::new();
+    for (kind, _) in view.node_kinds() {
+        present.extend((view.node_count(kind)? > 0).then_some(kind));
+    }
+    let chunk = view.node_kind(schema::CHUNK).filter(|chunk| present.contains(chunk));
+    // Without chunks, `entity` and `document` are types like any other.
+    let extracted: Vec<_> = [schema::CHUNK, schema::DOCUMENT, schema::ENTITY]
+        .iter()
+        .filter_map(|name| view.node_kind(name).filter(|_| chunk.is_some()))
+        .collect();
+    let (from_text, from_graph): (Vec<_>, Vec<_>) = match &selection.kinds {
+        Some(kinds) => kinds.iter().partition(|kind| extracted.contains(kind)),
+        None => (
+            chunk.into_iter().collect(),
+            present.iter().copied().filter(|kind| !extracted.contains(kind)).collect(),
+        ),
+    };
+    let mut picks = Vec::new();
+    if let Some(chunk) = chunk.filter(|_| !from_text.is_empty()) {
+        picks = through_passages(scope, question, chunk, &from_text, selection)?;
+    }
+    if !from_graph.is_empty() {
+        let kinds = typed::Kinds { present: &present, extracted: &extracted, wanted: &from_graph };
+        picks.extend(typed::explore(scope, question, kinds, selection.filter.as_ref(), count)?);
+        picks.sort_by(|a, b| b.score.total_cmp(&a.score));
+    }
+    picks.truncate(count);
+    let mut steps = Vec::with_capacity(picks.len());
+    for pick in &picks {
+        steps.push(map([("select", view.head(pick.node)?.id.into()), ("why", pick.why(view)?.into())]));
+    }
+    let trace =
+        vec![map([("agent", 1_usize.into()), ("policy", "builtin".into()), ("steps", steps.into())])].into();
+    Ok(Exploration { picks, trace })
+}
+
+fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {
+    Value::Map(entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect::<Properties>())
+}
+
+/// The best chunks or, as `wanted` asks, their documents and entities in the same order.
+fn through_passages(
+    scope: Scope<'_>,
+    question: &Question<'_>,
+    chunk: NodeKind,
+    wanted: &[NodeKind],
+    selection: &Selection,
+) -> Result<Vec<Pick>> {
+    let (view, count) = (scope.view, selection.page.end());
+    let others: Vec<_> = wanted.iter().copied().filter(|&kind| kind != chunk).collect();
+    let mut depth = count;
+    loop {
+        let chunks = passages::explore(scope, question, chunk, selection.filter.as_ref(), depth)?;
+        if others.is_empty() {
+            return Ok(chunks);
+        }
+        let (mut picks, mut seen) = (Vec::new(), HashSet::default());
+        for pick in &chunks {
+            picks.extend(wanted.contains(&chunk).then(|| pick.clone()));
+            for name in [schema::PART_OF, schema::ABOUT, schema::MENTIONS] {
+                let kind = view.edge_kind(name);
+                let hop = Hop {
+                    direction: Some(Direction::Out),
+                    edge_kinds: Some(kind.as_slice()),
+                    node_kinds: Some(&others),
+                };
+                let mut edges = view.edges(pick.node, hop)?;
+                edges.retain(|edge| seen.insert(edge.target));
+                edges.sort_by_key(|edge| view.head(edge.target).map(|head| head.id).ok());
+                picks.extend(
+                    edges
+                        .into_iter()
+                        .map(|edge| Pick { via: vec![edge], ..Pick::new(edge.target, pick.score) }),
+                );
+            }
+        }
+        // Many chunks may belong to one document.
+        if picks.len() >= count || chunks.len() < depth {
+            return Ok(picks);
+        }
+        depth = depth.saturating_mul(4);
+    }
+}

@@ -1,0 +1,95 @@
+//! A question, as search terms and as a row of words in which names can be looked up.
+
+use std::ops::Range;
+
+use clewdb_storage::analyzer;
+
+use crate::extract::builtin::words::{Shape, Words};
+
+/// The most words of a name that a question is searched for.
+const LONGEST_NAME: usize = 14;
+
+pub(crate) struct Question<'a> {
+    text: &'a str,
+    pub words: Words<'a>,
+    /// The distinct terms that SEARCH would use.
+    pub terms: Vec<String>,
+    /// The bytes of each use of a term, and its place in `terms`.
+    uses: Vec<(Range<usize>, usize)>,
+    /// Whether it gives names a capital. If not, lower case says nothing against a name.
+    cased: bool,
+}
+
+impl<'a> Question<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let (words, terms, mut uses) = (Words::new(text), analyzer::query_terms(text), Vec::new());
+        analyzer::words(text, |bytes| {
+            let term = analyzer::term(&text[bytes.clone()]);
+            uses.extend(terms.iter().position(|known| *known == term).map(|term| (bytes, term)));
+        });
+        let cased = words.iter().skip(1).any(|word| word.is_proper());
+        Self { text, words, terms, uses, cased }
+    }
+
+    /// A term as the question writes it.
+    pub fn spelling(&self, term: usize) -> String {
+        let written =
+            self.uses.iter().find(|(_, used)| *used == term).map(|(bytes, _)| &self.text[bytes.clone()]);
+        written.unwrap_or(&self.terms[term]).to_owned()
+    }
+
+    /// The terms that a run of words uses.
+    pub fn terms_in(&self, run: &Range<usize>) -> impl Iterator<Item = usize> {
+        let (start, end) = (self.words[run.start].bytes.start, self.words[run.end - 1].bytes.end);
+        let later = &self.uses[self.uses.partition_point(|(bytes, _)| bytes.start < start)..];
+        later.iter().take_while(move |(bytes, _)| bytes.end <= end).map(|(_, term)| *term)
+    }
+
+    /// Every run of words that might be a name.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let count = self.words.len();
+        let all = (0..count)
+            .flat_map(move |start| (start + 1..=count.min(start + LONGEST_NAME)).map(move |end| start..end));
+        // Where names have capitals, none starts or ends with a small word, but for "the".
+        let is_small = |at: usize| {
+            self.cased && self.words[at].shape == Shape::Lower && analyzer::is_stop_word(self.words.word(at))
+        };
+        all.filter(move |run| {
+            (!is_small(run.start) || self.words.word(run.start) == "the")
+                && (!is_small(run.end - 1) || self.words.word(run.end - 1) == "s")
+        })
+    }
+
+    /// Whether a run of words is written as this question writes names.
+    pub fn reads_as_name(&self, run: &Range<usize>) -> bool {
+        let marked = |at: usize| match self.words[at].shape {
+            Shape::Capital => at > 0 || self.words[at].is_proper(),
+            shape => shape == Shape::Caseless,
+        };
+        !self.cased || run.clone().any(marked)
+    }
+}
+
+/// Whether two terms are forms of one word that stemming leaves apart, such as "direct" and "director".
+pub(crate) fn akin(a: &str, b: &str) -> bool {
+    let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    let (short, long) = (a.len().min(b.len()), a.len().max(b.len()));
+    a == b || (shared >= 3 && shared == short && long <= short + 3) || (shared >= 4 && long <= shared + 3)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lower_case_counts_against_a_name_only_where_names_have_capitals() {
+        assert!(!Question::new("Which ferry serves Marrow?").reads_as_name(&(1..2)));
+        assert!(Question::new("Which ferry serves marrow?").reads_as_name(&(1..2)));
+    }
+
+    #[test]
+    fn words_with_one_root_are_akin() {
+        assert!(akin("direct", "director") && akin("writer", "written") && akin("act", "actor"));
+        assert!(!akin("gene", "genre") && !akin("star", "starvation"));
+    }
+}

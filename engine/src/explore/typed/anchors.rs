@@ -1,0 +1,135 @@
+//! The nodes that a question names. There is no index of names: a node's name is among its indexed words, so the
+//! nodes that hold a word of the question are the only ones to compare.
+
+use std::ops::Range;
+
+use clewdb_storage::{NodeKind, NodeRef, analyzer};
+use foldhash::HashMap;
+
+use super::cues::Cue;
+use crate::Result;
+use crate::explore::Question;
+use crate::extract::builtin::words::{Shape, Words};
+use crate::operators::Scope;
+
+/// What a name counts for if it is in lower case where others have capitals.
+const UNMARKED: f32 = 0.6;
+/// What a node counts for if only the stems of its name agree, or only its spelling without regard to case.
+const BY_STEMS: f32 = 0.8;
+const BY_KEY: f32 = 0.95;
+/// The most nodes that one name may stand for, and the most names in a question.
+const NAMESAKES: usize = 8;
+const MOST_ANCHORS: usize = 8;
+
+/// A run of the question's words, and the nodes that it may mean.
+pub(super) struct Anchor {
+    pub run: Range<usize>,
+    /// With how sure each is.
+    pub nodes: Vec<(NodeRef, f32)>,
+}
+
+/// The names in a question, and by term its rarity in the graph; zero for a term that no node holds.
+pub(super) fn anchors(
+    scope: Scope<'_>,
+    question: &Question<'_>,
+    kinds: &[NodeKind],
+    cues: &[Cue],
+) -> Result<(Vec<Anchor>, Vec<f32>)> {
+    let (view, words) = (scope.view, &question.words);
+    let stems: Vec<_> = (0..words.len()).map(|at| analyzer::term(words.word(at))).collect();
+    let mut runs: HashMap<&[String], Vec<Range<usize>>> = HashMap::default();
+    let mut found: HashMap<Range<usize>, Vec<(NodeRef, f32)>> = HashMap::default();
+    for run in question.runs() {
+        runs.entry(&stems[run.clone()]).or_default().push(run.clone());
+        // An id serves as a name, such as HP:0001250, unless it is a bare number that may mean anything.
+        if run.len() > 1 || words[run.start].shape != Shape::Number {
+            let node = view.find(words.written(run.clone()))?;
+            let of_kind = |node: &NodeRef| view.head(*node).is_ok_and(|head| kinds.contains(&head.kind));
+            found.extend(node.filter(of_kind).map(|node| (run, vec![(node, 1.0)])));
+        }
+    }
+    // A name of nothing but stop words, such as "The Who", shows by its capitals.
+    let capitalised = (1..words.len()).filter(|&at| words[at].shape == Shape::Capital).map(|at| &stems[at]);
+    let (mut holders, mut idfs, mut nodes) = (Vec::new(), Vec::new(), 0);
+    for &kind in kinds {
+        nodes += view.node_count(kind)?;
+    }
+    for term in question.terms.iter().chain(capitalised.filter(|stem| !question.terms.contains(stem))) {
+        scope.job.check()?;
+        let before = holders.len();
+        for &kind in kinds {
+            holders.extend(view.holding_all(std::slice::from_ref(term), kind)?);
+        }
+        let holding = (holders.len() - before) as f32;
+        idfs.push(if holding > 0.0 {
+            (1.0 + (nodes as f32 - holding + 0.5) / (holding + 0.5)).ln()
+        } else {
+            0.0
+        });
+    }
+    idfs.truncate(question.terms.len());
+    holders.sort_unstable();
+    holders.dedup();
+    for node in holders {
+        let name = view.head(node)?.name;
+        let Some(own) = could_be_in(name, words).then(|| Words::new(name)) else { continue };
+        let own_stems: Vec<_> = (0..own.len()).map(|at| analyzer::term(own.word(at))).collect();
+        for run in runs.get(&own_stems[..]).into_iter().flatten() {
+            let sure = match run.clone() {
+                run if words.written(run.clone()) == own.written(0..own.len()) => 1.0,
+                run if words.key(run.clone()) == own.key(0..own.len()) => BY_KEY,
+                _ => BY_STEMS,
+            };
+            found.entry(run.clone()).or_default().push((node, sure));
+        }
+    }
+    Ok((choose(scope, question, found, cues), idfs))
+}
+
+/// A quick test that spares most names the stemming: each word must begin as one of the question's does.
+fn could_be_in(name: &str, words: &Words) -> bool {
+    let begins_a_word = |word: &str| {
+        let start = &word.as_bytes()[..word.len().min(3)];
+        (0..words.len()).any(|at| {
+            words.word(at).as_bytes().get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+        })
+    };
+    !name.is_ascii() || name.split(|c: char| !c.is_ascii_alphanumeric()).all(begins_a_word)
+}
+
+/// The longest names that do not overlap, in the question's order.
+fn choose(
+    scope: Scope<'_>,
+    question: &Question<'_>,
+    found: HashMap<Range<usize>, Vec<(NodeRef, f32)>>,
+    cues: &[Cue],
+) -> Vec<Anchor> {
+    let words = &question.words;
+    let is_capital = |at: usize| at > 0 && words[at].shape == Shape::Capital;
+    // Words that speak of the schema, or say nothing, name a node only if they have a capital.
+    let tells = |at: usize| {
+        is_capital(at) || !(analyzer::is_stop_word(words.word(at)) || cues.iter().any(|cue| cue.word == at))
+    };
+    let mut found: Vec<_> = found.into_iter().filter(|(run, _)| run.clone().any(tells)).collect();
+    found.sort_by_key(|(run, _)| {
+        let length = run.clone().filter(|&at| tells(at)).count();
+        (std::cmp::Reverse((question.reads_as_name(run), length, run.len())), run.start)
+    });
+    let mut anchors: Vec<Anchor> = Vec::new();
+    for (run, mut nodes) in found {
+        let overlaps = anchors.iter().any(|anchor| anchor.run.start < run.end && run.start < anchor.run.end);
+        if !overlaps && anchors.len() < MOST_ANCHORS {
+            let id = |node: NodeRef| scope.view.head(node).map(|head| head.id).ok();
+            nodes.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| id(a.0).cmp(&id(b.0))));
+            nodes.dedup_by_key(|(node, _)| *node);
+            nodes.truncate(NAMESAKES);
+            let trust = if question.reads_as_name(&run) { 1.0 } else { UNMARKED };
+            anchors.push(Anchor {
+                run,
+                nodes: nodes.into_iter().map(|(node, sure)| (node, sure * trust)).collect(),
+            });
+        }
+    }
+    anchors.sort_by_key(|anchor| anchor.run.start);
+    anchors
+}
