@@ -58,12 +58,16 @@ impl Execution<'_> {
             Statement::Show(Show::Documents) => self.read(|scope| catalog::show(scope.view, scope.job)),
             Statement::Import { graphs, nodes, edges, with } => self.import([graphs, nodes, edges], with),
             Statement::Export { to, with } => self.export(None, to, with),
-            Statement::Extract { paths, source, map, with } => self.extract(paths, source.as_ref(), map.as_ref(), with),
+            Statement::Extract { paths, source, map, with } => {
+                self.extract(paths, source.as_ref(), map.as_ref(), with)
+            }
             Statement::ExtractText { text, id, map, with } => self.extract_text(text, id, map.as_ref(), with),
             Statement::Forget { documents, with } => self.forget(documents, with),
             Statement::ForgetSource { source, with } => self.forget_source(source, with),
             Statement::Eval { task: Task::Ask, .. } => Err(unsupported("EVAL ASK")),
-            Statement::Eval { report: Some(report), .. } => Err(unsupported("EVAL with REPORT").at(report.span.clone())),
+            Statement::Eval { report: Some(report), .. } => {
+                Err(unsupported("EVAL with REPORT").at(report.span.clone()))
+            }
             Statement::Eval { task, on, split, clauses, .. } => self.eval(*task, on, split.as_ref(), clauses),
             Statement::Check { .. } => self.check(),
             Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),

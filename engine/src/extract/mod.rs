@@ -1,7 +1,7 @@
 //! Documents in, a graph out: load, chunk, extract, merge.
 
-pub(crate) mod builtin;
 mod batch;
+pub(crate) mod builtin;
 pub(crate) mod catalog;
 pub(crate) mod chunk;
 mod document;
