@@ -74,6 +74,18 @@ codes! {
     Io = "io",
     /// A size or time limit was reached.
     Limit = "limit",
+    /// The statement needs a language model, and none is named.
+    NoModel = "no_model",
+    /// The model's server cannot be reached, or gives no reply in time.
+    ModelUnreachable = "model_unreachable",
+    /// The model's server will take no request with this address, key, model or quota.
+    ModelRefused = "model_refused",
+    /// A request to the model failed, or its reply cannot be used.
+    Model = "model",
+    /// A prompt is longer than the model's context.
+    ContextOverflow = "context_overflow",
+    /// The statement's budget of model calls or tokens is spent.
+    Budget = "budget",
     /// The language has the statement, but this release cannot run it.
     Unsupported = "unsupported",
     /// The caller stopped the statement.

@@ -1,9 +1,14 @@
-//! What a running statement shares with its caller: progress, warnings and the request to stop.
+//! What a running statement shares with its caller: progress, warnings, the request to stop, and the models.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
+use crate::models::{Meter, Models};
 use crate::{Code, Error, Result};
+
+/// How often a waiting thread checks whether it should stop.
+pub(crate) const PULSE: Duration = Duration::from_millis(20);
 
 /// Stops statements from another thread, or from a signal handler. Clones share one flag.
 #[derive(Clone, Debug, Default)]
@@ -51,11 +56,49 @@ pub(crate) struct Job {
     cancel: Option<Cancel>,
     on_progress: Option<OnProgress>,
     warnings: Mutex<Vec<String>>,
+    /// Unset until the statement's settings are known.
+    deadline: OnceLock<Option<Deadline>>,
+    /// None where no model may be called.
+    pub models: Option<Arc<Models>>,
+    pub meter: Meter,
+}
+
+#[derive(Clone, Copy)]
+struct Deadline {
+    at: Instant,
+    seconds: f64,
+    setting: &'static str,
+}
+
+impl Deadline {
+    fn after(seconds: f64, setting: &'static str) -> Option<Self> {
+        (seconds > 0.0).then(|| Self {
+            at: Instant::now() + Duration::from_secs_f64(seconds),
+            seconds,
+            setting,
+        })
+    }
 }
 
 impl Job {
     pub fn new(cancel: Option<Cancel>, on_progress: Option<OnProgress>) -> Self {
-        Self { cancel, on_progress, warnings: Mutex::default() }
+        Self { cancel, on_progress, ..Self::default() }
+    }
+
+    pub fn with_models(self, models: Option<Arc<Models>>) -> Self {
+        Self { models, ..self }
+    }
+
+    /// Stops the job in so many seconds, or with 0 never. Only the first call counts.
+    pub fn limit_time(&self, seconds: f64) {
+        self.deadline.get_or_init(|| Deadline::after(seconds, "time_limit"));
+    }
+
+    /// A job for one tool call. It stops with this one or after `seconds`, has its own warnings, and has no model.
+    pub fn for_tool(&self, seconds: f64) -> Self {
+        let deadlines = [self.deadline.get().copied().flatten(), Deadline::after(seconds, "tool_time_limit")];
+        let deadline = deadlines.into_iter().flatten().min_by_key(|deadline| deadline.at);
+        Self { cancel: self.cancel.clone(), deadline: deadline.into(), ..Self::default() }
     }
 
     /// Fails if the statement should stop. It is cheap enough to call for every row.
@@ -63,6 +106,12 @@ impl Job {
     pub fn check(&self) -> Result<()> {
         if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
             return Err(Error::new(Code::Cancelled, "stopped on request"));
+        }
+        if let Some(Some(Deadline { at, seconds, setting })) = self.deadline.get()
+            && Instant::now() >= *at
+        {
+            let error = Error::new(Code::Limit, format!("stopped at the time limit of {seconds} s"));
+            return Err(error.with_help(format!("ask for less, or raise the setting {setting}")));
         }
         Ok(())
     }

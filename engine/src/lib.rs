@@ -31,6 +31,7 @@ mod explore;
 mod extract;
 mod formats;
 mod job;
+mod models;
 mod operators;
 mod output;
 mod settings;

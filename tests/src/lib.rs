@@ -1,1 +1,4 @@
 //! End-to-end tests of Clew.
+
+#[cfg(test)]
+mod server;

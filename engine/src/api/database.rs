@@ -8,6 +8,7 @@ use clewdb_storage::Store;
 
 use crate::execute::{Binder, Execution, Session};
 use crate::job::{Job, OnProgress};
+use crate::models::{Endpoint, Models};
 use crate::settings::Settings;
 use crate::{Cancel, Output, Progress, Result, Value};
 
@@ -15,6 +16,7 @@ use crate::{Cancel, Output, Progress, Result, Value};
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     read_only: bool,
+    endpoint: Endpoint,
 }
 
 impl Options {
@@ -29,10 +31,28 @@ impl Options {
         self
     }
 
+    /// The chat model, in place of `CLEW_LLM_MODEL`. With an empty name nothing is sent anywhere.
+    pub fn model(mut self, name: impl Into<String>) -> Self {
+        self.endpoint.model = Some(name.into());
+        self
+    }
+
+    /// The address of its OpenAI-compatible server, in place of `CLEW_LLM_URL` and `OPENAI_BASE_URL`.
+    pub fn model_url(mut self, url: impl Into<String>) -> Self {
+        self.endpoint.url = Some(url.into());
+        self
+    }
+
+    /// That server's key, in place of `CLEW_LLM_API_KEY` and `OPENAI_API_KEY`. An empty one sends none.
+    pub fn model_api_key(mut self, key: impl Into<String>) -> Self {
+        self.endpoint.key = Some(key.into());
+        self
+    }
+
     /// Opens the database in the folder `path`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Database> {
         let session = Session::new(Store::open(path.as_ref(), self.read_only)?, Settings::default());
-        Ok(Database { session, cancel: None, on_progress: None })
+        Ok(Database { session, models: Models::new(&self.endpoint).into(), cancel: None, on_progress: None })
     }
 }
 
@@ -43,6 +63,7 @@ impl Options {
 #[derive(Clone)]
 pub struct Database {
     session: Session,
+    models: Arc<Models>,
     cancel: Option<Cancel>,
     on_progress: Option<OnProgress>,
 }
@@ -130,7 +151,8 @@ impl Database {
         params: &[(&str, Value)],
         run: impl FnOnce(&Execution<'_>) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
-        let job = Job::new(self.cancel.clone(), self.on_progress.clone());
+        let job =
+            Job::new(self.cancel.clone(), self.on_progress.clone()).with_models(Some(self.models.clone()));
         job.check()?;
         let done = run(&Execution { session: &self.session, job: &job, binder: Binder(params) })?;
         Ok((done, job.into_warnings()))
@@ -151,7 +173,10 @@ impl Script<'_> {
     fn run_next(&mut self) -> Result<Option<Output>> {
         let from = std::mem::replace(&mut self.offset, self.text.len());
         let Some(statement) = clewdb_query::parse_next(self.text, from)? else { return Ok(None) };
-        let ran = self.database.execute(self.params, |execution| execution.run(&statement.value, self.text));
+        let ran = self.database.execute(self.params, |execution| {
+            let (output, spent) = (execution.run(&statement.value, self.text)?, execution.job.meter.spent());
+            Ok(if spent.calls > 0 { output.with("usage", spent) } else { output })
+        });
         let (mut output, warnings) = ran.map_err(|error| error.at(statement.span.clone()))?;
         output.warnings.extend(warnings);
         self.offset = statement.span.end;

@@ -4,6 +4,7 @@ mod ask;
 mod bind;
 mod eval;
 mod files;
+mod limit;
 mod pipeline;
 mod session;
 mod upkeep;
@@ -35,6 +36,7 @@ fn unsupported(what: &str) -> Error {
 impl Execution<'_> {
     /// Runs `statement`, whose spans point into `text`.
     pub fn run(&self, statement: &Statement, text: &str) -> Result<Output> {
+        self.start_clock(statement)?;
         let (session, done) = (self.session, |()| Output::default());
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),

@@ -65,7 +65,9 @@ impl Session {
     }
 
     fn scoped<T>(&self, view: &View, job: &Job, run: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        run(Scope { view, settings: &self.defaults.clone().with_stored(view)?, job })
+        let settings = self.defaults.clone().with_stored(view)?;
+        job.limit_time(settings.time_limit);
+        run(Scope { view, settings: &settings, job })
     }
 
     /// Runs `read` on the open transaction, or else on the latest commit.

@@ -41,6 +41,8 @@ use crate::{Code, Error, Output, Result, Value};
 /// The part of the pipeline that a setting affects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
+    /// What a statement may spend. No result depends on it, unless the statement is stopped.
+    Limits,
     /// How files are read and written.
     Files,
     /// The graph that documents become.

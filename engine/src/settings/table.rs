@@ -62,6 +62,19 @@ settings! {
     /// Seeds everything that is random, so that a run can be repeated.
     seed: usize = 0, Answer;
 
+    /// The most seconds that one statement may take; 0 for no limit.
+    time_limit: f64 = 0.0, Limits, 0.0..=31_536_000.0;
+    /// The most calls that one statement may make to a model; 0 for no limit.
+    budget_calls: usize = 0, Limits;
+    /// The tokens, sent and received, after which a statement makes no more calls to a model; 0 for no limit.
+    budget_tokens: usize = 0, Limits;
+    /// The most requests that one statement has open at a model's server.
+    concurrency: usize = 4, Limits, 1..=256;
+    /// The seconds to wait for one reply of a model.
+    model_timeout: f64 = 300.0, Limits, 0.01..=86_400.0;
+    /// How often a request that may yet succeed is sent again.
+    model_retries: usize = 4, Limits, 0..=100;
+
     /// A file's format, as its usual extension, where its own name does not say.
     format: String = "auto".into(), Files;
     /// The encoding of a file without a byte-order mark, such as "windows-1252" or "gbk".

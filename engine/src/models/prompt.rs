@@ -1,0 +1,156 @@
+//! What goes to a chat model, and what comes back.
+
+use serde::{Serialize, Serializer};
+use serde_json::{Value as Json, json};
+
+use super::Usage;
+
+/// A rough count that errs upwards for English, since every server has its own tokenizer.
+pub(crate) fn estimate_tokens(text: &str) -> usize {
+    text.len().div_ceil(3)
+}
+
+/// One request. With the model's name, its serialised form is all that a reply depends on.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Prompt {
+    pub messages: Vec<Message>,
+    pub tools: Vec<ToolSpec>,
+    /// A JSON schema for the reply. Every property becomes required, and an optional one may be null. Not every
+    /// server enforces it, so the messages should describe the shape too.
+    pub schema: Option<Json>,
+    pub temperature: f64,
+    pub max_tokens: usize,
+    /// Tells apart the samples of one prompt, such as those of several agents.
+    pub seed: u64,
+}
+
+impl Prompt {
+    pub fn tokens(&self) -> usize {
+        let tools = self.tools.iter().map(|tool| estimate_tokens(&tool.to_json().to_string()));
+        self.messages.iter().map(Message::tokens).chain(tools).sum()
+    }
+}
+
+/// It serialises in OpenAI's chat format.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "role", rename_all = "lowercase")]
+pub(crate) enum Message {
+    System {
+        content: String,
+    },
+    User {
+        content: String,
+    },
+    Assistant {
+        content: String,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tool_calls: Vec<ToolCall>,
+    },
+    Tool {
+        tool_call_id: String,
+        content: String,
+    },
+}
+
+impl Message {
+    pub fn system(content: impl Into<String>) -> Self {
+        Self::System { content: content.into() }
+    }
+
+    pub fn user(content: impl Into<String>) -> Self {
+        Self::User { content: content.into() }
+    }
+
+    pub fn tokens(&self) -> usize {
+        const FRAME: usize = 5;
+        match self {
+            Self::System { content } | Self::User { content } | Self::Tool { content, .. } => {
+                FRAME + estimate_tokens(content)
+            }
+            Self::Assistant { content, tool_calls } => {
+                let calls =
+                    tool_calls.iter().map(|call| FRAME + estimate_tokens(&call.sent_arguments().to_string()));
+                FRAME + estimate_tokens(content) + calls.sum::<usize>()
+            }
+        }
+    }
+}
+
+/// A tool that a model may call.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct ToolSpec {
+    pub name: &'static str,
+    pub description: String,
+    /// A JSON schema.
+    pub parameters: Json,
+}
+
+impl ToolSpec {
+    /// As in a request's `tools`.
+    pub fn to_json(&self) -> Json {
+        json!({"type": "function", "function": self})
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// An object, or else why what the model wrote is not one.
+    pub arguments: Result<Json, String>,
+    /// What a server attached and wants back, such as the signature of the model's thoughts.
+    pub extra: Option<Json>,
+}
+
+impl ToolCall {
+    /// Takes `arguments` as servers give them: an object, its text, an empty text, nothing, or broken JSON.
+    pub fn new(id: Option<&str>, name: &str, arguments: &Json) -> Self {
+        fn read(arguments: &Json) -> Result<Json, String> {
+            match arguments {
+                Json::Object(_) => Ok(arguments.clone()),
+                Json::Null => Ok(json!({})),
+                Json::String(text) if text.trim().is_empty() => Ok(json!({})),
+                Json::String(text) => read(&serde_json::from_str(text).map_err(|error| error.to_string())?),
+                _ => Err("they are JSON of another kind".to_owned()),
+            }
+        }
+        // Mistral's templates take only ids of nine letters and digits.
+        let fresh = || std::iter::repeat_with(fastrand::alphanumeric).take(9).collect();
+        let id = id.filter(|id| !id.is_empty()).map_or_else(fresh, str::to_owned);
+        Self { id, name: name.to_owned(), arguments: read(arguments), extra: None }
+    }
+
+    /// The arguments as they go back in the history, which Ollama refuses if it does not parse.
+    pub fn sent_arguments(&self) -> Json {
+        self.arguments.clone().unwrap_or_else(|_| json!({}))
+    }
+}
+
+impl Serialize for ToolCall {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let function = json!({"name": self.name, "arguments": self.sent_arguments().to_string()});
+        let mut call = json!({"id": self.id, "type": "function", "function": function});
+        if let Some(extra) = &self.extra {
+            call["extra_content"] = extra.clone();
+        }
+        call.serialize(serializer)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Reply {
+    /// Without the thinking.
+    pub text: String,
+    pub reasoning: String,
+    pub calls: Vec<ToolCall>,
+    /// Whether it ran into `max_tokens`, and so is not all that the model meant to say.
+    pub is_cut: bool,
+    pub usage: Usage,
+}
+
+impl Reply {
+    /// The reply as a part of the history.
+    pub fn message(&self) -> Message {
+        Message::Assistant { content: self.text.clone(), tool_calls: self.calls.clone() }
+    }
+}
