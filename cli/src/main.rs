@@ -1,3 +1,59 @@
-//! The `clew` command.
+//! The `clew` command: a REPL, or a script's results on standard output.
+//!
+//! Every way in feeds text to one [`Session`], which runs it statement by statement and prints each result
+//! as soon as it is done.
 
-fn main() {}
+mod arguments;
+mod failure;
+mod interrupt;
+mod print;
+mod progress;
+mod repl;
+mod script;
+mod session;
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use arguments::Arguments;
+use failure::Failure;
+use print::Format;
+use session::Session;
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::read() {
+        Ok(arguments) => arguments,
+        Err(status) => return status,
+    };
+    run(&arguments).map_or_else(|failure| failure.report(arguments.format), |()| ExitCode::SUCCESS)
+}
+
+fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let parameters = arguments.parameters()?;
+    let file = arguments.file.as_deref().map(script::open).transpose()?;
+    let mut session = Session::open(arguments, parameters)?;
+    let outcome = if !arguments.command.is_empty() {
+        script::commands(&mut session, &arguments.command)
+    } else if let Some((name, file)) = file {
+        script::stream(&mut session, file, name)
+    } else if io::stdin().is_terminal() {
+        repl::run(&mut session, &arguments.database)
+    } else {
+        script::stream(&mut session, io::stdin().lock(), "stdin".to_owned())
+    };
+    match outcome {
+        Ok(()) if session.database.in_transaction() => {
+            print::warning(
+                arguments.format,
+                "the transaction was rolled back: the input ended before COMMIT",
+            );
+            Ok(())
+        }
+        // In JSON the error must stay the only line.
+        Err(_) if session.database.in_transaction() && arguments.format != Format::Json => {
+            print::warning(arguments.format, "the open transaction is rolled back");
+            outcome
+        }
+        _ => outcome,
+    }
+}

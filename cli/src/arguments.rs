@@ -1,0 +1,105 @@
+//! The command line's arguments.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use clewdb::{Properties, Value};
+
+use crate::failure::Failure;
+use crate::print::Format;
+
+const EXAMPLES: &str = r#"Examples:
+  clew kb                                     open the REPL, where `help` lists the statements
+  clew kb -c 'EXTRACT FROM "docs/"'           build a graph from documents
+  clew kb -c 'ASK $q' --param q='Who built the mill?'
+  clew kb --format json < script.clew         one line of JSON for each statement
+
+Exit status: 0, 1 for a failed statement, 2 for a wrong call."#;
+
+/// Clew, an embedded graph database for retrieval.
+///
+/// With neither -c nor -f it opens a REPL, or runs standard input if that is not a terminal.
+#[derive(Parser)]
+#[command(name = "clew", version, arg_required_else_help = true, after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The database's folder; the first write creates it
+    #[arg(value_name = "DB")]
+    pub database: PathBuf,
+
+    /// Run these statements and exit
+    // A script may begin with a comment, which looks like a flag.
+    #[arg(short, long, value_name = "STATEMENTS", allow_hyphen_values = true)]
+    pub command: Vec<String>,
+
+    /// Run the statements in this file and exit
+    #[arg(short, long, value_name = "SCRIPT", conflicts_with = "command")]
+    pub file: Option<PathBuf>,
+
+    /// How results are printed
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+
+    /// Refuse every write
+    #[arg(long)]
+    pub read_only: bool,
+
+    /// Bind $NAME to a string
+    #[arg(long, value_name = "NAME=STRING", value_parser = string_parameter)]
+    param: Vec<(String, Value)>,
+
+    /// Bind $NAME to a JSON value
+    #[arg(long, value_name = "NAME=JSON", value_parser = json_parameter)]
+    param_json: Vec<(String, Value)>,
+}
+
+impl Arguments {
+    /// The process's arguments, or the status to exit with once help or a refusal is printed.
+    pub fn read() -> Result<Self, ExitCode> {
+        Self::try_parse().map_err(|error| {
+            if error.use_stderr() && json_was_asked_for() {
+                let text = error.to_string();
+                let reason = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+                return Failure::usage(reason.split_whitespace().collect::<Vec<_>>().join(" "))
+                    .report(Format::Json);
+            }
+            let _ = error.print();
+            ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+        })
+    }
+
+    pub fn parameters(&self) -> Result<Properties, Failure> {
+        let mut parameters = Properties::new();
+        for (name, value) in self.param.iter().chain(&self.param_json) {
+            if parameters.insert(name.clone(), value.clone()).is_some() {
+                return Err(Failure::usage(format!("the parameter {name} is given twice")));
+            }
+        }
+        Ok(parameters)
+    }
+}
+
+/// Read from the raw arguments, since they did not parse.
+fn json_was_asked_for() -> bool {
+    let words: Vec<_> = std::env::args_os().collect();
+    words.iter().any(|word| word == "--format=json")
+        || words.windows(2).any(|pair| pair == ["--format", "json"])
+}
+
+fn name_and_value(argument: &str) -> Result<(String, &str), String> {
+    match argument.trim_start_matches('$').split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value)),
+        _ => Err("write a name, = and the value".to_owned()),
+    }
+}
+
+fn string_parameter(argument: &str) -> Result<(String, Value), String> {
+    name_and_value(argument).map(|(name, text)| (name, text.into()))
+}
+
+fn json_parameter(argument: &str) -> Result<(String, Value), String> {
+    let (name, json) = name_and_value(argument)?;
+    let value = serde_json::from_str(json)
+        .map_err(|error| format!("not JSON ({error}); --param takes plain text"))?;
+    Ok((name, value))
+}

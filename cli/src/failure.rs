@@ -1,0 +1,139 @@
+//! Why the command stops: how that is shown, and the exit status that follows.
+
+use std::fmt::Write as _;
+use std::io;
+use std::process::ExitCode;
+
+use console::{measure_text_width, style};
+use serde_json::json;
+
+use crate::print::{self, Format, printable};
+use crate::script::Origin;
+
+const FAILED: u8 = 1;
+const WRONG_CALL: u8 = 2;
+/// What a shell reports for a process that a closed pipe ended.
+const PIPE_CLOSED: u8 = 141;
+
+/// How many characters are shown on each side of a fault, and of the fault itself.
+const CONTEXT: usize = 60;
+
+pub enum Failure {
+    Error(Box<Report>),
+    /// Nobody reads the results any more, as after `| head`. That is worth no message, but a script cut
+    /// short must not pass for a success.
+    OutputClosed,
+}
+
+pub struct Report {
+    code: &'static str,
+    message: String,
+    help: Option<String>,
+    place: Option<Place>,
+    status: u8,
+}
+
+struct Place {
+    script: Option<String>,
+    line: usize,
+    column: usize,
+    /// The line at fault: before the fault, the fault, and after it.
+    excerpt: [String; 3],
+}
+
+impl Failure {
+    fn new(code: &'static str, message: String, status: u8) -> Self {
+        Self::Error(Box::new(Report { code, message, help: None, place: None, status }))
+    }
+
+    pub fn usage(message: String) -> Self {
+        Self::new("usage", message, WRONG_CALL)
+    }
+
+    pub fn io(message: String) -> Self {
+        Self::new(clewdb::Code::Io.as_str(), message, FAILED)
+    }
+
+    pub fn output(error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::OutputClosed,
+            _ => Self::io(format!("cannot write the results: {error}")),
+        }
+    }
+
+    /// An error in running `text`.
+    pub fn statement(error: &clewdb::Error, text: &str, origin: &Origin) -> Self {
+        let place = error.span().and_then(|span| {
+            let (before, fault, after) =
+                (text.get(..span.start)?, text.get(span.clone())?, text.get(span.end..)?);
+            let (line, column) = origin.position_after(before);
+            let first_line = |text: &str| head(text.lines().next().unwrap_or_default());
+            let after = if fault.contains('\n') { "" } else { after };
+            let excerpt = [tail(before.rsplit('\n').next()?), first_line(fault), first_line(after)];
+            Some(Place { script: origin.name.clone(), line, column, excerpt })
+        });
+        let (code, message) = (error.code().as_str(), error.message().to_owned());
+        Self::Error(Box::new(Report {
+            code,
+            message,
+            help: error.help().map(str::to_owned),
+            place,
+            status: FAILED,
+        }))
+    }
+
+    /// Prints the failure on standard error.
+    pub fn report(self, format: Format) -> ExitCode {
+        match self {
+            Self::OutputClosed => ExitCode::from(PIPE_CLOSED),
+            Self::Error(report) => {
+                print::note(if format == Format::Json { report.json() } else { report.drawn() });
+                ExitCode::from(report.status)
+            }
+        }
+    }
+}
+
+impl Report {
+    fn json(&self) -> String {
+        let message =
+            self.help.iter().fold(self.message.clone(), |message, help| format!("{message}; {help}"));
+        let mut error = json!({"code": self.code, "message": message});
+        if let Some(place) = &self.place {
+            error["line"] = place.line.into();
+            error["column"] = place.column.into();
+        }
+        json!({"error": error}).to_string()
+    }
+
+    fn drawn(&self) -> String {
+        let title = style(format!("error[{}]", self.code)).red().bold().for_stderr();
+        let mut text = format!("{title}: {}", printable(&self.message));
+        let help = printable(self.help.as_deref().unwrap_or_default());
+        match &self.place {
+            Some(Place { script, line, column, excerpt }) => {
+                let [before, fault, after] = excerpt.each_ref().map(|part| printable(part));
+                let indent = " ".repeat(measure_text_width(&before));
+                let carets = style("^".repeat(measure_text_width(&fault).max(1))).red().for_stderr();
+                let script =
+                    script.as_deref().map(|name| format!(" of {}", printable(name))).unwrap_or_default();
+                let marked = format!("{indent}{carets} {help}");
+                let _ = write!(text, "\n  {before}{fault}{after}\n  {}", marked.trim_end());
+                let _ = write!(text, "\n  at line {line}, column {column}{script}");
+            }
+            None if help.is_empty() => {}
+            None => text += &format!("\n  {help}"),
+        }
+        text
+    }
+}
+
+fn head(text: &str) -> String {
+    text.char_indices().nth(CONTEXT).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+}
+
+fn tail(text: &str) -> String {
+    text.char_indices()
+        .nth_back(CONTEXT)
+        .map_or_else(|| text.to_owned(), |(at, _)| format!("…{}", &text[at..]))
+}

@@ -1,0 +1,93 @@
+//! One result laid out for people: how it was reached, the rows, and last, nearest the prompt, the upshot.
+
+use std::io::{self, Write};
+
+use clewdb::{Output, Value};
+use console::style;
+
+use super::table::{self, cell};
+use super::{note, printable};
+
+const SHORT_ROWS: usize = 40;
+
+pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result<()> {
+    if let Some(trace) = output.field("trace") {
+        section(out, "trace", trace)?;
+    }
+    let remarks = rows(out, output, shorten)?;
+    for (name, value) in
+        output.fields().filter(|(name, _)| !["trace", "answer", "total", "changes"].contains(name))
+    {
+        section(out, name, value)?;
+    }
+    if let Some(answer) = output.field("answer") {
+        writeln!(out, "\n{}\n", style(printable(&cell(answer))).bold())?;
+    }
+    out.flush()?;
+    remarks.iter().for_each(|remark| note(style(remark).dim().for_stderr()));
+    Ok(())
+}
+
+/// Draws the rows, and gives what must be said about those that are missing.
+fn rows(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result<Vec<String>> {
+    let count = output.rows().len();
+    let mut remarks = Vec::new();
+    if count > 0 {
+        let shown = if shorten { count.min(SHORT_ROWS) } else { count };
+        let rows = output.rows().take(shown).map(|row| row.values());
+        let drawing = table::draw(output.columns(), rows, shorten && count > 1);
+        writeln!(out, "{}", drawing.text)?;
+        if shown < count {
+            remarks.push(format!("showing {shown} of {count} rows; `full` prints them all"));
+        } else if drawing.shortened_a_cell {
+            remarks.push("long cells are shortened; `full` prints them whole".to_owned());
+        }
+    }
+    remarks.extend(output.field("total").map(|total| format!("this page holds {count} of {total} rows")));
+    Ok(remarks)
+}
+
+fn section(out: &mut impl Write, name: &str, value: &Value) -> io::Result<()> {
+    if let Some(text) = intervals(name, value) {
+        return writeln!(out, "{text}");
+    }
+    outline(out, &format!("{name}:"), value, 0)
+}
+
+/// Metrics, each a mean with its interval, as a table.
+fn intervals(name: &str, value: &Value) -> Option<String> {
+    let row = |(metric, interval): (&String, &Value)| {
+        let part = |part: &str| interval.as_map()?.get(part).cloned();
+        Some([metric.as_str().into(), part("mean")?, part("low")?, part("high")?])
+    };
+    let rows =
+        value.as_map().filter(|metrics| !metrics.is_empty())?.iter().map(row).collect::<Option<Vec<_>>>()?;
+    Some(table::draw(&[name, "mean", "low", "high"], rows.iter().map(|row| &row[..]), false).text)
+}
+
+/// Any value as an indented outline, with whatever holds no further structure on one line.
+fn outline(out: &mut impl Write, label: &str, value: &Value, depth: usize) -> io::Result<()> {
+    let is_deep = |value: &Value| match value {
+        Value::List(items) => items.iter().any(|item| item.as_map().is_some()),
+        other => other.as_map().is_some(),
+    };
+    let indent = "  ".repeat(depth);
+    let mut line = |text: String| {
+        let text = printable(&text).replace('\n', &format!("\n{indent}  "));
+        writeln!(out, "{indent}{} {text}", style(printable(label)).dim())
+    };
+    match value {
+        Value::Map(entries) => {
+            let (deep, flat): (Vec<_>, Vec<_>) = entries.iter().partition(|(_, value)| is_deep(value));
+            line(flat.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("  "))?;
+            deep.iter().try_for_each(|(name, value)| outline(out, &format!("{name}:"), value, depth + 1))
+        }
+        Value::List(items) if is_deep(value) => {
+            line(String::new())?;
+            (1..)
+                .zip(items)
+                .try_for_each(|(number, item)| outline(out, &format!("{number}."), item, depth + 1))
+        }
+        _ => line(cell(value)),
+    }
+}

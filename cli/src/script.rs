@@ -1,0 +1,96 @@
+//! Runs a file or standard input as it arrives: a statement runs as soon as the line that ends it is read,
+//! so a program can hold a conversation over a pipe, and a long script needs no memory for its past.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use clewdb_query::MAX_STATEMENT_BYTES;
+use clewdb_query::scan::{Splitter, Token, tokens};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::failure::Failure;
+use crate::session::Session;
+
+/// Where a piece of text starts in its script.
+#[derive(Default)]
+pub struct Origin {
+    pub name: Option<String>,
+    lines_before: usize,
+    columns_before: usize,
+}
+
+impl Origin {
+    /// The line and column, counted from 1, just past `text` if that starts here.
+    pub fn position_after(&self, text: &str) -> (usize, usize) {
+        let column = match text.rsplit_once('\n') {
+            Some((_, last)) => last.chars().count(),
+            None => self.columns_before + text.chars().count(),
+        };
+        (self.lines_before + text.matches('\n').count() + 1, column + 1)
+    }
+
+    fn advance(&mut self, text: &str) {
+        let (line, column) = self.position_after(text);
+        (self.lines_before, self.columns_before) = (line - 1, column - 1);
+    }
+}
+
+/// A script's name and its text as UTF-8. A byte-order mark, which Windows editors write, is honoured.
+pub fn open(path: &Path) -> Result<(String, impl BufRead + use<>), Failure> {
+    let name = path.display().to_string();
+    let file = match File::open(path) {
+        Ok(_) if path.is_dir() => Err("it is a folder".to_owned()),
+        opened => opened.map_err(|error| error.to_string()),
+    };
+    let file = file.map_err(|cause| Failure::usage(format!("cannot read the script {name}: {cause}")))?;
+    Ok((
+        name,
+        BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)),
+    ))
+}
+
+/// Runs the texts of `-c`.
+pub fn commands(session: &mut Session, texts: &[String]) -> Result<(), Failure> {
+    let mut printed = 0;
+    let origin = Origin::default();
+    match texts.iter().try_for_each(|text| session.run_then(text, &origin, |_, _| printed += 1)) {
+        // Only the last statement's rows went unread, so all that was asked for is done.
+        Err(Failure::OutputClosed)
+            if printed + 1 == texts.iter().map(|text| statement_count(text)).sum::<usize>() =>
+        {
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
+
+fn statement_count(text: &str) -> usize {
+    let tokens: Vec<_> =
+        tokens(text, 0).map(|token| token.value).filter(|&token| token != Token::Comment).collect();
+    tokens.split(|&token| token == Token::Mark(';')).filter(|statement| !statement.is_empty()).count()
+}
+
+pub fn stream(session: &mut Session, mut input: impl BufRead, name: String) -> Result<(), Failure> {
+    let mut origin = Origin { name: Some(name.clone()), ..Origin::default() };
+    let mut splitter = Splitter::default();
+    let mut pending = String::new();
+    loop {
+        let start = pending.len();
+        let read = input.read_line(&mut pending).map_err(|error| {
+            Failure::io(format!("cannot read line {} of {name}: {error}", origin.position_after(&pending).0))
+        })?;
+        if read == 0 {
+            return session.run(&pending, &origin);
+        }
+        let end = splitter.feed(&pending[start..]).map(|end| start + end);
+        // A statement that outgrows the limit is handed over unfinished, for the parser to refuse.
+        let whole =
+            !splitter.within_statement() || (end.is_none() && pending.len() > 2 * MAX_STATEMENT_BYTES);
+        if let Some(end) = if whole { Some(pending.len()) } else { end } {
+            session.run(&pending[..end], &origin)?;
+            origin.advance(&pending[..end]);
+            pending.drain(..end);
+        }
+    }
+}
