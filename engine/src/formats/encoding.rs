@@ -15,7 +15,10 @@ const SCANT: usize = 64;
 pub(super) fn evident(start: &[u8]) -> Option<&'static Encoding> {
     let sample = &start[..start.len().min(SAMPLE)];
     // Spaces, digits and line ends have a zero in their high byte, whatever the language.
-    let zeros = |parity| sample.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
+    let is_plain = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let zeros = |high: usize| {
+        sample.chunks_exact(2).filter(|unit| unit[high] == 0 && is_plain(unit[1 - high])).count()
+    };
     let (even, odd) = (zeros(0), zeros(1));
     if even.max(odd) >= (sample.len() / 64).max(2) && even.max(odd) > 4 * even.min(odd) {
         return Some(if odd > even { UTF_16LE } else { UTF_16BE });

@@ -180,8 +180,8 @@ impl Table {
         let text =
             if text.starts_with('\'') && is_formula(&text) { Cow::Owned(text[1..].to_owned()) } else { text };
         match composed(&text) {
-            Cow::Owned(joined) => joined.into(),
-            Cow::Borrowed(_) => text,
+            Cow::Owned(joined) if !self.is_json(column) => joined.into(),
+            _ => text,
         }
     }
 

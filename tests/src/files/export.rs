@@ -1,0 +1,137 @@
+use clewdb::{Edge, Node, Value};
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::{Desk, assert_mentions};
+
+const GRAPH: &str = r#"
+    PUT NODE "007" TYPE drug {name: "=cmd()", text: "</script><b>bold</b>", zip: "08123", dose: 1.5, ok: true};
+    PUT NODE "7" TYPE disease {name: "Asthma", zip: "10001", dose: -2.0};
+    PUT NODE "far"; PUT EDGE "007" treats "7" {line: 1}; PUT EDGE "7" near "far""#;
+
+fn text() -> impl Strategy<Value = String> {
+    let words = [
+        "", "007", "1.5", "1,234", "true", "null", "n/a", "-", "=1", "'@x", "# a", "id", "\n a", "[1]",
+        "e\u{301}",
+    ];
+    prop_oneof![
+        prop::sample::select(words.to_vec()).prop_map(String::from),
+        "[a \"',;<&\t\r\n\u{1}é天=-]{1,5}"
+    ]
+}
+
+fn value() -> impl Strategy<Value = Value> {
+    let float = prop_oneof![prop::num::f64::NORMAL, Just(1.234), Just(2.0)].prop_map(Value::from);
+    let plain = prop_oneof![
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        float,
+        text().prop_map(Value::from)
+    ];
+    prop_oneof![4 => plain.clone(), 1 => prop::collection::vec(plain, 0..3).prop_map(Value::from)]
+}
+
+fn properties() -> impl Strategy<Value = clewdb::Properties> {
+    let names = [
+        "a",
+        "B",
+        "type",
+        "source",
+        "label",
+        "labelV",
+        "index",
+        "summary",
+        "properties",
+        "n:int",
+        " x",
+        "~id",
+    ];
+    prop::collection::btree_map(prop::sample::select(names.to_vec()).prop_map(String::from), value(), 0..4)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(24))]
+
+    #[test]
+    fn export_then_import_gives_the_same_graph(
+        nodes in prop::collection::vec((text(), text(), text(), properties()), 1..5),
+        edges in prop::collection::vec((0usize..4, text(), 0usize..4, properties()), 0..4),
+    ) {
+        let desk = Desk::with(&[]);
+        let named = |text: &str| if text.is_empty() { "x".to_owned() } else { text.replace('\u{1}', "x") };
+        desk.db.transaction(|db| {
+            for (id, name, text, properties) in &nodes {
+                let mut node = Node::new(named(id)).with_kind(named(text)).with_name(named(name)).with_text(text);
+                node.properties = properties.clone();
+                db.put_node(node)?;
+            }
+            edges.iter().try_for_each(|(source, kind, target, properties)| {
+                let [source, target] = [source, target].map(|at| named(&nodes[at % nodes.len()].0));
+                let mut edge = Edge::new(source, named(kind), target);
+                edge.properties = properties.clone();
+                db.put_edge(edge)
+            })
+        }).unwrap();
+        for name in ["g.jsonl", "g.csv", "g.parquet", "g.graphml"] {
+            desk.db.export(desk.path(name)).unwrap();
+            let copy = Desk::with(&[]);
+            copy.db.import().graph(desk.path(name)).run().unwrap();
+            prop_assert_eq!(copy.graph(), desk.graph(), "{}", name);
+        }
+    }
+}
+
+#[test]
+fn csv_is_inert_and_names_a_type_only_where_cells_would_mislead() {
+    let desk = Desk::with(&[]);
+    assert_eq!(desk.rows(&format!("{GRAPH}; EXPORT TO '%/g.csv'")), json!([{"nodes": 3, "edges": 2}]));
+    assert!(desk.read("g.csv").starts_with(
+        "id,type,name,text,source,target,dose,ok,zip:string,line\n007,drug,'=cmd(),</script><b>bold</b>,,,1.5,true,08123,\n"
+    ));
+}
+
+#[test]
+fn rows_are_written_with_the_columns_that_the_pipeline_gives() {
+    let desk = Desk::with(&[]);
+    desk.run(GRAPH);
+    for name in ["r.csv", "r.jsonl", "r.parquet", "r.csv.gz"] {
+        assert_eq!(
+            desk.rows(&format!("NODES LIMIT 2 | RETURN name, dose | EXPORT TO '%/{name}'")),
+            json!([{"rows": 2}])
+        );
+        let copy = Desk::with(&[]);
+        copy.db.import().nodes(desk.path(name)).run().unwrap();
+        assert_eq!(copy.rows("NODES | RETURN name, dose"), desk.rows("NODES LIMIT 2 | RETURN name, dose"));
+    }
+    assert_eq!(desk.read("r.csv"), "name,dose\n'=cmd(),1.5\nAsthma,-2.0\n");
+    assert_eq!(
+        desk.read("r.jsonl"),
+        "{\"name\":\"=cmd()\",\"dose\":1.5}\n{\"name\":\"Asthma\",\"dose\":-2.0}\n"
+    );
+}
+
+#[test]
+fn a_drawing_holds_the_rows_and_what_led_to_them_as_inert_text() {
+    let desk = Desk::with(&[]);
+    assert_eq!(
+        desk.rows(&format!("{GRAPH}; NEIGHBORS OF '007' | EXPORT TO '%/g.html'")),
+        json!([{"nodes": 2, "edges": 1}])
+    );
+    let page = desk.read("g.html");
+    assert_mentions(&page, &["\\u003c/script>\\u003cb>bold", "treats"]);
+    assert!(!page.contains("<b>") && !page.contains("://"));
+    desk.fails("NODES | COUNT | EXPORT TO '%/g.html'", &["counts"]);
+}
+
+#[test]
+fn a_failed_export_leaves_the_earlier_file_and_nothing_else() {
+    let desk = Desk::with(&[("out/g.graphml", "earlier")]);
+    desk.fails(
+        &format!("{GRAPH}; PUT NODE '\\u0001'; EXPORT TO '%/out/g.graphml'"),
+        &["g.graphml", "JSON Lines"],
+    );
+    desk.fails("EXPORT TO '%/out/g.xls'", &[".jsonl"]);
+    desk.fails("EXPORT TO '%/nowhere/g.csv'", &["folder does not exist"]);
+    assert_eq!(desk.read("out/g.graphml"), "earlier");
+    assert_eq!(std::fs::read_dir(desk.path("out")).unwrap().count(), 1);
+}

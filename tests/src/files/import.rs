@@ -1,0 +1,185 @@
+use serde_json::json;
+
+use super::{Desk, assert_mentions};
+
+const NODES: &str = "id,type,name,year\n007,drug,Salbutamol,1969\n7,disease,Asthma,\n";
+const EDGES: &str = "source,type,target,line\n007,treats,7,1\n";
+
+fn clean() -> Desk {
+    let desk = Desk::with(&[("nodes.csv", NODES), ("edges.csv", EDGES)]);
+    desk.run("IMPORT NODES FROM '%/nodes.csv' EDGES FROM '%/edges.csv'");
+    desk
+}
+
+#[test]
+fn other_columns_become_typed_properties_and_ids_stay_strings() {
+    let desk = clean();
+    assert_eq!(
+        desk.rows("NODES | RETURN id, year"),
+        json!([{"id": "007", "year": 1969}, {"id": "7", "year": null}])
+    );
+    assert_eq!(
+        desk.rows("EDGES"),
+        json!([{"source": "007", "type": "treats", "target": "7", "properties": {"line": 1}}])
+    );
+}
+
+#[test]
+fn every_layout_gives_the_same_graph() {
+    let expected = clean().graph();
+    let graphml = r#"<?xml version="1.0"?><graphml><key id="t" for="all" attr.name="type"><default>drug</default></key>
+        <key id="n" for="node" attr.name="label"/><key id="y" for="node" attr.name="year" attr.type="int"/>
+        <key id="l" for="edge" attr.name="line" attr.type="long"/><graph>
+        <edge source="007" target="7"><data key="t">treats</data><data key="l">1</data></edge>
+        <node id="007"><data key="n">Sal&#98;utamol</data><data key="y">1969</data></node>
+        <node id="7"><data key="t">disease</data><data key="n"><![CDATA[Asthma]]></data></node></graph></graphml>"#;
+    let (drug, disease) = (
+        json!({"id": "007", "type": "drug", "name": "Salbutamol", "year": 1969}),
+        json!({"id": 7, "type": "disease", "name": "Asthma"}),
+    );
+    let link = json!({"source": "007", "target": 7, "type": "treats", "line": 1});
+    let layouts: [&[(&str, &str)]; 8] = [
+        &[
+            ("g/e.tsv", "Head\tRelation\tTail\tLine\r\n007\ttreats\t7\t1\r\n"),
+            ("g/n.csv", NODES),
+            ("g/README.md", "Hi"),
+        ],
+        &[
+            ("g/n.csv", "Drugs\n\nID;Kind;Name;Year\n007;drug;Salbutamol;1969\n7;disease;Asthma;\n"),
+            ("g/e.csv", EDGES),
+        ],
+        &[
+            ("g/n.csv", "~id,~label,name:String,year:Int\n007,drug,Salbutamol,1969\n7,disease,Asthma,\n"),
+            ("g/e.csv", "~id,~from,~to,~label,line:Int\ne1,007,7,treats,1\n"),
+        ],
+        &[
+            (
+                "g/n.csv",
+                ":ID,:LABEL,name,year:int,x:IGNORE\n007,drug,Salbutamol,1969,a\n7,disease,Asthma,,b\n",
+            ),
+            ("g/e.csv", ":START_ID,:END_ID,:TYPE,line:int\n007,7,treats,1\n"),
+        ],
+        &[(
+            "g/kg.csv",
+            "display_relation,line,x_index,x_type,x_name,x_year,y_index,y_type,y_name\ntreats,1,007,drug,Salbutamol,1969,7,disease,Asthma\n",
+        )],
+        &[("g/g.graphml", graphml)],
+        &[("g/g.json", &json!({"directed": true, "links": [link], "nodes": [drug, disease]}).to_string())],
+        &[("g/g.jsonl", &format!("{link}\n{drug}\n{disease}\n"))],
+    ];
+    for files in layouts {
+        let desk = Desk::with(files);
+        desk.run("IMPORT FROM '%/g'");
+        assert_eq!(desk.graph(), expected, "{files:?}");
+    }
+}
+
+#[test]
+fn neo4j_ids_are_unique_only_within_their_space() {
+    let desk = Desk::with(&[
+        ("g/people.csv", "no:ID(Person),:LABEL,tags:string[]\n1,Person;Actor,a;b\n"),
+        ("g/films.csv", "no:ID(Film),:LABEL\n1,Film\n"),
+        ("g/roles.csv", ":START_ID(Person),:END_ID(Film),:TYPE\n1,1,ACTED_IN\n"),
+    ]);
+    desk.run("IMPORT FROM '%/g'");
+    assert_eq!(
+        desk.rows("NEIGHBORS OF 'Film:1' | RETURN id, type, labels, tags"),
+        json!([{"id": "Person:1", "type": "Person", "labels": ["Person", "Actor"], "tags": ["a", "b"]}])
+    );
+}
+
+#[test]
+fn ark_keys_its_nodes_by_index_and_has_their_text_in_summary() {
+    let desk = Desk::with(&[
+        ("g/nodes.csv", "index,name,type,summary\n0,Salbutamol,drug,Opens airways\n1,Asthma,disease,\n"),
+        ("g/edges.csv", "start_node_index,end_node_index,type\n0,1,treats\n"),
+    ]);
+    desk.run("IMPORT FROM '%/g'");
+    assert_eq!(desk.column("SEARCH 'airways' LIMIT 1 | NEIGHBORS", "id"), json!(["1"]));
+}
+
+#[test]
+fn triples_create_their_nodes_and_repeats_are_counted() {
+    let desk =
+        Desk::with(&[("kb.txt", "\"Heroes\"|sung by|Ann, Jr.\nRye|name|Ann, Jr.\nRye|name|Ann, Jr.\n")]);
+    let summary = &desk.rows("IMPORT FROM '%/kb.txt'")[0];
+    assert_eq!([&summary["nodes"], &summary["edges"], &summary["repeated_edges"]], [3, 2, 1]);
+    assert_eq!(desk.column("NEIGHBORS OF 'Ann, Jr.'", "id"), json!(["\"Heroes\"", "Rye"]));
+}
+
+#[test]
+fn rdf_resources_become_nodes_and_literals_their_properties() {
+    let turtle = "@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+        :d1 a :Drug ; rdfs:label 'Sal'@de, 'Salbutamol'@en ; :treats :asthma .
+        :asthma :sign [ :note 'wheeze' ] . :d1 :year 1969 ; rdfs:comment 'Opens airways' .";
+    let xml = r#"<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://example.org/">
+        <Disease rdf:about="http://example.org/asthma"><name>Asthma</name></Disease></rdf:RDF>"#;
+    let desk = Desk::with(&[
+        ("a.ttl", turtle),
+        ("b.owl", xml),
+        ("c.nt", "<http://a> <http://b> <http://c> .\n<http://a> oops\n"),
+    ]);
+    desk.run("IMPORT FROM '%/a.ttl', '%/b.owl'");
+    assert_eq!(
+        desk.rows("SEARCH 'airways' | RETURN id, type, name, year, label"),
+        json!([{"id": "http://example.org/d1", "type": "Drug", "name": "Salbutamol", "year": 1969, "label": "Sal"}])
+    );
+    assert_eq!(desk.column("SEARCH 'wheeze' LIMIT 1 | NEIGHBORS VIA sign", "name"), json!(["Asthma"]));
+    desk.fails("IMPORT FROM '%/c.nt'", &["c.nt, line 2"]);
+}
+
+#[test]
+fn with_maps_other_columns_and_string_properties_are_searchable() {
+    let desk =
+        Desk::with(&[("n.csv", "sku,about\nA1,Rye flour\nA2,Oats\n"), ("e.csv", "this,that\nA1,A2\n")]);
+    desk.fails("IMPORT NODES FROM '%/n.csv'", &["n.csv", "id_column", "sku"]);
+    desk.run(
+        "IMPORT NODES FROM '%/n.csv' EDGES FROM '%/e.csv'
+         WITH id_column = 'sku', source_column = 'this', target_column = 'that', node_type = 'item', edge_type = 'like'",
+    );
+    assert_eq!(
+        desk.rows("SEARCH 'flour' LIMIT 1 | NEIGHBORS VIA like | RETURN id, type"),
+        json!([{"id": "A2", "type": "item"}])
+    );
+}
+
+#[test]
+fn a_bad_row_changes_nothing_unless_it_may_be_skipped() {
+    let desk = clean();
+    let before = desk.graph();
+    desk.write("more.csv", "id,name\na,A\nb,B,extra\n,Nobody\n");
+    desk.write("links.csv", "source,target\na,7\n\na,ghost\n");
+    desk.fails("IMPORT NODES FROM '%/more.csv'", &["more.csv, line 3", "3 cells", "bad_rows"]);
+    desk.fails("IMPORT EDGES FROM '%/links.csv'", &["links.csv, line 2", "\"a\"", "missing_nodes"]);
+    assert_eq!(desk.graph(), before);
+    let output = desk.run("IMPORT FROM '%/links.csv', '%/more.csv' WITH bad_rows = 'skip'");
+    assert_mentions(
+        &output.warnings().join("\n"),
+        &["more.csv, line 3", "more.csv, line 4", "links.csv, line 4"],
+    );
+    let summary = &json!(output)["rows"][0];
+    assert_eq!([&summary["nodes"], &summary["edges"], &summary["skipped"]], [1, 1, 3]);
+    desk.run("IMPORT EDGES FROM '%/links.csv' WITH missing_nodes = 'create'");
+    assert_eq!(desk.column("NEIGHBORS OF 'ghost'", "id"), json!(["a"]));
+}
+
+#[test]
+fn a_filled_graph_keeps_its_edges_when_a_node_is_replaced() {
+    let desk = clean();
+    desk.write("again.csv", "id,name\n7,Old\n7,New\n");
+    let summary = &desk.rows("IMPORT NODES FROM '%/again.csv'")[0];
+    assert_eq!([&summary["nodes"], &summary["replaced_nodes"], &summary["repeated_nodes"]], [0, 1, 1]);
+    assert_eq!(desk.column("NEIGHBORS OF '007'", "name"), json!(["New"]));
+}
+
+#[test]
+fn a_guessed_encoding_is_announced_and_can_be_overruled() {
+    let desk = Desk::with(&[]);
+    desk.write("n.csv", b"id,name\n1,Caf\xE9\n");
+    assert_mentions(&desk.run("IMPORT NODES FROM '%/n.csv'").warnings()[0], &["windows-1252", "encoding"]);
+    assert_eq!(desk.column("NODES", "name"), json!(["Café"]));
+    assert_eq!(
+        desk.column("IMPORT NODES FROM '%/n.csv' WITH encoding = 'windows-1251'; NODES", "name"),
+        json!(["Cafй"])
+    );
+}
