@@ -3,4 +3,8 @@
 #[cfg(test)]
 mod files;
 #[cfg(test)]
+mod language;
+#[cfg(test)]
+mod questions;
+#[cfg(test)]
 mod server;

@@ -152,6 +152,16 @@ fn choose(node: &Node, question: &Question<'_>, open: &mut [bool], bridges: &[&s
         chosen.push(at);
     }
     open.iter_mut().zip(quoted).for_each(|(open, quoted)| *open &= !quoted);
+    // "She was born in Leeds" needs the sentence that says who she is.
+    let name = Words::new(&node.name);
+    let names_subject = |at: usize| {
+        let words = Words::new(&text[all[at].clone()]);
+        (0..words.len())
+            .any(|at| words[at].is_proper() && (0..name.len()).any(|own| name.word(own) == words.word(at)))
+    };
+    if !chosen.is_empty() && !chosen.iter().any(|&at| names_subject(at)) && names_subject(0) {
+        chosen.push(0);
+    }
     chosen.sort_unstable();
     chosen.dedup();
     chosen.into_iter().map(|at| all[at].clone()).collect()

@@ -1,0 +1,171 @@
+//! Golden scripts: statements, a line of `---`, and what they must give. `CLEW_BLESS=1` rewrites the results.
+//!
+//! Blocks are parted by empty lines and run in order on one database. A block that gives nothing has no `---`. A
+//! block may instead be a directive: `@load FILE`, `@reopen`, `@read-only`, `@bind JSON` or `@show SETTING`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clewdb::{Database, Error, Options, Output, Properties, Value};
+
+fn beside(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+struct Runner {
+    /// None only while it is reopened.
+    database: Option<Database>,
+    parameters: Properties,
+    folder: tempfile::TempDir,
+}
+
+impl Runner {
+    fn new() -> Self {
+        let mut runner =
+            Self { database: None, parameters: Properties::new(), folder: tempfile::tempdir().unwrap() };
+        runner.reopen(false);
+        runner
+    }
+
+    fn reopen(&mut self, read_only: bool) {
+        self.database = None;
+        self.database =
+            Some(Options::new().read_only(read_only).open(self.folder.path().join("db")).unwrap());
+    }
+
+    /// The script with the results that it gives now.
+    fn run(&mut self, script: &str) -> String {
+        let block = |block: &str| {
+            let input = block.split("\n---\n").next().unwrap();
+            let results = self.results(input).join("\n").replace(self.folder.path().to_str().unwrap(), "…");
+            if results.is_empty() { input.to_owned() } else { format!("{input}\n---\n{results}") }
+        };
+        script.trim_end().split("\n\n").map(block).collect::<Vec<_>>().join("\n\n") + "\n"
+    }
+
+    fn results(&mut self, input: &str) -> Vec<String> {
+        let database = self.database.as_ref().unwrap();
+        let Some(directive) = input.lines().find_map(|line| line.strip_prefix('@')) else {
+            let parameters: Vec<_> =
+                self.parameters.iter().map(|(name, value)| (&**name, value.clone())).collect();
+            let outcomes = database.script(input, &parameters);
+            return outcomes
+                .flat_map(|outcome| outcome.map_or_else(|error| drawn(&error, input), table))
+                .collect();
+        };
+        match directive.split_once(' ').unwrap_or((directive, "")) {
+            ("load", file) => {
+                database.query(&fs::read_to_string(beside("scripts").join(file)).unwrap(), &[]).unwrap();
+            }
+            ("reopen", _) => self.reopen(false),
+            ("read-only", _) => self.reopen(true),
+            ("bind", json) => self.parameters.extend(serde_json::from_str::<Properties>(json).unwrap()),
+            ("show", name) => {
+                let settings = database.query("SHOW SETTINGS", &[]).unwrap();
+                let row = settings.rows().find(|row| row["name"].as_str() == Some(name)).unwrap();
+                return vec![if row["value"] == row["default"] {
+                    "the default".to_owned()
+                } else {
+                    cell(&row["value"])
+                }];
+            }
+            _ => panic!("unknown directive @{directive}"),
+        }
+        Vec::new()
+    }
+}
+
+fn table(output: Output) -> Vec<String> {
+    let mut rows = vec![output.columns().to_vec()];
+    for row in output.rows() {
+        let cells = output.columns().iter().map(|column| match (column.as_str(), &row[column]) {
+            ("ms", _) => "…".to_owned(),
+            ("score", Value::Float(score)) => format!("{score:.3}"),
+            (_, value) => cell(value),
+        });
+        rows.push(cells.collect());
+    }
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().enumerate().map(|(at, cell)| format!("{cell:width$}", width = width(at)));
+        cells.collect::<Vec<_>>().join(" | ").trim_end().to_owned()
+    };
+    let mut lines = match (output.columns().len(), output.rows().len()) {
+        (0, _) => Vec::new(),
+        (_, 0) => vec!["(no rows)".to_owned()],
+        _ => rows.iter().map(line).collect(),
+    };
+    let shown = ["total", "answer"].into_iter().filter_map(|name| Some((name, output.field(name)?)));
+    lines.extend(shown.map(|(name, value)| format!("{name}: {}", cell(value))));
+    lines.extend(output.warnings().iter().map(|warning| format!("warning: {warning}")));
+    lines
+}
+
+/// A string stands bare unless it could be taken for another kind of value, or for none.
+fn cell(value: &Value) -> String {
+    let edge = |edge: &Value| {
+        let edge = edge.as_map()?;
+        Some(format!("{} -{}-> {}", edge.get("source")?, edge.get("type")?, edge.get("target")?))
+    };
+    match value {
+        Value::String(text) if !text.starts_with(char::is_alphabetic) || text.contains(char::is_control) => {
+            format!("{text:?}")
+        }
+        Value::List(items) if let Some(edges) = items.iter().map(edge).collect::<Option<Vec<_>>>() => {
+            format!("[{}]", edges.join(", "))
+        }
+        _ => value.to_string(),
+    }
+}
+
+fn drawn(error: &Error, input: &str) -> Vec<String> {
+    let mut lines = vec![format!("error[{}]: {}", error.code().as_str(), error.message())];
+    lines.extend(error.span().map(|span| match &input[span] {
+        "" => "  at the end".to_owned(),
+        fault => format!("  at: {fault}"),
+    }));
+    lines.extend(error.help().map(|help| format!("  help: {help}")));
+    lines
+}
+
+/// Holds the file at `path` to what `rerun` makes of it.
+fn check(path: &Path, rerun: impl FnOnce(&str) -> String) {
+    let expected = fs::read_to_string(path).unwrap();
+    let actual = rerun(&expected);
+    if std::env::var_os("CLEW_BLESS").is_some() {
+        return fs::write(path, actual).unwrap();
+    }
+    let remedy = "if the new result is right, run the tests with CLEW_BLESS=1";
+    for (expected, actual) in expected.split("\n\n").zip(actual.split("\n\n")) {
+        assert!(
+            expected == actual,
+            "{} expects\n{expected}\n\nbut got\n{actual}\n\n{remedy}",
+            path.display()
+        );
+    }
+    assert_eq!(expected, actual, "{remedy}");
+}
+
+macro_rules! scripts {
+    ($($topic:ident),*) => {$(
+        #[test]
+        fn $topic() {
+            check(&beside(concat!("scripts/", stringify!($topic), ".golden")), |script| Runner::new().run(script));
+        }
+    )*};
+}
+
+scripts!(lexical, search, nodes, neighbors, edges_and_paths, sets, steps, conditions);
+scripts!(writing, transactions, parameters, settings, errors);
+
+#[test]
+fn the_reference_shows_what_its_examples_give() {
+    check(&beside("../docs/language.md"), |page| {
+        let mut runner = Runner::new();
+        let part = |part: &str| match part.strip_prefix("clew\n") {
+            Some(script) => format!("clew\n{}", runner.run(script)),
+            None => part.to_owned(),
+        };
+        page.split("```").map(part).collect::<Vec<_>>().join("```")
+    });
+}
