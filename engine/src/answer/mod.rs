@@ -24,7 +24,7 @@ pub struct Answer {
 pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) -> Result<Answer> {
     selection.page.limit.get_or_insert(scope.settings.top_k);
     let question = Question::new(question);
-    let Exploration { picks, trace } = explore::run(scope, &question, &selection)?;
+    let Exploration { picks, trace, .. } = explore::run(scope, &question, &selection)?;
     let (text, evidence) = match scope.settings.answerer {
         Answerer::Evidence => evidence::answer(scope.view, &question, &picks)?,
     };

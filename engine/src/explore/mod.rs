@@ -4,6 +4,7 @@
 //! share, and `typed` follows the edges of any other nodes from those that the question names. A graph that holds
 //! both kinds is explored both ways, and the two rankings are merged by how much of the question each explains.
 
+mod effort;
 mod passages;
 mod question;
 mod typed;
@@ -11,6 +12,7 @@ mod typed;
 use clewdb_storage::{Direction, EdgeRef, Hop, NodeKind, NodeRef, Scored, View};
 use foldhash::HashSet;
 
+pub(crate) use self::effort::Effort;
 pub(crate) use self::question::{Question, akin};
 use crate::extract::graph::schema;
 use crate::operators::{Rows, Scope, Selection};
@@ -58,12 +60,14 @@ pub(crate) struct Exploration {
     pub picks: Vec<Pick>,
     /// A list with one map for each agent.
     pub trace: Value,
+    #[allow(dead_code, reason = "for EVAL")]
+    pub effort: Effort,
 }
 
 /// `EXPLORE`.
 pub(crate) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -> Result<Rows> {
     let question = Question::new(question);
-    let Exploration { picks, trace } = run(scope, &question, selection)?;
+    let Exploration { picks, trace, .. } = run(scope, &question, selection)?;
     let mut rows = Rows::of_nodes(picks.iter().map(|pick| Scored { node: pick.node, score: pick.score }));
     rows.rows.iter_mut().zip(picks).for_each(|(row, pick)| row.edges = pick.via);
     Ok(Rows { terms: Some(question.terms), notes: vec![("trace", trace)], ..rows })
@@ -113,7 +117,7 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
     }
     let trace =
         vec![map([("agent", 1_usize.into()), ("policy", "builtin".into()), ("steps", steps.into())])].into();
-    Ok(Exploration { picks, trace })
+    Ok(Exploration { picks, trace, effort: Effort::default() })
 }
 
 fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {
