@@ -1,0 +1,236 @@
+//! Kills writers at random, and holds what they leave, and what readers saw meanwhile, to a model.
+//!
+//! The writer is the `clew` command, whose line of JSON acknowledges a statement. The readers are in this process.
+//! `CLEW_KILLS` and `CLEW_SEED` make a longer or another run.
+
+mod model;
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use clewdb::Database;
+use fastrand::Rng;
+use model::{Kind, Model, Picture};
+
+const CLEW: &str = env!("CARGO_BIN_EXE_clew");
+
+struct Writer {
+    process: Child,
+    acknowledgements: Receiver<()>,
+    awaited: usize,
+}
+
+impl Writer {
+    fn start(mut command: Command, database: &Path) -> Self {
+        command.arg(database).arg("--format=json");
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut process, (sender, acknowledgements)) = (piped.spawn().unwrap(), channel());
+        let lines = BufReader::new(process.stdout.take().unwrap()).lines();
+        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|_| sender.send(())));
+        Self { process, acknowledgements, awaited: 0 }
+    }
+
+    fn send(&mut self, statements: &[String]) {
+        self.awaited += statements.len();
+        // A writer that has failed acknowledges nothing more, which is how that is noticed.
+        let _ = writeln!(self.process.stdin.as_ref().unwrap(), "{};", statements.join(";\n"));
+    }
+
+    /// Whether it has acknowledged all that was sent, or else has ended.
+    fn acknowledges(&mut self) -> bool {
+        self.awaited -= self.acknowledgements.iter().take(self.awaited).count();
+        self.awaited == 0
+    }
+
+    fn errors(mut self) -> String {
+        let mut text = String::new();
+        self.process.stderr.take().unwrap().read_to_string(&mut text).unwrap();
+        text
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// Every commit that was begun, in order.
+struct History {
+    pictures: Vec<Picture>,
+    acknowledged: usize,
+}
+
+struct Run<'a> {
+    database: PathBuf,
+    files: &'a Path,
+    history: &'a Mutex<History>,
+    model: Model,
+    rng: Rng,
+}
+
+impl Run<'_> {
+    /// Sends one commit, and gives the model that has it.
+    fn begin(&mut self, writer: &mut Writer, kind: Kind) -> Model {
+        let (mut next, mut history) = (self.model.clone(), self.history.lock().unwrap());
+        let statements = next.step(kind, history.pictures.len() as u32, &mut self.rng, self.files);
+        history.pictures.push(next.picture());
+        drop(history);
+        writer.send(&statements);
+        next
+    }
+
+    fn acknowledge(&mut self, model: Model) {
+        let mut history = self.history.lock().unwrap();
+        (history.acknowledged, self.model) = (history.pictures.len() - 1, model);
+    }
+
+    /// Checks what a dead writer left. The commit of `pending` is there whole, or not at all.
+    fn recover(&mut self, pending: Option<Model>) {
+        let database = Database::open(&self.database).unwrap();
+        let found = Picture::of(&database).unwrap();
+        if let Some(model) = pending.filter(|model| model.picture() == found) {
+            self.model = model;
+        }
+        assert_eq!(found, self.model.picture());
+        self.history.lock().unwrap().pictures.push(found);
+        database.query("CHECK", &[]).unwrap();
+    }
+
+    fn commit(&mut self, writer: &mut Writer, kind: Kind) -> Result<Duration, Model> {
+        let (next, started) = (self.begin(writer, kind), Instant::now());
+        if !writer.acknowledges() {
+            return Err(next);
+        }
+        self.acknowledge(next);
+        Ok(started.elapsed())
+    }
+}
+
+/// Reads until told to stop: through one handle that stays open, and through a new one each time.
+fn watch(path: &Path, history: &Mutex<History>, stop: &AtomicBool) -> usize {
+    let (lasting, mut reads) = (Database::open(path).unwrap(), 0);
+    while !stop.load(Relaxed) {
+        let oldest = history.lock().unwrap().acknowledged;
+        let database = if reads % 2 == 0 { lasting.clone() } else { Database::open(path).unwrap() };
+        let seen = Picture::of(&database).unwrap();
+        assert!(history.lock().unwrap().pictures[oldest..].contains(&seen), "a reader saw {seen:?}");
+        reads += 1;
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    reads
+}
+
+fn number(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |text| text.parse().expect(variable))
+}
+
+/// Runs `body` on a new database in `folder`, with a reader beside it.
+fn watched(folder: &Path, body: impl FnOnce(&mut Run) + Send) {
+    let (files, database) = (tempfile::tempdir().unwrap(), folder.join("db"));
+    Database::open(&database).unwrap().query("BEGIN; COMMIT", &[]).unwrap();
+    let history = Mutex::new(History { pictures: vec![Picture::default()], acknowledged: 0 });
+    let (rng, stop) = (Rng::with_seed(number("CLEW_SEED", 1)), AtomicBool::new(false));
+    let mut run = Run {
+        database: database.clone(),
+        files: files.path(),
+        history: &history,
+        model: Model::default(),
+        rng,
+    };
+    std::thread::scope(|threads| {
+        let reader = threads.spawn(|| watch(&database, &history, &stop));
+        let outcome = threads.spawn(|| body(&mut run)).join();
+        stop.store(true, Relaxed);
+        println!("{} reads beside the writers", reader.join().unwrap());
+        outcome.unwrap();
+    });
+}
+
+#[test]
+fn a_killed_writer_loses_nothing_acknowledged_and_readers_see_whole_commits() {
+    watched(tempfile::tempdir().unwrap().path(), |run| {
+        let (mut took, mut cut_short) = (BTreeMap::new(), BTreeMap::<_, usize>::new());
+        for kill in 0..number("CLEW_KILLS", 36) as usize {
+            let mut writer = Writer::start(Command::new(CLEW), &run.database);
+            let kind = Kind::ALL[kill % Kind::ALL.len()];
+            // The first round learns how long each kind takes. With no commit before it, a kill can hit the opening.
+            let before = if took.contains_key(&kind) { run.rng.usize(..3) } else { 2 };
+            for kind in [kind, Kind::ALL[run.rng.usize(..Kind::ALL.len())]].into_iter().take(before) {
+                let Ok(time) = run.commit(&mut writer, kind) else { panic!("{}", writer.errors()) };
+                took.insert(kind, time);
+            }
+            let next = run.begin(&mut writer, kind);
+            // It closes the database after this commit, so a late kill hits the closing.
+            drop(writer.process.stdin.take());
+            std::thread::sleep(took[&kind].mul_f64(1.2 * run.rng.f64()));
+            writer.process.kill().unwrap();
+            if writer.acknowledges() {
+                run.acknowledge(next);
+                run.recover(None);
+            } else {
+                *cut_short.entry(kind).or_default() += 1;
+                run.recover(Some(next));
+            }
+            assert_eq!(writer.errors(), "");
+        }
+        println!("killed before the acknowledgement: {cut_short:?}");
+    });
+}
+
+/// Writes until a statement fails for want of room, and checks what that leaves.
+fn write_until_refused(run: &mut Run, command: Command) {
+    let mut writer = Writer::start(command, &run.database);
+    let pending = loop {
+        // COMPACT would make room again.
+        let kind = Kind::ALL[run.rng.usize(..Kind::ALL.len() - 1)];
+        if let Err(pending) = run.commit(&mut writer, kind) {
+            break pending;
+        }
+    };
+    let errors = writer.errors();
+    assert!(errors.starts_with(r#"{"error":{"code":"io""#), "{errors}");
+    run.recover(Some(pending));
+}
+
+fn writes_again(run: &mut Run) {
+    let mut writer = Writer::start(Command::new(CLEW), &run.database);
+    assert!(run.commit(&mut writer, Kind::Fold).is_ok(), "{}", writer.errors());
+    drop(writer);
+    run.recover(None);
+}
+
+#[test]
+fn a_write_that_the_system_refuses_is_an_error_and_loses_nothing() {
+    watched(tempfile::tempdir().unwrap().path(), |run| {
+        for blocks in [1, 8, 16, 24] {
+            let mut limited = Command::new("sh");
+            limited.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\""), CLEW]);
+            write_until_refused(run, limited);
+            writes_again(run);
+        }
+    });
+}
+
+#[test]
+#[ignore = "CLEW_SMALL_DISK must name a folder on a file system of a few MiB, which this fills"]
+fn a_full_disk_is_an_error_and_loses_nothing() {
+    let folder = tempfile::tempdir_in(std::env::var_os("CLEW_SMALL_DISK").unwrap()).unwrap();
+    watched(folder.path(), |run| {
+        for _ in 0..number("CLEW_KILLS", 36) {
+            let mut ballast = tempfile::tempfile_in(&folder).unwrap();
+            let filled = std::iter::from_fn(|| ballast.write_all(&[1; 4096]).ok()).count() as u64;
+            ballast.set_len(4096 * filled.saturating_sub(run.rng.u64(..16))).unwrap();
+            write_until_refused(run, Command::new(CLEW));
+            drop(ballast);
+            writes_again(run);
+        }
+    });
+}
