@@ -159,7 +159,7 @@ fn choose(node: &Node, question: &Question<'_>, open: &mut [bool], bridges: &[&s
         (0..words.len())
             .any(|at| words[at].is_proper() && (0..name.len()).any(|own| name.word(own) == words.word(at)))
     };
-    if !chosen.is_empty() && !chosen.iter().any(|&at| names_subject(at)) && names_subject(0) {
+    if chosen.iter().min().is_some_and(|&first| !names_subject(first)) && names_subject(0) {
         chosen.push(0);
     }
     chosen.sort_unstable();
