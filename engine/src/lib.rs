@@ -34,6 +34,7 @@ mod job;
 mod models;
 mod operators;
 mod output;
+mod parallel;
 mod settings;
 mod stored;
 

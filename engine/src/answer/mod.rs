@@ -2,8 +2,10 @@
 
 mod evidence;
 
+use clewdb_storage::NodeRef;
+
 pub use self::evidence::Evidence;
-use crate::explore::{self, Exploration, Question};
+use crate::explore::{self, Effort, Exploration, Question};
 use crate::operators::{Scope, Selection};
 use crate::settings::Answerer;
 use crate::{Output, Result, Value};
@@ -18,19 +20,22 @@ pub struct Answer {
     pub evidence: Vec<Evidence>,
     /// The steps that found the evidence, for each agent.
     pub trace: Value,
+    /// What the retriever found, in its order. EVAL scores it.
+    pub(crate) read: Vec<NodeRef>,
+    pub(crate) effort: Effort,
 }
 
 /// `ASK`. Unless `selection` has a limit, it reads `top_k` nodes.
 pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) -> Result<Answer> {
     selection.page.limit.get_or_insert(scope.settings.top_k);
     let question = Question::new(question);
-    let Exploration { picks, trace, .. } = explore::run(scope, &question, &selection)?;
+    let Exploration { picks, trace, effort } = explore::run(scope, &question, &selection)?;
     let (text, evidence) = match scope.settings.answerer {
         Answerer::Evidence => evidence::answer(scope.view, &question, &picks)?,
     };
     let text =
         if evidence.is_empty() { "Nothing in the database matches the question.".to_owned() } else { text };
-    Ok(Answer { text, evidence, trace })
+    Ok(Answer { text, evidence, trace, read: picks.iter().map(|pick| pick.node).collect(), effort })
 }
 
 impl Answer {

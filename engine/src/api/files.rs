@@ -102,6 +102,11 @@ impl Database {
     pub fn eval_explore(&self, questions: impl AsRef<Path>) -> Eval<'_> {
         Eval { task: Task::Explore, ..self.eval_search(questions) }
     }
+
+    /// `EVAL ASK`: scores the answers of ASK, and what it read for them. The output has the field `metrics`.
+    pub fn eval_ask(&self, questions: impl AsRef<Path>) -> Eval<'_> {
+        Eval { task: Task::Ask, ..self.eval_search(questions) }
+    }
 }
 
 /// A call of [`Database::extract`].
@@ -173,7 +178,7 @@ impl Import<'_> {
     }
 }
 
-/// A call of [`Database::eval_search`] or [`Database::eval_explore`]. Its limit counts questions.
+/// A call of [`Database::eval_search`], [`Database::eval_explore`] or [`Database::eval_ask`]. Its limit counts questions.
 #[derive(Debug)]
 #[must_use = "call `run`"]
 pub struct Eval<'a> {

@@ -24,6 +24,18 @@ pub(super) struct Gold {
     pub unknown: Vec<String>,
 }
 
+impl Gold {
+    /// The answers that count as right: those that the question gives, or else the names of its nodes.
+    pub fn answers(&self, view: &View, question: &Question) -> Result<Vec<String>> {
+        if !question.answers.is_empty() || question.of_documents {
+            return Ok(question.answers.clone());
+        }
+        let mut nodes = Vec::from_iter(&self.items);
+        nodes.sort_by_key(|(_, number)| **number);
+        nodes.into_iter().map(|(&node, _)| Ok(view.head(node)?.name.to_owned())).collect()
+    }
+}
+
 impl<'a> GoldFinder<'a> {
     pub fn new(view: &'a View) -> Self {
         Self { view, sources: OnceLock::new() }

@@ -1,176 +1,122 @@
-//! EVAL: runs a question set against one snapshot, and scores the rankings.
+//! EVAL: puts a question set to one snapshot, and scores the rankings and the answers.
 //!
-//! The caller says how to retrieve, so the same code scores SEARCH, EXPLORE and the trials of a study.
-//! A question that fails scores zero and stays in every mean.
+//! A question that fails scores zero and stays in every mean. What is no question's fault, such as a spent budget,
+//! fails the whole run instead, since a mean of such zeros would say nothing about the graph.
 
+mod answers;
 mod gold;
+pub(crate) mod interval;
+mod judge;
 pub(crate) mod metrics;
+mod outcome;
 pub(crate) mod questions;
+pub(crate) mod summary;
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use clewdb_storage::NodeRef;
+pub(crate) use clewdb_query::Task;
 
 use self::gold::GoldFinder;
-use self::metrics::{DEPTH, Estimate, Found, Metric, bootstrap};
+use self::judge::Judge;
+use self::metrics::Metric;
+pub(crate) use self::outcome::Outcome;
 pub(crate) use self::questions::Question;
-use crate::operators::Scope;
-use crate::{Code, Error, Output, Properties, Result, Value};
+use crate::operators::{Filter, Scope};
+use crate::{Code, Error, Result, parallel};
 
-/// How many failures are named in warnings. The output lists them all.
-const NAMED_FAILURES: usize = 10;
+/// After so many questions in a row that reach no model, its server is taken to be down.
+const MOST_UNREACHABLE: usize = 3;
 
-/// A way to rank nodes for a question.
-pub(crate) struct Retriever<'a> {
-    /// The best nodes, at most so many.
-    pub rank: &'a (dyn Fn(&Question, usize) -> Result<Vec<NodeRef>> + Sync),
-    /// Whether its ranking goes on past the first nodes, so that MRR must follow it to the first gold.
-    pub is_endless: bool,
+/// How questions are asked and scored. It holds nothing of a graph, so a study uses one for all its trials.
+pub(crate) struct Exam {
+    pub task: Task,
+    /// The types that may be ranked.
+    pub types: Option<Vec<String>>,
+    pub filter: Option<Filter>,
+    judge: Judge,
 }
 
-/// How one question fared.
-#[derive(Debug, Default)]
-pub(crate) struct Outcome {
-    pub found: Found,
-    pub failure: Option<Error>,
-    /// Its gold ids that the graph lacks, and which count as not found.
-    unknown: Vec<String>,
-}
+impl Exam {
+    pub fn new(task: Task, types: Option<Vec<String>>, filter: Option<Filter>) -> Self {
+        Self { task, types, filter, judge: Judge::default() }
+    }
 
-/// The outcome of each question, in order.
-pub(crate) fn run(scope: Scope<'_>, questions: &[Question], retriever: &Retriever) -> Result<Vec<Outcome>> {
-    let (finder, next) = (GoldFinder::new(scope.view), AtomicUsize::new(0));
-    let work = || {
-        let mut outcomes = Vec::new();
-        loop {
-            let at = next.fetch_add(1, Relaxed);
-            let Some(question) = questions.get(at) else { return Ok(outcomes) };
-            scope.job.progress("answering questions", at as u64, Some(questions.len() as u64))?;
-            outcomes.push((
-                at,
-                match score(question, &finder, retriever) {
-                    Err(error) if matches!(error.code(), Code::Cancelled | Code::Corrupt) => {
-                        return Err(error);
+    /// Fails with the remedy if `metric` cannot be measured on `questions`.
+    pub fn require(&self, scope: Scope<'_>, metric: Metric, questions: &[Question]) -> Result<()> {
+        let cannot =
+            |code, why: &str| Error::new(code, format!("{} cannot be measured: {why}", metric.name()));
+        if metric.depth().is_some() {
+            if questions.iter().all(|question| question.gold.is_empty()) {
+                let help = "list the ids of its documents in gold_ids, or those of its nodes in answer_ids";
+                let why = format!("no question says what it should find, from {} on", questions[0].place);
+                return Err(cannot(Code::BadInput, &why).with_help(help));
+            }
+        } else if self.task != Task::Ask {
+            return Err(
+                cannot(Code::InvalidArgument, "only ASK gives an answer").with_help("run ASK instead")
+            );
+        } else if !questions.iter().any(Question::has_answer) {
+            let why = format!("no question has an answer, from {} on", questions[0].place);
+            return Err(cannot(Code::BadInput, &why).with_help("put it in a field named answer"));
+        } else if metric == Metric::Correctness {
+            Judge::model(scope)?;
+        }
+        Ok(())
+    }
+
+    /// Those of the usual metrics that can be measured on `questions`, of which there is at least one.
+    pub fn metrics(&self, scope: Scope<'_>, questions: &[Question]) -> Result<Vec<Metric>> {
+        let mut metrics = Vec::from(Metric::USUAL);
+        metrics.retain(|&metric| {
+            (metric != Metric::Correctness || scope.settings.judge)
+                && self.require(scope, metric, questions).is_ok()
+        });
+        if metrics.is_empty() {
+            self.require(scope, if self.task == Task::Ask { Metric::F1 } else { Metric::Mrr }, questions)?;
+        }
+        Ok(metrics)
+    }
+
+    /// The outcome of each question, in order, with a score for each of `metrics`.
+    pub fn run(&self, scope: Scope<'_>, questions: &[Question], metrics: &[Metric]) -> Result<Vec<Outcome>> {
+        let (job, finder) = (scope.job, GoldFinder::new(scope.view));
+        let (done, unreachable) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        // A thread that waits for a model leaves its core free.
+        let waits = Judge::model(scope).map_or(0, |_| scope.settings.concurrency);
+        let outcomes = parallel::map(questions, parallel::cores().max(waits), |question| {
+            job.progress("answering questions", done.load(Relaxed) as u64, Some(questions.len() as u64))?;
+            let outcome = self.outcome(scope, question, &finder, metrics);
+            job.check()?;
+            match &outcome.failure {
+                None => unreachable.store(0, Relaxed),
+                Some(error) if error.code() == Code::ModelUnreachable => {
+                    if unreachable.fetch_add(1, Relaxed) + 1 >= MOST_UNREACHABLE.min(questions.len()) {
+                        return Err(error.clone());
                     }
-                    Err(error) => Outcome { failure: Some(error), ..Outcome::default() },
-                    Ok(outcome) => outcome,
-                },
-            ));
-        }
-    };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(questions.len());
-    let shares = crossbeam::scope(|threads| {
-        let workers: Vec<_> = (0..cores).map(|_| threads.spawn(|_| work())).collect();
-        workers.into_iter().map(|worker| worker.join()).collect::<Result<Result<Vec<_>>, _>>()
-    });
-    let shares = shares.flatten().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-    Ok(BTreeMap::from_iter(shares.into_iter().flatten()).into_values().collect())
-}
-
-fn score(question: &Question, finder: &GoldFinder, retriever: &Retriever) -> Result<Outcome> {
-    let gold = finder.find(question)?;
-    if question.text.is_empty() || question.gold.is_empty() {
-        return Err(Error::new(Code::BadInput, "it has no text, or neither gold_ids nor answer_ids"));
-    }
-    if gold.items.is_empty() {
-        let code = if question.of_documents { Code::UnknownDocument } else { Code::UnknownNode };
-        return Err(Error::new(
-            code,
-            format!("the graph has none of its gold ids, such as {:?}", question.gold[0]),
-        ));
-    }
-    let mut depth = DEPTH;
-    loop {
-        let ranking = (retriever.rank)(question, depth)?;
-        let found = Found::new(ranking.iter().map(|node| gold.items.get(node).copied()), question.gold.len());
-        if !retriever.is_endless || !found.ranks.is_empty() || ranking.len() < depth {
-            return Ok(Outcome { found, failure: None, unknown: gold.unknown });
-        }
-        depth = depth.saturating_mul(32);
+                }
+                Some(error) if !is_of_one_question(error) => return Err(error.clone()),
+                Some(_) => {}
+            }
+            done.fetch_add(1, Relaxed);
+            Ok(outcome)
+        });
+        outcomes.map_err(|error| match error.code() {
+            Code::Budget | Code::Limit => {
+                let after = format!(
+                    "{}, after {} of {} questions",
+                    error.message(),
+                    done.into_inner(),
+                    questions.len()
+                );
+                Error::new(error.code(), after).with_help(error.help().unwrap_or("ask fewer with LIMIT"))
+            }
+            _ => error,
+        })
     }
 }
 
-/// A row of means for all questions and one for each type, with the intervals and the failures beside them.
-pub(crate) fn report(scope: Scope<'_>, questions: &[Question], outcomes: &[Outcome]) -> Output {
-    let mut by_kind = BTreeMap::<&str, Vec<&Outcome>>::new();
-    for (question, outcome) in questions.iter().zip(outcomes) {
-        question.kind.iter().for_each(|kind| by_kind.entry(kind).or_default().push(outcome));
-    }
-    let summary = |name: &str, outcomes: &[&Outcome]| {
-        let scores: Vec<_> = outcomes
-            .iter()
-            .map(|outcome| Metric::RETRIEVAL.map(|metric| metric.score(&outcome.found)))
-            .collect();
-        let estimates = bootstrap(&scores, scope.settings.seed as u64);
-        let failed = outcomes.iter().filter(|outcome| outcome.failure.is_some()).count();
-        let means = estimates.iter().map(|estimate| ((estimate.mean * 1e4).round() / 1e4).into());
-        let row: Vec<Value> =
-            [name.into(), outcomes.len().into(), failed.into()].into_iter().chain(means).collect();
-        (
-            row,
-            Properties::from_iter(
-                Metric::RETRIEVAL.map(Metric::name).into_iter().zip(estimates.map(Value::from)),
-            ),
-        )
-    };
-    let (all, metrics) = summary("all", &Vec::from_iter(outcomes));
-    let (mut rows, mut of_kinds) = (vec![all], Properties::new());
-    for (kind, outcomes) in by_kind {
-        let (row, metrics) = summary(kind, &outcomes);
-        rows.push(row);
-        of_kinds.insert(kind.to_owned(), metrics.into());
-    }
-    let columns = ["type", "questions", "failed"]
-        .map(String::from)
-        .into_iter()
-        .chain(Metric::RETRIEVAL.map(Metric::name));
-    let output = Output::table(columns, rows).with("metrics", metrics).with("metrics_by_type", of_kinds);
-    output.with("failures", failures(scope, questions, outcomes))
-}
-
-fn failures(scope: Scope<'_>, questions: &[Question], outcomes: &[Outcome]) -> Vec<Properties> {
-    let mut failures = Vec::new();
-    for (question, failure) in questions
-        .iter()
-        .zip(outcomes)
-        .filter_map(|(question, outcome)| Some((question, outcome.failure.as_ref()?)))
-    {
-        if failures.len() < NAMED_FAILURES {
-            scope.job.warn(format!(
-                "{}: question {:?} failed and counts as zero: {failure}",
-                question.place, question.id
-            ));
-        }
-        let fields = [
-            ("id", question.id.clone()),
-            ("code", failure.code().as_str().to_owned()),
-            ("message", failure.to_string()),
-        ];
-        failures.push(fields.into_iter().map(|(name, text)| (name.to_owned(), text.into())).collect());
-    }
-    if failures.len() > NAMED_FAILURES {
-        scope
-            .job
-            .warn(format!("{} more questions failed and count as zero", failures.len() - NAMED_FAILURES));
-    }
-    let mut unknown = outcomes.iter().flat_map(|outcome| &outcome.unknown);
-    if let Some(first) = unknown.next() {
-        let count = 1 + unknown.count();
-        scope.job.warn(format!(
-            "the graph lacks {count} of the gold ids, such as {first:?}; they count as not found"
-        ));
-    }
-    failures
-}
-
-impl From<Estimate> for Value {
-    fn from(Estimate { mean, low, high }: Estimate) -> Self {
-        Self::Map(
-            [("mean", mean), ("low", low), ("high", high)]
-                .into_iter()
-                .map(|(name, end)| (name.to_owned(), end.into()))
-                .collect(),
-        )
-    }
+/// Whether the next question may well succeed.
+fn is_of_one_question(error: &Error) -> bool {
+    use Code::*;
+    matches!(error.code(), BadInput | UnknownDocument | UnknownNode | Model | ContextOverflow | Limit)
 }

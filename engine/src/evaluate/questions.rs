@@ -6,11 +6,13 @@ use std::path::Path;
 use crate::Result;
 use crate::formats::{Place, ReadOptions, Record, Records, Text, composed, find_column};
 
-const ID: &[&str] = &["id", "question_id", "qid"];
+const ID: &[&str] = &["id", "question_id", "qid", "_id"];
 const QUESTION: &[&str] = &["question", "query"];
 const KIND: &[&str] = &["type", "question_type"];
 const DOCUMENTS: &[&str] = &["gold_ids", "gold_id"];
 const NODES: &[&str] = &["answer_ids", "answer_id"];
+const ANSWER: &[&str] = &["answer"];
+const ALIASES: &[&str] = &["answer_aliases", "answers", "golden_answers"];
 
 /// A question and what should be found for it.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,14 +25,26 @@ pub(crate) struct Question {
     pub gold: Vec<String>,
     /// Whether they name documents, which any of their chunks finds, or else nodes.
     pub of_documents: bool,
+    /// Its answer, in each accepted wording.
+    pub answers: Vec<String>,
     /// Its file and line.
     pub place: String,
+}
+
+impl Question {
+    /// Nodes that answer it do so by their names.
+    pub fn has_answer(&self) -> bool {
+        !self.answers.is_empty() || !self.gold.is_empty() && !self.of_documents
+    }
 }
 
 /// The questions of a file, and what the reader guessed or passed over.
 pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<(Vec<Question>, Vec<String>)> {
     let known = |names: &[String]| {
-        [ID, QUESTION, KIND, DOCUMENTS, NODES].iter().filter_map(|usual| find_column(names, usual)).count()
+        [ID, QUESTION, KIND, DOCUMENTS, NODES, ANSWER]
+            .iter()
+            .filter_map(|usual| find_column(names, usual))
+            .count()
     };
     let mut records = Records::open(path, options, &known)?;
     let mut questions = Vec::new();
@@ -45,10 +59,6 @@ pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<(Vec<Question>,
             .error("no record has a question")
             .with_help("put it in a field named question or query"));
     }
-    if questions.iter().all(|question| question.gold.is_empty()) {
-        let help = "list the ids of its documents in gold_ids, or those of its nodes in answer_ids";
-        return Err(Place::file(path).error("no question has anything to be scored against").with_help(help));
-    }
     Ok((questions, records.notes()))
 }
 
@@ -61,6 +71,7 @@ fn question(record: &mut Record, number: usize) -> Result<Question> {
     let mut ids =
         |usual| find_column(record.columns(), usual).map_or(Ok(Vec::new()), |column| record.take_ids(column));
     let (documents, nodes) = (ids(DOCUMENTS)?, ids(NODES)?);
+    let answers = [ids(ANSWER)?, ids(ALIASES)?].concat();
     let (of_documents, mut gold) = if documents.is_empty() { (false, nodes) } else { (true, documents) };
     gold.sort();
     gold.dedup();
@@ -71,6 +82,7 @@ fn question(record: &mut Record, number: usize) -> Result<Question> {
         kind,
         gold,
         of_documents,
+        answers: answers.iter().map(|answer| composed(answer).into_owned()).collect(),
     })
 }
 

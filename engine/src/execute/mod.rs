@@ -10,7 +10,7 @@ mod session;
 mod upkeep;
 mod write;
 
-use clewdb_query::{Pipeline, Show, Statement, Step, Task};
+use clewdb_query::{Pipeline, Show, Statement, Step};
 
 pub(crate) use self::bind::Binder;
 pub(crate) use self::pipeline::Runner;
@@ -66,7 +66,6 @@ impl Execution<'_> {
             Statement::ExtractText { text, id, map, with } => self.extract_text(text, id, map.as_ref(), with),
             Statement::Forget { documents, with } => self.forget(documents, with),
             Statement::ForgetSource { source, with } => self.forget_source(source, with),
-            Statement::Eval { task: Task::Ask, .. } => Err(unsupported("EVAL ASK")),
             Statement::Eval { report: Some(report), .. } => {
                 Err(unsupported("EVAL with REPORT").at(report.span.clone()))
             }

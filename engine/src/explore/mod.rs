@@ -60,7 +60,6 @@ pub(crate) struct Exploration {
     pub picks: Vec<Pick>,
     /// A list with one map for each agent.
     pub trace: Value,
-    #[allow(dead_code, reason = "for EVAL")]
     pub effort: Effort,
 }
 

@@ -56,6 +56,10 @@ pub(crate) fn chunks(text: &str, size: usize) -> Vec<Range<usize>> {
     chunks
 }
 
+pub(crate) fn tokens(text: &str) -> usize {
+    token_ends(text).count()
+}
+
 /// A sentence with its tokens, in several pieces if it has more than `size`.
 fn pieces(text: &str, sentence: Range<usize>, size: usize) -> impl Iterator<Item = (Range<usize>, usize)> {
     let mut at = sentence.start;

@@ -181,7 +181,7 @@ impl Record<'_> {
         };
         let ids: Option<Vec<String>> = items.iter().map(|item| as_text(item).map(Cow::into_owned)).collect();
         let mut ids = ids.ok_or_else(|| {
-            self.place().error(format!("{:?} must be a list of ids", self.columns()[column]))
+            self.place().error(format!("{:?} must be one value, or a list of them", self.columns()[column]))
         })?;
         ids.retain(|id| !id.is_empty());
         Ok(ids)

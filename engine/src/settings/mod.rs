@@ -51,6 +51,8 @@ pub(crate) enum Stage {
     Retrieve,
     /// What is made of them.
     Answer,
+    /// How that is scored and tuned.
+    Evaluate,
     /// How a statement runs, and not what it gives.
     Run,
 }

@@ -62,6 +62,11 @@ settings! {
     /// Seeds everything that is random, so that a run can be repeated.
     seed: usize = 0, Answer;
 
+    /// Whether EVAL ASK has the language model, if one is named, judge the correctness of each answer.
+    judge: bool = true, Evaluate;
+    /// Retrieval metrics count only the first results that together have at most so many tokens; 0 for all.
+    recall_budget: usize = 0, Evaluate;
+
     /// The most seconds that one statement may take; 0 for no limit.
     time_limit: f64 = 0.0, Limits, 0.0..=31_536_000.0;
     /// The most calls that one statement may make to a model; 0 for no limit.
