@@ -63,7 +63,8 @@ impl View {
         let stored =
             self.edge_counts()?.into_iter().map(|one| ((one.source, one.kind, one.target), one.count as i64));
         ensure(stored.collect::<CountChanges>() == edges.counts, || "the counts of edges are wrong".into())?;
-        text.verify(self)
+        text.verify(self)?;
+        self.vectors.verify(self)
     }
 }
 

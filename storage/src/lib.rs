@@ -1,4 +1,4 @@
-//! Clew's storage: nodes, typed edges and a text index, all kept in RocksDB. It knows no language and no model.
+//! Clew's storage: nodes, typed edges, a text index and vectors, all kept in RocksDB. It knows no language and no model.
 //!
 //! A [`Store`] is one folder. It hands out [`View`]s, each an unchanging picture of one commit, and one
 //! [`Transaction`] at a time. [`Bulk`] loads graphs larger than memory. `docs/storage.md` has the byte layouts.
@@ -16,6 +16,7 @@ mod text;
 mod transaction;
 mod upkeep;
 mod value;
+mod vectors;
 mod view;
 
 pub use adjacency::{Hop, NodeSet, Run};
@@ -29,6 +30,7 @@ pub use text::analyzer;
 pub use text::bm25::{Bm25, Scored, Scorer, TermScores};
 pub use transaction::Transaction;
 pub use value::{Properties, Value};
+pub use vectors::{Content, Space, Vector};
 pub use view::{EdgeCount, View};
 
 #[cfg(test)]

@@ -54,7 +54,7 @@ impl State {
 
     /// `synced` is the number of a commit that had reached the disk before `rocks` was opened.
     fn adopt(&mut self, rocks: Arc<Rocks>, synced: u64, role: Role) -> Result<Arc<View>> {
-        let view = Arc::new(View::load(rocks, self.latest.as_ref().map(|latest| &latest.view.index))?);
+        let view = Arc::new(View::load(rocks, self.latest.as_ref().map(|latest| &*latest.view))?);
         if view.commits < synced {
             return Err(view.keyspace.rocks().folder.lost(synced - view.commits));
         }

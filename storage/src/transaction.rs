@@ -91,6 +91,7 @@ impl Transaction {
         };
         self.view.set_edges(&refiled, false)?;
         self.view.index.put(number, &values::decode(&record)?);
+        self.view.vectors.rewrite(number, Some((kind, &node.name, &node.text)));
         self.view.keyspace.put(keys::node(number), record);
         self.view.set_edges(&refiled, true)?;
         Ok(number)
@@ -108,6 +109,7 @@ impl Transaction {
             self.view.keyspace.delete(id);
             self.view.keyspace.delete(keys::node(node));
             self.view.index.delete(node);
+            self.view.vectors.rewrite(node, None);
         }
         Ok(deleted)
     }
@@ -162,7 +164,7 @@ impl Transaction {
 
     pub(crate) fn commit_with(mut self, files: Vec<PathBuf>) -> Result<()> {
         self.settle()?;
-        let View { keyspace, index, commits, next_node, .. } = &mut self.view;
+        let View { keyspace, index, vectors, commits, next_node, .. } = &mut self.view;
         *commits += 1;
         keyspace.put(
             keys::STATE,
@@ -176,11 +178,12 @@ impl Transaction {
         if let Some(manifest) = &manifest {
             keyspace.put(keys::MANIFEST, values::encode(manifest));
         }
+        let has_new_files = vectors.save(keyspace) || manifest.is_some();
         let written = keyspace.commit(files, self.sync);
         self.turn.publish(written.map(|()| self.view.renewed()), self.sync)?;
-        if let Some(manifest) = manifest {
+        if has_new_files {
             // The commit stands whatever happens here, and the next sweep takes what this one misses.
-            let _ = crate::text::files::sweep(self.view.keyspace.rocks(), &manifest);
+            let _ = crate::text::files::sweep(self.view.keyspace.rocks(), &self.view.files());
         }
         Ok(())
     }

@@ -50,10 +50,11 @@ impl View {
 }
 
 impl Store {
-    /// Rebuilds the text index without its dead nodes, and rewrites RocksDB's files without overwritten values.
+    /// Rebuilds the text index and the vectors without their dead nodes, and rewrites RocksDB's files without overwritten values.
     pub fn compact(&self) -> Result<()> {
         let mut transaction = self.begin()?;
         transaction.view.index = transaction.view.index.compacted(&transaction.view)?;
+        transaction.view.vectors = transaction.view.vectors.compacted(&transaction.view)?;
         transaction.commit()?;
         // The latest snapshot predates that commit's sweep, and would keep the swept files alive.
         self.begin()?.commit()?;

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use crate::disk::keys;
 use crate::disk::keyspace::Keyspace;
 use crate::disk::rocks::Rocks;
-use crate::disk::values::{self, Record, State};
+use crate::disk::values::{self, FileId, Record, State};
 use crate::names::Names;
 use crate::text::index::Index;
+use crate::vectors::Vectors;
 use crate::{EdgeKind, Error, Head, Node, NodeKind, NodeRef, Result};
 
 /// The graph as of one commit, or as a [`Transaction`](crate::Transaction) has changed it.
@@ -16,6 +17,7 @@ pub struct View {
     pub(crate) node_kinds: Arc<Names>,
     pub(crate) edge_kinds: Arc<Names>,
     pub(crate) index: Index,
+    pub(crate) vectors: Vectors,
     pub(crate) commits: u64,
     pub(crate) next_node: u32,
     /// Nodes from here on were made by the running transaction, so RocksDB need not be asked about them.
@@ -37,13 +39,14 @@ pub struct EdgeCount {
 
 impl View {
     /// Reads the latest commit, sharing the segments that `earlier` has open.
-    pub(crate) fn load(rocks: Arc<Rocks>, earlier: Option<&Index>) -> Result<Self> {
+    pub(crate) fn load(rocks: Arc<Rocks>, earlier: Option<&Self>) -> Result<Self> {
         let keyspace = Keyspace::new(rocks);
         let state: State = keyspace.get(keys::STATE, |bytes| values::decode(bytes))?.unwrap_or_default();
         Ok(Self {
             node_kinds: Names::load(&keyspace, keys::NODE_KINDS)?,
             edge_kinds: Names::load(&keyspace, keys::EDGE_KINDS)?,
-            index: Index::load(&keyspace, &values::unpack(&state.dirty)?, earlier)?,
+            index: Index::load(&keyspace, &values::unpack(&state.dirty)?, earlier.map(|view| &view.index))?,
+            vectors: Vectors::load(&keyspace, earlier.map(|view| &view.vectors))?,
             commits: state.commits,
             next_node: state.next_node,
             first_new_node: state.next_node,
@@ -58,10 +61,16 @@ impl View {
             node_kinds: self.node_kinds.clone(),
             edge_kinds: self.edge_kinds.clone(),
             index: self.index.clone(),
+            vectors: self.vectors.clone(),
             commits: self.commits,
             next_node: self.next_node,
             first_new_node: self.next_node,
         }
+    }
+
+    /// The stored files that this commit needs.
+    pub(crate) fn files(&self) -> Vec<FileId> {
+        self.index.files().chain(self.vectors.files()).collect()
     }
 
     /// Every node's number is below this.

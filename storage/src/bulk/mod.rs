@@ -142,6 +142,7 @@ impl Bulk {
             Some(_) => self.kinds.new.push(kind),
             None => drop(self.kinds.replaced.insert(number, kind)),
         }
+        self.transaction.view.vectors.rewrite(number, Some((kind, &node.name, &node.text)));
         self.given_records += 1;
         self.records.push(Keyed { key: number.0.into(), sequence: self.given_records, value })?;
         Ok(number)

@@ -8,6 +8,7 @@ use crate::{Direction, EdgeKind, EdgeRef, Error, NodeKind, NodeRef, Result};
 pub(crate) const FORMAT: &[u8] = &[0x01, b'f'];
 pub(crate) const MANIFEST: &[u8] = &[0x01, b'm'];
 pub(crate) const STATE: &[u8] = &[0x01, b's'];
+pub(crate) const VECTORS: &[u8] = &[0x01, b'v'];
 pub(crate) const NODE_KINDS: u8 = 0x02;
 pub(crate) const EDGE_KINDS: u8 = 0x03;
 pub(crate) const EDGE_COUNTS: u8 = 0x04;

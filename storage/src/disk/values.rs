@@ -38,6 +38,15 @@ pub(crate) struct ManifestEntry {
     pub dead: Vec<u8>,
 }
 
+/// The vectors' model, and their segments.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct VectorManifest {
+    pub model: String,
+    pub fingerprint: u128,
+    pub width: u32,
+    pub segments: Vec<ManifestEntry>,
+}
+
 /// A stored file, named by its content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FileId {

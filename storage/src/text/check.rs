@@ -50,7 +50,7 @@ impl Expected {
     }
 
     pub fn verify(mut self, view: &View) -> Result<()> {
-        files::verify(&view.keyspace, view.index.files())?;
+        files::verify(&view.keyspace, view.files())?;
         self.flush()?;
         ensure(fingerprint(view.index.corpus()?)? == self.fingerprint, || {
             "the text index does not match the nodes' text".into()

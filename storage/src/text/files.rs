@@ -19,7 +19,7 @@ use crate::check::ensure;
 use crate::disk::keys;
 use crate::disk::keyspace::Keyspace;
 use crate::disk::rocks::Rocks;
-use crate::disk::values::{FileId, ManifestEntry};
+use crate::disk::values::FileId;
 use crate::{Error, Result};
 
 const PIECE: usize = 1 << 20;
@@ -46,7 +46,7 @@ fn map(file: &File) -> Result<OwnedBytes> {
 }
 
 /// Stores `bytes`, unsynced: the commit that names the file syncs it.
-pub(super) fn store(rocks: &Rocks, bytes: &[u8]) -> Result<(FileId, OwnedBytes)> {
+pub(crate) fn store(rocks: &Rocks, bytes: &[u8]) -> Result<(FileId, OwnedBytes)> {
     let file = FileId { hash: xxh3_128(bytes), len: bytes.len() as u64 };
     for (number, piece) in (0..).zip(bytes.chunks(PIECE)) {
         let mut batch = WriteBatch::default();
@@ -57,7 +57,7 @@ pub(super) fn store(rocks: &Rocks, bytes: &[u8]) -> Result<(FileId, OwnedBytes)>
 }
 
 /// Maps a file of the latest commit.
-pub(super) fn open(rocks: &Rocks, file: FileId) -> Result<OwnedBytes> {
+pub(crate) fn open(rocks: &Rocks, file: FileId) -> Result<OwnedBytes> {
     if let Some(bytes) = sound_copy(&copy_path(rocks, file), file) {
         return Ok(bytes);
     }
@@ -134,15 +134,15 @@ pub(crate) fn verify(keyspace: &Keyspace, files: impl IntoIterator<Item = FileId
     Ok(())
 }
 
-/// Removes every file, and every copy, that `manifest` does not name. Older views keep theirs mapped.
-pub(crate) fn sweep(rocks: &Rocks, manifest: &[ManifestEntry]) -> Result<()> {
+/// Removes every file, and every copy, but the `kept` ones. Older views keep theirs mapped.
+pub(crate) fn sweep(rocks: &Rocks, kept: &[FileId]) -> Result<()> {
     let (mut batch, mut options) = (WriteBatch::default(), ReadOptions::default());
     options.fill_cache(false);
     let mut pieces = rocks.db.raw_iterator_cf_opt(rocks.files(), options);
     pieces.seek_to_first();
     while let Some(key) = pieces.key() {
         let (hash, _) = keys::parse_file_piece(key)?;
-        if manifest.iter().any(|entry| entry.file.hash == hash) {
+        if kept.iter().any(|file| file.hash == hash) {
             pieces.seek(keys::file_piece(hash, u32::MAX));
         } else {
             batch.delete_cf(rocks.files(), key);
@@ -153,7 +153,7 @@ pub(crate) fn sweep(rocks: &Rocks, manifest: &[ManifestEntry]) -> Result<()> {
     rocks.write(batch, false)?;
     for copy in fs::read_dir(rocks.folder.cache())? {
         let path = copy?.path();
-        if manifest.iter().all(|entry| copy_path(rocks, entry.file) != path) {
+        if kept.iter().all(|&file| copy_path(rocks, file) != path) {
             fs::remove_file(path)?;
         }
     }
