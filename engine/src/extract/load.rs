@@ -9,7 +9,7 @@ use super::Document;
 use super::markdown::{self, first_heading};
 use crate::formats::folder::File;
 use crate::formats::{
-    Format, Place, ReadOptions, Record, Records, Text, as_text, composed, extension, find_column,
+    Format, Place, ReadOptions, Record, Records, Text, as_text, composed, extension, find_column, official,
 };
 use crate::{Code, Error, Result};
 
@@ -22,6 +22,8 @@ const TEXT: &[&str] =
 pub(super) enum Loaded<'a> {
     /// The document has no source yet, and its id no prefix.
     Document(Document, Place<'a>),
+    /// A question's paragraph, which other questions may repeat. Its id follows from its content.
+    Paragraph(Document, Place<'a>),
     /// A file or a record that gave no document. `id` is the record's, if it could be read.
     Skipped { cause: Error, id: Option<String> },
     /// Something that was guessed or passed over.
@@ -157,6 +159,25 @@ fn records(
         rows += 1;
         found = found.filter(|&(shape, _)| shape == record.shape());
         let (_, roles) = *found.get_or_insert_with(|| (record.shape(), columns.find(record.columns())));
+        match roles[2].map_or_else(|| official::context(&record), |_| Ok(None)) {
+            Ok(None) => {}
+            Ok(Some(context)) => {
+                for official::Paragraph { id, title, text } in context.paragraphs {
+                    if !text.is_empty() {
+                        let title = Some(title).filter(|title| !title.is_empty());
+                        take(Loaded::Paragraph(
+                            Document { id, title, text, ..Document::default() },
+                            record.place(),
+                        ))?;
+                    }
+                }
+                continue;
+            }
+            Err(cause) => {
+                take(Loaded::Skipped { cause, id: None })?;
+                continue;
+            }
+        }
         let id = match roles[0].map(|column| record.text(column)).transpose() {
             Ok(Some(id)) if !id.is_empty() => id.into_owned(),
             Ok(_) => format!("{}#{rows}", file.name),

@@ -162,7 +162,12 @@ impl Sync<'_> {
         let (options, columns, mut skipped) = (self.options.clone(), self.columns.clone(), 0);
         load::read(file, &options, &columns, &mut |loaded| {
             match loaded {
-                Loaded::Document(document, place) => {
+                Loaded::Paragraph(document, _)
+                    if self.met.contains_key(&self.prefixed(document.id.clone())) =>
+                {
+                    source.documents += 1;
+                }
+                Loaded::Document(document, place) | Loaded::Paragraph(document, place) => {
                     source.documents += 1;
                     return self.add(
                         Document { source: source.name.clone(), ..document },

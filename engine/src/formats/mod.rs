@@ -13,6 +13,7 @@ mod graphml;
 mod header;
 pub(crate) mod import;
 mod json;
+pub(crate) mod official;
 mod options;
 #[cfg(feature = "parquet")]
 mod parquet;

@@ -136,6 +136,11 @@ impl Record<'_> {
         })
     }
 
+    /// A cell's value, in a format that has types of its own.
+    pub fn peek(&self, column: usize) -> Option<&Value> {
+        if let Self::Fields(fields, _) = self { fields.values.get(column) } else { None }
+    }
+
     /// Takes a cell's value. An empty cell is null.
     pub fn take(&mut self, column: usize) -> Result<Value> {
         match self {
