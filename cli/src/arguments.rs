@@ -36,6 +36,10 @@ pub struct Arguments {
     #[arg(short, long, value_name = "SCRIPT", conflicts_with = "command")]
     pub file: Option<PathBuf>,
 
+    /// Serve the database's tools, read-only, over MCP on standard input and output
+    #[arg(long, conflicts_with_all = ["command", "file", "param", "param_json"])]
+    pub mcp: bool,
+
     /// How results are printed
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,

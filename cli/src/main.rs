@@ -6,6 +6,7 @@
 mod arguments;
 mod failure;
 mod interrupt;
+mod mcp;
 mod print;
 mod progress;
 mod repl;
@@ -29,6 +30,9 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Result<(), Failure> {
+    if arguments.mcp {
+        return mcp::serve(&arguments.database);
+    }
     let parameters = arguments.parameters()?;
     let file = arguments.file.as_deref().map(script::open).transpose()?;
     let mut session = Session::open(arguments, parameters)?;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::models::{Meter, Models};
+use crate::tools::RunQuery;
 use crate::{Code, Error, Result};
 
 /// How often a waiting thread checks whether it should stop.
@@ -61,6 +62,8 @@ pub(crate) struct Job {
     /// None where no model may be called.
     pub models: Option<Arc<Models>>,
     pub meter: Meter,
+    /// What the `query` tool runs its statement with.
+    pub run_query: Option<RunQuery>,
 }
 
 #[derive(Clone, Copy)]
@@ -98,7 +101,12 @@ impl Job {
     pub fn for_tool(&self, seconds: f64) -> Self {
         let deadlines = [self.deadline.get().copied().flatten(), Deadline::after(seconds, "tool_time_limit")];
         let deadline = deadlines.into_iter().flatten().min_by_key(|deadline| deadline.at);
-        Self { cancel: self.cancel.clone(), deadline: deadline.into(), ..Self::default() }
+        Self {
+            cancel: self.cancel.clone(),
+            deadline: deadline.into(),
+            run_query: self.run_query,
+            ..Self::default()
+        }
     }
 
     /// Fails if the statement should stop. It is cheap enough to call for every row.

@@ -37,12 +37,14 @@ mod output;
 mod parallel;
 mod settings;
 mod stored;
+mod tools;
 
 pub use answer::{Answer, Evidence};
 pub use api::*;
 pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
 pub use error::{Code, Error, Result};
 pub use job::{Cancel, Progress};
+pub use models::ToolSpec;
 pub use operators::schema::{EdgeCount, NodeCount, Schema};
 pub use output::{Output, Row};
 pub use settings::Setting;

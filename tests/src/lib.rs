@@ -5,6 +5,8 @@ mod files;
 #[cfg(test)]
 mod language;
 #[cfg(test)]
+mod models;
+#[cfg(test)]
 mod questions;
 #[cfg(test)]
 mod server;

@@ -1,5 +1,6 @@
 //! Results go to standard output in one of three formats; everything else goes to standard error.
 
+mod agents;
 mod csv;
 mod page;
 mod table;

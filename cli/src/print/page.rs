@@ -6,12 +6,14 @@ use clewdb::{Output, Value};
 use console::style;
 
 use super::table::{self, cell};
-use super::{note, printable};
+use super::{agents, note, printable};
 
 const SHORT_ROWS: usize = 40;
 
 pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result<()> {
-    if let Some(trace) = output.field("trace") {
+    if let Some(agents) = output.field("trace").and_then(agents::of) {
+        agents.iter().try_for_each(|agent| agents::write(out, agent))?;
+    } else if let Some(trace) = output.field("trace") {
         section(out, "trace", trace)?;
     }
     let remarks = rows(out, output, shorten)?;

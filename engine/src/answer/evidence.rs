@@ -33,6 +33,8 @@ pub struct Evidence {
     pub node: String,
     /// Where the sentences lie in the text of the document.
     pub bytes: Option<Range<usize>>,
+    /// Whether the answer rests on it. The rest was only read.
+    pub cited: bool,
 }
 
 /// The answer and its evidence, one for each pick.
@@ -53,14 +55,18 @@ pub(super) fn answer(
         let text = match is_chunk {
             true => quoted,
             false => {
-                let mut said = pick.via.iter().map(|&edge| state(view, edge)).collect::<Result<Vec<_>>>()?;
+                let mut said = facts(view, &node, pick)?;
                 said.extend((!quoted.is_empty()).then(|| format!("{}: {quoted}", node.name)));
                 if said.is_empty() { node.name.clone() } else { said.join(" ") }
             }
         };
         // The first two passages are a pair, however little the second adds, if a link joins them.
         let paired = is_chunk && evidence.len() == 1 && !pick.via.is_empty();
-        let adds = !is_chunk || pick.named.is_some() || !pick.via.is_empty() || !pick.words.is_empty();
+        let adds = !is_chunk
+            || pick.votes.is_some()
+            || pick.named.is_some()
+            || !pick.via.is_empty()
+            || !pick.words.is_empty();
         answering &= evidence.is_empty()
             || paired
             || (adds && pick.worth >= if is_chunk { PASSAGE_ANSWERS } else { NODE_ANSWERS });
@@ -78,6 +84,7 @@ pub(super) fn answer(
             link: pick.why(view)?,
             bytes: offset.zip(span).map(|(offset, span)| offset + span.start..offset + span.end),
             node: node.id,
+            cited: answering,
         });
     }
     Ok((parts.join(" "), evidence))
@@ -175,6 +182,11 @@ fn quote(text: &str, sentences: &[Range<usize>]) -> String {
         end = Some(sentence.end);
     }
     words.join(" ")
+}
+
+/// The edges that led to a pick, as sentences. Those that link passages say nothing that the passages do not.
+pub(super) fn facts(view: &View, node: &Node, pick: &Pick) -> Result<Vec<String>> {
+    pick.via.iter().filter(|_| node.kind != schema::CHUNK).map(|&edge| state(view, edge)).collect()
 }
 
 /// An edge as a sentence.

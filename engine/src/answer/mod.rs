@@ -1,6 +1,7 @@
 //! ASK: explores for the question, and makes an answer of what it finds.
 
 mod evidence;
+mod llm;
 
 use clewdb_storage::NodeRef;
 
@@ -32,6 +33,7 @@ pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) ->
     let Exploration { picks, trace, effort } = explore::run(scope, &question, &selection)?;
     let (text, evidence) = match scope.settings.answerer {
         Answerer::Evidence => evidence::answer(scope.view, &question, &picks)?,
+        Answerer::Llm => llm::answer(scope, question.text, &picks)?,
     };
     let text =
         if evidence.is_empty() { "Nothing in the database matches the question.".to_owned() } else { text };
@@ -40,7 +42,7 @@ pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) ->
 
 impl Answer {
     pub(crate) fn into_output(self) -> Output {
-        let row = |Evidence { document, text, link, node, bytes }| {
+        let row = |Evidence { document, text, link, node, bytes, cited }| {
             let (start, end) = bytes.map(|bytes: std::ops::Range<usize>| (bytes.start, bytes.end)).unzip();
             vec![
                 Value::from(document),
@@ -49,9 +51,10 @@ impl Answer {
                 Value::from(node),
                 start.into(),
                 end.into(),
+                cited.into(),
             ]
         };
-        let columns = ["document", "text", "link", "id", "byte_start", "byte_end"];
+        let columns = ["document", "text", "link", "id", "byte_start", "byte_end", "cited"];
         Output::table(columns, self.evidence.into_iter().map(row).collect())
             .with("answer", self.text)
             .with("trace", self.trace)

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use clewdb_storage::Store;
 
-use crate::execute::{Binder, Execution, Session};
+use crate::execute::{Binder, Execution, Session, run_query};
 use crate::job::{Job, OnProgress};
 use crate::models::{Endpoint, Models};
-use crate::settings::Settings;
+use crate::settings::{Answerer, Settings};
 use crate::{Cancel, Output, Progress, Result, Value};
 
 /// How to open a database, where [`Database::open`] will not do.
@@ -51,8 +51,12 @@ impl Options {
 
     /// Opens the database in the folder `path`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Database> {
-        let session = Session::new(Store::open(path.as_ref(), self.read_only)?, Settings::default());
-        Ok(Database { session, models: Models::new(&self.endpoint).into(), cancel: None, on_progress: None })
+        let (models, mut defaults) = (Models::new(&self.endpoint), Settings::default());
+        if models.chat.is_some() {
+            defaults.answerer = Answerer::Llm;
+        }
+        let session = Session::new(Store::open(path.as_ref(), self.read_only)?, defaults);
+        Ok(Database { session, models: models.into(), cancel: None, on_progress: None })
     }
 }
 
@@ -151,8 +155,9 @@ impl Database {
         params: &[(&str, Value)],
         run: impl FnOnce(&Execution<'_>) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
-        let job =
+        let mut job =
             Job::new(self.cancel.clone(), self.on_progress.clone()).with_models(Some(self.models.clone()));
+        job.run_query = Some(run_query);
         job.check()?;
         let done = run(&Execution { session: &self.session, job: &job, binder: Binder(params) })?;
         Ok((done, job.into_warnings()))

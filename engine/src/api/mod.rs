@@ -6,6 +6,7 @@ mod found;
 mod questions;
 mod reads;
 mod request;
+mod tools;
 mod upkeep;
 mod writes;
 

@@ -7,6 +7,7 @@ mod files;
 mod limit;
 mod pipeline;
 mod session;
+mod tools;
 mod upkeep;
 mod write;
 
@@ -15,6 +16,7 @@ use clewdb_query::{Pipeline, Show, Statement, Step};
 pub(crate) use self::bind::Binder;
 pub(crate) use self::pipeline::Runner;
 pub(crate) use self::session::Session;
+pub(crate) use self::tools::run_query;
 use crate::extract::catalog;
 use crate::job::Job;
 use crate::operators::Scope;

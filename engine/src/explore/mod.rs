@@ -3,7 +3,9 @@
 //! The built-in policy has two halves. `passages` chains the chunks of documents through the entities that they
 //! share, and `typed` follows the edges of any other nodes from those that the question names. A graph that holds
 //! both kinds is explored both ways, and the two rankings are merged by how much of the question each explains.
+//! Under the `llm` policy a language model chooses instead: see `agents`.
 
+mod agents;
 mod effort;
 mod passages;
 mod question;
@@ -33,17 +35,20 @@ pub(crate) struct Pick {
     pub named: Option<String>,
     /// The words of the question that it is the first to match.
     pub words: Vec<String>,
+    /// How many agents chose it, and how many voted.
+    pub votes: Option<(usize, usize)>,
 }
 
 impl Pick {
     pub fn new(node: NodeRef, score: f32) -> Self {
-        Self { node, score, worth: 0.0, via: Vec::new(), named: None, words: Vec::new() }
+        Self { node, score, worth: 0.0, via: Vec::new(), named: None, words: Vec::new(), votes: None }
     }
 
     /// The reason in words.
     pub fn why(&self, view: &View) -> Result<String> {
         let mut reasons: Vec<_> =
             self.named.iter().map(|name| format!("the question names {name}")).collect();
+        reasons.extend(self.votes.map(|(votes, voters)| format!("chosen by {votes} of {voters} agents")));
         for &edge in &self.via {
             let [source, target] = [edge.source, edge.target].map(|end| view.head(end).map(|head| head.name));
             reasons.push(format!("{} -{}-> {}", source?, view.edge_kind_name(edge.kind), target?));
@@ -76,6 +81,7 @@ pub(crate) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -
 pub(crate) fn run(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
     let mut exploration = match scope.settings.policy {
         Policy::Builtin => builtin(scope, question, selection)?,
+        Policy::Llm => agents::explore(scope, question.text, selection)?,
     };
     selection.page.cut(&mut exploration.picks);
     Ok(exploration)

@@ -10,7 +10,7 @@ use crate::extract::builtin::words::{Shape, Words};
 const LONGEST_NAME: usize = 14;
 
 pub(crate) struct Question<'a> {
-    text: &'a str,
+    pub text: &'a str,
     pub words: Words<'a>,
     /// The distinct terms that SEARCH would use.
     pub terms: Vec<String>,

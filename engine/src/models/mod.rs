@@ -4,6 +4,7 @@
 //! [`Prompt`] to a [`ChatModel`]. The built-in one speaks OpenAI's chat protocol ([`openai`]) through a [`Server`],
 //! which knows time-outs, retries and the key, and nothing of chat.
 
+mod calling;
 mod endpoint;
 mod meter;
 mod openai;
@@ -14,9 +15,12 @@ mod server;
 
 use std::sync::Arc;
 
+pub(crate) use self::calling::Calling;
+use self::calling::Habits;
 pub(crate) use self::endpoint::Endpoint;
 pub(crate) use self::meter::{Meter, Usage};
-pub(crate) use self::prompt::{Message, Prompt, Reply, ToolCall, ToolSpec, estimate_tokens};
+pub use self::prompt::ToolSpec;
+pub(crate) use self::prompt::{BYTES_PER_TOKEN, Message, Prompt, Reply, ToolCall, fill};
 pub(crate) use self::server::Server;
 use crate::job::Job;
 use crate::settings::Settings;
@@ -42,6 +46,7 @@ pub(crate) struct Caller<'a> {
 /// What a database can reach. It comes from the environment or the program, never from stored data.
 pub(crate) struct Models {
     pub chat: Option<Arc<dyn ChatModel>>,
+    habits: Habits,
 }
 
 impl Models {
@@ -50,7 +55,7 @@ impl Models {
         let endpoint = endpoint.or_environment(|name| std::env::var(name).ok());
         let server = Arc::new(Server::new(&endpoint));
         let chat = endpoint.model.map(|name| Arc::new(openai::Chat::new(name, server)) as _);
-        Self { chat }
+        Self { chat, habits: Habits::default() }
     }
 }
 
@@ -58,19 +63,20 @@ impl Models {
 #[derive(Clone, Copy)]
 pub(crate) struct Model<'a> {
     chat: &'a dyn ChatModel,
+    habits: &'a Habits,
     caller: Caller<'a>,
 }
 
 impl<'a> Model<'a> {
     /// `purpose` is what needs it, such as "policy = llm".
     pub fn new(job: &'a Job, settings: &'a Settings, purpose: &str) -> Result<Self> {
-        let Some(chat) = job.models.as_ref().and_then(|models| models.chat.as_deref()) else {
+        let Some(Models { chat: Some(chat), habits, .. }) = job.models.as_deref() else {
             let error =
                 Error::new(Code::NoModel, format!("{purpose} needs a language model, and none is named"));
             return Err(error
                 .with_help("set CLEW_LLM_MODEL, and CLEW_LLM_URL and CLEW_LLM_API_KEY as its server needs"));
         };
-        Ok(Self { chat, caller: Caller { job, settings } })
+        Ok(Self { chat: &**chat, habits, caller: Caller { job, settings } })
     }
 
     pub fn name(&self) -> &'a str {

@@ -5,9 +5,22 @@ use serde_json::{Value as Json, json};
 
 use super::Usage;
 
-/// A rough count that errs upwards for English, since every server has its own tokenizer.
+/// A rough ratio that errs towards too many tokens for English, since every server has its own tokenizer.
+pub(crate) const BYTES_PER_TOKEN: usize = 3;
+
 pub(crate) fn estimate_tokens(text: &str) -> usize {
-    text.len().div_ceil(3)
+    text.len().div_ceil(BYTES_PER_TOKEN)
+}
+
+/// `template` with each `{name}` replaced. What is put in is not searched for further names.
+pub(crate) fn fill(template: &str, blanks: &[(&str, &str)]) -> String {
+    let mut parts = template.trim_end().split('{');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let filled = |&(name, value)| Some([value, part.strip_prefix::<&str>(name)?.strip_prefix('}')?]);
+        text.extend(blanks.iter().find_map(filled).unwrap_or(["{", part]));
+    }
+    text
 }
 
 /// One request. With the model's name, its serialised form is all that a reply depends on.
@@ -78,15 +91,18 @@ impl Message {
 
 /// A tool that a model may call.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct ToolSpec {
+#[non_exhaustive]
+pub struct ToolSpec {
+    /// What a call names.
     pub name: &'static str,
+    /// What it is for, written for the model.
     pub description: String,
-    /// A JSON schema.
+    /// The JSON schema of its arguments.
     pub parameters: Json,
 }
 
 impl ToolSpec {
-    /// As in a request's `tools`.
+    /// As in the `tools` of a request to an OpenAI-compatible server.
     pub fn to_json(&self) -> Json {
         json!({"type": "function", "function": self})
     }

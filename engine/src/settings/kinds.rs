@@ -90,3 +90,35 @@ macro_rules! choice {
         }
     };
 }
+
+/// Like `choice!`, for a prompt: one of the named ones, or `Own` with a user's text.
+macro_rules! prompt_choice {
+    ($name:ident { $($variant:ident = $word:literal),* }) => {
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub(crate) enum $name {
+            $($variant,)*
+            Own(String),
+        }
+
+        impl Kind for $name {
+            const NOUN: &str = "a prompt of your own, or one of";
+            const CHOICES: &[&str] = &[$($word),*];
+
+            fn read(value: &crate::Value) -> Option<Self> {
+                match value.as_str()?.trim().to_ascii_lowercase().as_str() {
+                    $($word => Some(Self::$variant),)*
+                    // One word is a mistyped name, or a file's, and not a prompt.
+                    word if word.is_ascii() && !word.contains(char::is_whitespace) => None,
+                    _ => Some(Self::Own(value.to_string())),
+                }
+            }
+
+            fn write(&self) -> crate::Value {
+                match self {
+                    $(Self::$variant => $word.into(),)*
+                    Self::Own(text) => text.as_str().into(),
+                }
+            }
+        }
+    };
+}

@@ -7,12 +7,15 @@ choice!(BadRows { Fail = "fail", Skip = "skip" });
 choice!(MissingNodes { Fail = "fail", Create = "create" });
 choice!(
     /// Who decides where EXPLORE goes.
-    Policy { Builtin = "builtin" }
+    Policy { Builtin = "builtin", Llm = "llm" }
 );
+choice!(AgentTools { All = "all", Paper = "paper", Search = "search" });
+choice!(ToolCalls { Auto = "auto", Native = "native", Schema = "schema" });
 choice!(
     /// What makes an answer of the evidence.
-    Answerer { Evidence = "evidence" }
+    Answerer { Evidence = "evidence", Llm = "llm" }
 );
+prompt_choice!(QaPrompt { Conversational = "conversational", Brief = "brief", Terse = "terse" });
 
 settings! {
     /// The most tokens in a chunk. A token is a word, a punctuation mark or an ideograph.
@@ -23,6 +26,26 @@ settings! {
     bm25_b: f64 = 0.75, Retrieve, 0.0..=1.0;
     /// Who decides where EXPLORE and ASK go.
     policy: Policy = Policy::Builtin, Retrieve;
+    /// How many agents of the `llm` policy explore, each on its own, and then vote.
+    agents: usize = 3, Retrieve, 1..=64;
+    /// The most turns of the model that one agent takes.
+    max_steps: usize = 20, Retrieve, 1..=1000;
+    /// The temperature at which agents sample.
+    agent_temperature: f64 = 0.7, Retrieve, 0.0..=2.0;
+    /// What agents look with: `search` alone, the `paper`'s search and neighbors, or `all`, with read and query.
+    agent_tools: AgentTools = AgentTools::All, Retrieve;
+    /// Whether agents may rank a node's neighbours by a query.
+    subquery: bool = true, Retrieve;
+    /// Whether agents may filter by node and edge type.
+    type_filters: bool = true, Retrieve;
+    /// How a model calls tools: `native`ly, through a JSON `schema`, or `auto`, as its replies show it to need.
+    tool_calls: ToolCalls = ToolCalls::Auto, Retrieve;
+    /// The most tokens that one call of a tool gives back.
+    tool_tokens: usize = 3000, Retrieve, 200..=1_000_000;
+    /// The most tokens in a request of an agent or of the `llm` answerer.
+    context_tokens: usize = 32_000, Retrieve, 1000..=10_000_000;
+    /// The most tokens in a reply to one, thinking included.
+    reply_tokens: usize = 4096, Retrieve, 1..=1_000_000;
     /// How many first passages, or routes from a named node, the built-in policy follows.
     explore_beam: usize = 5, Retrieve, 1..=64;
     /// How many passages it chooses one by one, following the links of each.
@@ -57,8 +80,10 @@ settings! {
     explore_cue: f64 = 0.8, Retrieve, 0.0..=4.0;
     /// How many passages or other nodes ASK reads.
     top_k: usize = 5, Answer, 1..=1000;
-    /// What makes an answer of the evidence; `evidence` quotes its sentences.
+    /// What makes an answer of the evidence; `evidence` quotes its sentences. It is `llm` where a model is named.
     answerer: Answerer = Answerer::Evidence, Answer;
+    /// How the `llm` answerer is told to answer.
+    qa_prompt: QaPrompt = QaPrompt::Brief, Answer;
     /// Seeds everything that is random, so that a run can be repeated.
     seed: usize = 0, Answer;
 
@@ -69,6 +94,8 @@ settings! {
 
     /// The most seconds that one statement may take; 0 for no limit.
     time_limit: f64 = 0.0, Limits, 0.0..=31_536_000.0;
+    /// The most seconds that one call of a tool may take.
+    tool_time_limit: f64 = 30.0, Limits, 0.000_001..=86_400.0;
     /// The most calls that one statement may make to a model; 0 for no limit.
     budget_calls: usize = 0, Limits;
     /// The tokens, sent and received, after which a statement makes no more calls to a model; 0 for no limit.

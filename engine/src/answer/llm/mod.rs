@@ -1,0 +1,139 @@
+//! The answerer that asks a language model.
+//!
+//! The model reads the picks as numbered sources and names those that it used. The numbers are taken out of its
+//! answer, and mark the evidence as cited.
+
+use super::evidence::{self, Evidence};
+use crate::explore::{Pick, Question};
+use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, Reply};
+use crate::operators::{Scope, snippet};
+use crate::settings::QaPrompt;
+use crate::tools::text::quoted;
+use crate::{Code, Error, Result};
+
+/// The least of a source, in bytes, that is worth sending.
+const SHORTEST: usize = 200;
+
+/// The answer and its evidence, one for each pick.
+pub(super) fn answer(scope: Scope<'_>, question: &str, picks: &[Pick]) -> Result<(String, Vec<Evidence>)> {
+    let model = Model::new(scope.job, scope.settings, "answerer = llm")?;
+    if picks.is_empty() {
+        return Ok(Default::default());
+    }
+    let reply = ask(scope, model, question, picks)?;
+    let (text, cited) = split_citations(&reply.text, picks.len());
+    let help = if reply.is_cut { "raise the setting reply_tokens" } else { "try another qa_prompt or model" };
+    if text.is_empty() {
+        return Err(Error::new(Code::Model, format!("{} gave no answer", model.name())).with_help(help));
+    } else if reply.is_cut {
+        scope.job.warn(format!("the answer was cut off; {help}"));
+    }
+    // With the answer's words, the quoted sentences are those that bear it out.
+    let (_, mut evidence) =
+        evidence::answer(scope.view, &Question::new(&format!("{question} {text}")), picks)?;
+    for (number, evidence) in (1..).zip(&mut evidence) {
+        evidence.cited = cited.is_empty() || cited.contains(&number);
+    }
+    Ok((text, evidence))
+}
+
+/// Long sources are shortened to fit `context_tokens`, and further if the server finds them too long.
+fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, picks: &[Pick]) -> Result<Reply> {
+    let (view, settings) = (scope.view, scope.settings);
+    let style = match &settings.qa_prompt {
+        QaPrompt::Conversational => include_str!("conversational.txt"),
+        QaPrompt::Brief => include_str!("brief.txt"),
+        QaPrompt::Terse => include_str!("terse.txt"),
+        QaPrompt::Own(text) => text,
+    };
+    let (rules, terms) = ([include_str!("rules.txt"), style].concat(), Question::new(question).terms);
+    let nodes = picks.iter().map(|pick| view.node(pick.node)).collect::<Result<Vec<_>, _>>()?;
+    let lengths = Vec::from_iter(nodes.iter().map(|node| node.text.len()));
+    let mut room = (settings.context_tokens * BYTES_PER_TOKEN).saturating_sub(rules.len() + question.len());
+    loop {
+        let (most, mut sources) = (share(&lengths, room).max(SHORTEST), String::new());
+        for ((number, pick), node) in (1..).zip(picks).zip(&nodes) {
+            sources += &format!("[{number}] {}", quoted(&node.name, SHORTEST));
+            if node.text.len() > most {
+                sources += &format!(": {}", quoted(&snippet::around(&node.text, &terms, most), usize::MAX));
+            } else if !node.text.is_empty() {
+                sources += &format!(": {}", quoted(&node.text, most));
+            }
+            for fact in evidence::facts(view, node, pick)? {
+                sources += &format!("\n    {}", quoted(&fact, most));
+            }
+            sources += "\n";
+        }
+        let messages =
+            vec![Message::system(&*rules), Message::user(format!("{sources}\nQuestion: {question}"))];
+        let seed = settings.seed as u64;
+        match model.chat(&Prompt { messages, max_tokens: settings.reply_tokens, seed, ..Prompt::default() }) {
+            Err(error) if error.code() == Code::ContextOverflow && most > SHORTEST => {
+                room = lengths.iter().map(|&length| length.min(most)).sum::<usize>() / 2;
+            }
+            replied => {
+                if lengths.iter().any(|&length| length > most) {
+                    scope.job.warn(format!(
+                        "the model read at most {most} bytes of each source, to fit its context; lower top_k, or \
+                         raise context_tokens"
+                    ));
+                }
+                return replied;
+            }
+        }
+    }
+}
+
+/// The greatest length to which texts of these `lengths` can be cut so that all fit `room`.
+fn share(lengths: &[usize], mut room: usize) -> usize {
+    let mut lengths = lengths.to_vec();
+    lengths.sort_unstable();
+    for (at, length) in lengths.iter().enumerate() {
+        let even = room / (lengths.len() - at);
+        if *length > even {
+            return even;
+        }
+        room -= length;
+    }
+    lengths.last().copied().unwrap_or(0)
+}
+
+/// Parts a reply into the answer and the numbers, up to `most`, after its closing "Sources:".
+fn split_citations(reply: &str, most: usize) -> (String, Vec<usize>) {
+    let lower = reply.to_ascii_lowercase();
+    let closing =
+        ["sources:", "source:", "sources**:"].iter().find_map(|mark| Some((lower.rfind(mark)?, mark.len())));
+    if let Some((at, length)) = closing {
+        let words = lower[at + length..].split(|c: char| !c.is_alphanumeric());
+        let words = words.filter(|word| !["", "and", "none"].contains(word));
+        // Words after the mark make it a part of the answer.
+        if let Ok(mut numbers) = words.map(str::parse).collect::<Result<Vec<usize>, _>>() {
+            numbers.retain(|number| (1..=most).contains(number));
+            return (reply[..at].trim_end_matches(['*', '(', '[', '_']).trim().to_owned(), numbers);
+        }
+    }
+    (reply.trim().to_owned(), Vec::new())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_closing_list_of_numbers_is_a_citation_and_anything_else_is_the_answer() {
+        for reply in
+            ["Paris\nSources: 1, 3", "Paris (sources: [1] and [3], [9])", "Paris\n\n**Sources:** 1 3."]
+        {
+            assert_eq!(split_citations(reply, 5), ("Paris".to_owned(), vec![1, 3]), "{reply}");
+        }
+        assert_eq!(split_citations("Not known.\nSources: none", 5), ("Not known.".to_owned(), vec![]));
+        let river = "It has two sources: the Breg and the Brigach.";
+        assert_eq!(split_citations(river, 5), (river.to_owned(), vec![]));
+    }
+
+    #[test]
+    fn short_texts_leave_their_room_to_long_ones() {
+        assert_eq!(share(&[10, 500, 900], 610), 300);
+        assert_eq!(share(&[10, 500], 610), 500);
+    }
+}

@@ -1,0 +1,82 @@
+//! The tools that need what lies above `tools`: the language, the policies and the answerers.
+
+use clewdb_query::Statement;
+use serde_json::Value as Json;
+
+use super::limit::assignments;
+use super::{Binder, Execution, Runner};
+use crate::explore::{self, Question};
+use crate::operators::{Page, Rows, Scope, Selection};
+use crate::settings::{Policy, Settings};
+use crate::tools::text::{counted, quoted};
+use crate::tools::{Tool, Toolbox};
+use crate::{Code, Error, Result, answer};
+
+/// How many nodes the `explore` tool gives.
+const EXPLORED: usize = 10;
+
+/// The `query` tool: one pipeline, with no write, no file and no model.
+pub(crate) fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
+    let refuse = |code, message: &str| {
+        Err(Error::new(code, message).with_help("give one pipeline that reads, such as NODES TYPE t | COUNT"))
+    };
+    let Some(statement) = clewdb_query::parse_next(text, 0)? else {
+        return refuse(Code::Syntax, "the statement is empty");
+    };
+    match &statement.value {
+        _ if !matches!(clewdb_query::parse_next(text, statement.span.end), Ok(None)) => {
+            refuse(Code::InvalidArgument, "query takes one statement at a time")
+        }
+        // Settings name files and models, and set the limits.
+        Statement::Pipeline(pipeline) if !assignments(pipeline).is_empty() => {
+            refuse(Code::InvalidArgument, "query takes no WITH")
+        }
+        Statement::Pipeline(pipeline) if pipeline.only_reads() => {
+            let settings = &Settings { policy: Policy::Builtin, ..scope.settings.clone() };
+            Runner::new(Scope { settings, ..scope }, Binder(&[])).rows(pipeline)
+        }
+        _ => refuse(Code::ReadOnly, "query runs only pipelines that read: no writes, files or models"),
+    }
+}
+
+impl Execution<'_> {
+    /// One call from an agent outside Clew.
+    pub fn call_tool(&self, name: &str, arguments: &Result<Json, String>) -> Result<String> {
+        self.read(|scope| {
+            let observation = Toolbox::for_clients(scope).run(name, arguments, |tools, call| {
+                let run = if call.tool == Tool::Ask { ask } else { explore };
+                Ok(run(tools, call.text("question"))?.into())
+            })?;
+            Ok(observation.text)
+        })
+    }
+}
+
+fn explore(tools: &Toolbox<'_>, question: &str) -> Result<String> {
+    let selection = Selection { page: Page { limit: Some(EXPLORED), offset: 0 }, ..Selection::default() };
+    let (question, mut lines) = (Question::new(question), tools.lines(0));
+    for pick in explore::run(tools.scope, &question, &selection)?.picks {
+        let why = quoted(&pick.why(tools.scope.view)?, 300);
+        if !lines.push(&format!("{} why={why}", tools.line(pick.node, &question.terms)?)) {
+            break;
+        }
+    }
+    let heading = match lines.count {
+        0 => "Nothing in the graph matches the question.".to_owned(),
+        count => format!("{}, best first:", counted(count, "node")),
+    };
+    Ok(lines.under(heading))
+}
+
+fn ask(tools: &Toolbox<'_>, question: &str) -> Result<String> {
+    let answer = answer::ask(tools.scope, question, Selection::default())?;
+    let heading = format!("answer={}", quoted(&answer.text, 3000));
+    let mut lines = tools.lines(heading.len());
+    answer.evidence.iter().all(|evidence| {
+        let mut line = format!("evidence id={}", quoted(&evidence.node, usize::MAX));
+        line.extend(evidence.document.iter().map(|id| format!(" document={}", quoted(id, usize::MAX))));
+        line.extend(evidence.bytes.iter().map(|bytes| format!(" bytes={bytes:?}")));
+        lines.push(&format!("{line} text={}", quoted(&evidence.text, 1000)))
+    });
+    Ok(lines.under(heading))
+}

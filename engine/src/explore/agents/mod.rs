@@ -1,0 +1,123 @@
+//! The `llm` policy, after ARK (arXiv 2601.13969): agents explore one snapshot through the tools, each on its own, and
+//! then vote.
+
+mod agent;
+mod fusion;
+mod history;
+mod trajectory;
+
+use clewdb_storage::{NodeKind, View};
+
+use self::agent::Mission;
+use self::trajectory::{End, Trajectory};
+use super::{Effort, Exploration, Pick};
+use crate::extract::graph::schema;
+use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, fill};
+use crate::operators::{Scope, Selection};
+use crate::tools::Toolbox;
+use crate::tools::text::quoted;
+use crate::{Code, Error, Result};
+
+/// The most bytes that the schema takes of the instructions.
+const LONGEST_SCHEMA: usize = 4500;
+
+pub(super) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -> Result<Exploration> {
+    let model = Model::new(scope.job, scope.settings, "policy = llm")?;
+    let tools = Toolbox::for_agents(scope, selection.filter.as_ref());
+    let mission = &Mission { model, opening: opening(&tools, question, selection)?, tools, selection };
+    let runs = crossbeam::scope(|threads| {
+        let agents =
+            Vec::from_iter((0..scope.settings.agents).map(|at| threads.spawn(move |_| mission.run(at))));
+        agents.into_iter().map(|agent| agent.join()).collect::<Result<Vec<_>, _>>()
+    });
+    let runs = runs.flatten().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let voters = voters(scope, &runs)?;
+
+    let mut picks = Vec::<Pick>::new();
+    for (node, votes) in fusion::fuse(voters.iter().map(|run| &run.selected[..])) {
+        let score = votes as f32 / voters.len() as f32;
+        let mut routes = voters.iter().filter(|run| run.selected.contains(&node)).map(|run| run.route(node));
+        picks.push(Pick {
+            worth: score / picks.first().map_or(score, |first| first.score),
+            via: routes.find(|route| !route.is_empty()).unwrap_or_default(),
+            votes: Some((votes, voters.len())),
+            ..Pick::new(node, score)
+        });
+    }
+    let mut effort = Effort { agents: runs.len(), ..Effort::default() };
+    for step in runs.iter().flat_map(|run| &run.steps) {
+        effort.steps += 1;
+        for done in &step.calls {
+            *effort.calls.entry(done.tool.map_or("unknown", |tool| tool.name())).or_default() += 1;
+        }
+    }
+    let trace =
+        (1..).zip(&runs).map(|(number, run)| run.to_value(scope.view, number, &mission.opening.tools));
+    Ok(Exploration { picks, trace: trace.collect::<Result<Vec<_>>>()?.into(), effort })
+}
+
+fn opening(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result<Prompt> {
+    let Scope { view, settings, .. } = tools.scope;
+    let chunk = view.node_kind(schema::CHUNK);
+    let wants_passages = match &selection.kinds {
+        Some(kinds) => kinds[..] == *chunk.as_slice(),
+        None => chunk.map_or(Ok(0), |chunk| view.node_count(chunk))? > 0,
+    };
+    let wanted = match &selection.kinds {
+        _ if wants_passages => {
+            "Select the chunks that hold the evidence: one for each link of the chain, not only \
+                                the one with the answer."
+                .to_owned()
+        }
+        Some(kinds) => format!("Select the answers themselves. They must be of type {}.", names(view, kinds)),
+        None => "Select the answers themselves, not the nodes that only led to them.".to_owned(),
+    };
+    let blanks = [
+        ("schema", &*tools.overview(LONGEST_SCHEMA.min(settings.context_tokens * BYTES_PER_TOKEN / 8))?),
+        ("wanted", &wanted),
+        ("count", &selection.page.end().min(100).to_string()),
+        ("steps", &settings.max_steps.to_string()),
+        // Ollama drops old messages without a word, but keeps the instructions.
+        ("question", &quoted(question, 2000)),
+    ];
+    Ok(Prompt {
+        messages: vec![Message::system(fill(include_str!("system.txt"), &blanks)), Message::user(question)],
+        tools: tools.offer.specs(),
+        temperature: settings.agent_temperature,
+        max_tokens: settings.reply_tokens,
+        ..Prompt::default()
+    })
+}
+
+fn names(view: &View, kinds: &[NodeKind]) -> String {
+    kinds.iter().map(|&kind| view.node_kind_name(kind)).collect::<Vec<_>>().join(" or ")
+}
+
+/// The runs that count. The others are warned of, unless none is left or their fault is the whole statement's.
+fn voters<'a>(scope: Scope<'_>, runs: &'a [Trajectory]) -> Result<Vec<&'a Trajectory>> {
+    scope.job.check()?;
+    let (mut voters, mut failures, mut spent) = (Vec::new(), Vec::<(usize, &Error)>::new(), None);
+    for (number, run) in (1..).zip(runs) {
+        match &run.end {
+            End::Failure(error) if matches!(error.code(), Code::Corrupt | Code::Io) => {
+                return Err(error.clone());
+            }
+            End::Failure(error) => failures.push((number, error)),
+            End::Budget(error) => {
+                spent = Some(error);
+                voters.extend((!run.selected.is_empty()).then_some(run));
+            }
+            End::Finish | End::StepLimit => voters.push(run),
+        }
+    }
+    if let Some(cause) = failures.first().map(|(_, error)| *error).or(spent).filter(|_| voters.is_empty()) {
+        return Err(cause.clone());
+    }
+    for (number, error) in failures {
+        scope.job.warn(format!("agent {number} failed, and has no vote: {error}"));
+    }
+    if let Some(error) = spent {
+        scope.job.warn(format!("the agents stopped early, with what they had selected: {error}"));
+    }
+    Ok(voters)
+}

@@ -1,0 +1,141 @@
+//! Tool calls from any model.
+//!
+//! Many chat templates have no place for tools, and their servers drop them without a word. Such a model gets the
+//! tools in its instructions and a JSON schema for its reply. The conversation is kept in the native form either
+//! way, and respelled for each request.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use serde_json::{Value as Json, json};
+
+use super::{Message, Model, Prompt, Reply, ToolCall, ToolSpec, salvage};
+use crate::settings::ToolCalls;
+use crate::{Code, Result};
+
+/// The most calls in one reply under a schema, which would otherwise let a weak model repeat itself to the limit.
+const MOST_CALLS: usize = 4;
+
+/// What replies have shown of a model, for as long as the database is open.
+#[derive(Default)]
+pub(crate) struct Habits {
+    calls_natively: AtomicBool,
+    needed_schema: AtomicBool,
+}
+
+/// How one conversation gets its calls.
+pub(crate) struct Calling {
+    by_schema: bool,
+    /// Whether a reply without a call has been put down to its being cut off.
+    excused: bool,
+}
+
+impl Calling {
+    pub fn new(model: Model<'_>) -> Self {
+        let Habits { calls_natively, needed_schema } = model.habits;
+        let by_schema = match model.caller.settings.tool_calls {
+            ToolCalls::Auto => needed_schema.load(Relaxed) && !calls_natively.load(Relaxed),
+            chosen => chosen == ToolCalls::Schema,
+        };
+        Self { by_schema, excused: false }
+    }
+
+    /// One turn of a prompt with tools. A reply without a call, from a model that has never made one, changes the
+    /// way for the next turn; so no request is spent on finding out.
+    pub fn chat(&mut self, model: Model<'_>, prompt: &Prompt) -> Result<Reply> {
+        let (habits, may_change) = (model.habits, model.caller.settings.tool_calls == ToolCalls::Auto);
+        let mut reply = match if self.by_schema { model.chat(&respelled(prompt)) } else { model.chat(prompt) }
+        {
+            Err(error) if error.code() == Code::Unsupported && may_change && !self.by_schema => {
+                self.by_schema = true;
+                return self.chat(model, prompt);
+            }
+            replied => replied?,
+        };
+        if !reply.calls.is_empty() {
+            habits.calls_natively.store(true, Relaxed);
+            self.by_schema &= !may_change;
+            return Ok(reply);
+        }
+        reply.calls = written_calls(&reply.text, prompt);
+        if !reply.calls.is_empty() {
+            reply.text.clear();
+            habits.needed_schema.fetch_or(self.by_schema && may_change, Relaxed);
+        } else if may_change && !habits.calls_natively.load(Relaxed) {
+            self.by_schema |= !reply.is_cut || std::mem::replace(&mut self.excused, true);
+        }
+        Ok(reply)
+    }
+}
+
+/// The calls that stand in a text: in our form, or in that of a template whose server did not parse them.
+fn written_calls(text: &str, prompt: &Prompt) -> Vec<ToolCall> {
+    let mut calls = Vec::<ToolCall>::new();
+    for object in salvage::objects(text) {
+        for call in object["calls"].as_array().map_or(std::slice::from_ref(&object), Vec::as_slice) {
+            let offered = |name: &&str| prompt.tools.iter().any(|tool| tool.name == *name);
+            let Some(name) = call["tool"].as_str().or(call["name"].as_str().filter(offered)) else {
+                continue;
+            };
+            let mut arguments = call.get("arguments").unwrap_or(&call["parameters"]).clone();
+            arguments
+                .as_object_mut()
+                .into_iter()
+                .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+            let call = ToolCall::new(None, name, &arguments);
+            if calls
+                .iter()
+                .all(|earlier| (&earlier.name, &earlier.arguments) != (&call.name, &call.arguments))
+            {
+                calls.push(call);
+            }
+        }
+    }
+    calls
+}
+
+/// The same request, with no use of the protocol's tools.
+fn respelled(prompt: &Prompt) -> Prompt {
+    let mut messages = Vec::new();
+    for message in &prompt.messages {
+        match (message, messages.last_mut()) {
+            (Message::System { content }, _) => {
+                let tools: String = prompt.tools.iter().map(signature).collect();
+                messages
+                    .push(Message::system(format!("{content}\n\n{}{tools}", include_str!("calling.txt"))));
+            }
+            (Message::Assistant { tool_calls, .. }, _) if !tool_calls.is_empty() => {
+                let call = |call: &ToolCall| json!({"tool": call.name, "arguments": call.sent_arguments()});
+                let content = json!({"calls": Json::from_iter(tool_calls.iter().map(call))}).to_string();
+                messages.push(Message::Assistant { content, tool_calls: Vec::new() });
+            }
+            // Such templates also want the roles to alternate.
+            (Message::Tool { content, .. }, Some(Message::User { content: results })) => {
+                results.extend(["\n\n", content]);
+            }
+            (Message::Tool { content, .. }, _) => {
+                messages.push(Message::user(format!("Results:\n{content}")))
+            }
+            _ => messages.push(message.clone()),
+        }
+    }
+    let call = |tool: &ToolSpec| {
+        let properties =
+            json!({"tool": {"type": "string", "enum": [tool.name]}, "arguments": tool.parameters});
+        json!({"type": "object", "properties": properties, "required": ["tool", "arguments"]})
+    };
+    let items = json!({"anyOf": Json::from_iter(prompt.tools.iter().map(call))});
+    let calls = json!({"type": "array", "items": items, "minItems": 1, "maxItems": MOST_CALLS});
+    let schema = json!({"type": "object", "properties": {"calls": calls}, "required": ["calls"]});
+    Prompt { messages, tools: Vec::new(), schema: Some(schema), ..prompt.clone() }
+}
+
+fn signature(ToolSpec { name, description, parameters }: &ToolSpec) -> String {
+    let mut text = format!("\n{name}: {description}\n");
+    for (argument, schema) in parameters["properties"].as_object().into_iter().flatten() {
+        let is_required =
+            parameters["required"].as_array().is_some_and(|all| all.iter().any(|one| one == argument));
+        let [kind, help] = ["type", "description"].map(|field| schema[field].as_str().unwrap_or_default());
+        text += &format!("- {argument}{} ({kind}): {help}\n", if is_required { "" } else { "?" });
+    }
+    text
+}

@@ -1,0 +1,160 @@
+//! Each tool and its arguments, once. The JSON schemas and the checks of a call both read this table.
+
+use serde_json::{Value as Json, json};
+
+use crate::models::ToolSpec;
+use crate::settings::{AgentTools, Settings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tool {
+    Schema,
+    Search,
+    Neighbors,
+    Read,
+    Query,
+    Select,
+    Finish,
+    Explore,
+    Ask,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    Text,
+    Texts,
+    Count,
+    OneOf(&'static [&'static str]),
+}
+
+/// A name, a shape and a description. A tool's first is required.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Parameter(pub &'static str, pub Shape, pub &'static str);
+
+impl Tool {
+    pub fn name(self) -> &'static str {
+        self.definition().0
+    }
+
+    fn definition(self) -> (&'static str, &'static str, &'static [Parameter]) {
+        use Shape::*;
+        const NODE_TYPES: Parameter = Parameter("node_types", Texts, "Keep only nodes of these types.");
+        const QUESTION: Parameter = Parameter("question", Text, "The whole question, in plain words.");
+        match self {
+            Self::Schema => {
+                ("schema", "List the graph's node types, edge types and counts. Call it first.", &[])
+            }
+            Self::Search => (
+                "search",
+                "Find nodes anywhere in the graph by the words in their name and text. Gives their ids.",
+                &[
+                    Parameter("query", Text, "A name or a few keywords. Search for one thing at a time."),
+                    NODE_TYPES,
+                    Parameter("limit", Count, "How many to show: 5 by default, 30 at most."),
+                ],
+            ),
+            Self::Neighbors => (
+                "neighbors",
+                "List the nodes one edge away from a node, and the edges that join them.",
+                &[
+                    Parameter("node", Text, "The id of the node to start from."),
+                    Parameter("query", Text, "Keywords: neighbors that match them come first."),
+                    NODE_TYPES,
+                    Parameter("edge_types", Texts, "Follow only edges of these types."),
+                    Parameter(
+                        "direction",
+                        OneOf(&["both", "out", "in"]),
+                        "out: edges that leave the node. in: edges that enter it. Default: both.",
+                    ),
+                    Parameter("limit", Count, "How many to show: 20 by default, 100 at most."),
+                    Parameter("offset", Count, "How many to skip, for a later page."),
+                ],
+            ),
+            Self::Read => (
+                "read",
+                "Get the full text and properties of nodes, and their edges counted by type.",
+                &[Parameter("nodes", Texts, "Node ids.")],
+            ),
+            Self::Query => {
+                ("query", include_str!("query.txt"), &[Parameter("statement", Text, "One pipeline.")])
+            }
+            Self::Select => (
+                "select",
+                "Add nodes to the end of your ranked result. Only selected nodes count.",
+                &[Parameter("nodes", Texts, "Node ids, best first.")],
+            ),
+            Self::Finish => ("finish", "End the search, once your result is selected.", &[]),
+            Self::Explore => (
+                "explore",
+                "Follow the graph for a question, and list the nodes that answer it with the reason for each. \
+                 A good first try; check what it gives with the other tools.",
+                &[QUESTION],
+            ),
+            Self::Ask => ("ask", "Answer a question from the graph, citing the evidence.", &[QUESTION]),
+        }
+    }
+}
+
+/// The tools that one caller may use.
+#[derive(Clone, Debug)]
+pub(crate) struct Offer {
+    pub(super) tools: Vec<Tool>,
+    subquery: bool,
+    type_filters: bool,
+}
+
+impl Offer {
+    /// For an agent outside Clew, which keeps its own result.
+    pub fn for_clients() -> Self {
+        use Tool::*;
+        let tools = vec![Schema, Search, Neighbors, Read, Query, Explore, Ask];
+        Self { tools, subquery: true, type_filters: true }
+    }
+
+    pub(super) fn for_agents(settings: &Settings, may_query: bool) -> Self {
+        use Tool::*;
+        let &Settings { agent_tools, subquery, type_filters, .. } = settings;
+        let looking: &[_] = match agent_tools {
+            AgentTools::Search => &[Search],
+            AgentTools::Paper => &[Search, Neighbors],
+            // A pipeline would give back what an ablation takes away.
+            AgentTools::All if may_query && subquery && type_filters => &[Search, Neighbors, Read, Query],
+            AgentTools::All => &[Search, Neighbors, Read],
+        };
+        Self { tools: [looking, &[Select, Finish]].concat(), subquery, type_filters }
+    }
+
+    pub fn named(&self, name: &str) -> Option<Tool> {
+        self.tools.iter().copied().find(|tool| tool.name() == name)
+    }
+
+    pub(super) fn parameters(&self, tool: Tool) -> impl Iterator<Item = &'static Parameter> {
+        tool.definition().2.iter().filter(move |Parameter(name, ..)| match *name {
+            "query" if tool == Tool::Neighbors => self.subquery,
+            "node_types" | "edge_types" => self.type_filters,
+            _ => true,
+        })
+    }
+
+    pub fn specs(&self) -> Vec<ToolSpec> {
+        let property = |&Parameter(name, shape, description): &Parameter| {
+            let mut schema = match shape {
+                Shape::Text => json!({"type": "string"}),
+                Shape::Texts => json!({"type": "array", "items": {"type": "string"}}),
+                Shape::Count => json!({"type": "integer", "minimum": 0}),
+                Shape::OneOf(words) => json!({"type": "string", "enum": words}),
+            };
+            schema["description"] = description.into();
+            (name, schema)
+        };
+        let spec = |&tool: &Tool| {
+            let (name, description, all) = tool.definition();
+            let properties = Json::Object(
+                self.parameters(tool).map(property).map(|(name, schema)| (name.to_owned(), schema)).collect(),
+            );
+            let required = Vec::from_iter(all.first().map(|first| first.0));
+            let parameters = json!({"type": "object", "properties": properties, "required": required});
+            ToolSpec { name, description: description.trim_end().to_owned(), parameters }
+        };
+        self.tools.iter().map(spec).collect()
+    }
+}

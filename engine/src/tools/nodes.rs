@@ -1,0 +1,117 @@
+//! From the ids and types that a model writes to nodes, and from nodes to the lines that it reads.
+
+use clewdb_storage::{EdgeKind, EdgeRef, NodeKind, NodeRef, analyzer};
+
+use super::Toolbox;
+use super::text::{choices, clip, label, quoted};
+use crate::operators::snippet;
+use crate::{Code, Error, Result, Value};
+
+const SNIPPET: usize = 200;
+const LONGEST_NAME: usize = 200;
+
+impl Toolbox<'_> {
+    pub(super) fn admits(&self, node: NodeRef) -> Result<bool> {
+        self.scope.job.check()?;
+        self.bounds.map_or(Ok(true), |bounds| bounds.admits(self.scope.view, node))
+    }
+
+    pub(super) fn is_pooled(&self, node: NodeRef) -> Result<bool> {
+        self.bounds.map_or(Ok(false), |bounds| bounds.is_pooled(self.scope.view, node))
+    }
+
+    /// The node with this id. One that is out of bounds is as unknown as one that does not exist.
+    pub fn node(&self, id: &str) -> Result<NodeRef> {
+        let view = self.scope.view;
+        if let Some(node) = view.find(id)?
+            && self.admits(node)?
+        {
+            return Ok(node);
+        }
+        // The commonest slip is a name, or an id in another case.
+        let (mut near, wanted) = (Vec::new(), clip(id, LONGEST_NAME).to_lowercase());
+        let respelled =
+            [view.find(&id.to_uppercase())?, view.find(&id.to_lowercase())?].into_iter().flatten();
+        let hits = view.scorer(&analyzer::query_terms(&wanted), self.scope.settings.bm25())?.top(30, None)?;
+        for node in respelled.chain(hits.into_iter().map(|hit| hit.node)) {
+            let head = view.head(node)?;
+            let likeness =
+                |text| strsim::normalized_levenshtein(&wanted, &clip(text, LONGEST_NAME).to_lowercase());
+            let likeness = likeness(head.id).max(likeness(head.name));
+            if likeness > 0.5 && near.iter().all(|&(_, earlier)| earlier != node) && self.admits(node)? {
+                near.push((likeness, node));
+            }
+        }
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let near = near.iter().take(3).map(|&(_, node)| self.head(node)).collect::<Result<Vec<_>>>()?;
+        let error = Error::new(Code::UnknownNode, format!("no node has the id {}", quoted(id, 100)));
+        Err(error.with_help(match near.is_empty() {
+            true => "search finds a node's id by its name".to_owned(),
+            false => format!("nearest: {}", near.join("; ")),
+        }))
+    }
+
+    /// None for an empty list, which means any type.
+    pub(super) fn node_kinds(&self, names: &[String]) -> Result<Option<Vec<NodeKind>>> {
+        let view = self.scope.view;
+        let kind = |name: &String| {
+            view.node_kind(name).ok_or_else(|| {
+                Error::new(Code::UnknownNodeType, format!("there is no node type {}", quoted(name, 60)))
+                    .with_help(choices(name, view.node_kinds().map(|(_, name)| name)))
+            })
+        };
+        (!names.is_empty()).then(|| names.iter().map(kind).collect()).transpose()
+    }
+
+    /// None for an empty list, which means any type.
+    pub(super) fn edge_kinds(&self, names: &[String]) -> Result<Option<Vec<EdgeKind>>> {
+        let (view, known) = (self.scope.view, self.edge_counts()?);
+        let kind = |name: &String| {
+            view.edge_kind(name).ok_or_else(|| {
+                let mut names = Vec::from_iter(known.iter().map(|edges| view.edge_kind_name(edges.kind)));
+                names.sort_unstable();
+                names.dedup();
+                Error::new(Code::UnknownEdgeType, format!("there is no edge type {}", quoted(name, 60)))
+                    .with_help(choices(name, names.into_iter()))
+            })
+        };
+        (!names.is_empty()).then(|| names.iter().map(kind).collect()).transpose()
+    }
+
+    /// `id="d1" type=drug name="Salbutamol"`, without what says nothing.
+    pub fn head(&self, node: NodeRef) -> Result<String> {
+        let head = self.scope.view.head(node)?;
+        let (mut line, kind) =
+            (format!("id={}", quoted(head.id, usize::MAX)), self.scope.view.node_kind_name(head.kind));
+        if kind != crate::Node::DEFAULT_KIND {
+            line += &format!(" type={}", label(kind));
+        }
+        if head.name != head.id {
+            line += &format!(" name={}", quoted(head.name, LONGEST_NAME));
+        }
+        Ok(line)
+    }
+
+    /// The head, and the part of the text that best matches `terms`.
+    pub fn line(&self, node: NodeRef, terms: &[String]) -> Result<String> {
+        let (head, text) = (self.head(node)?, self.scope.view.node(node)?.text);
+        if text.is_empty() || self.is_pooled(node)? {
+            return Ok(head);
+        }
+        Ok(format!("{head} text={}", quoted(&snippet::around(&text, terms, SNIPPET), usize::MAX)))
+    }
+
+    /// An edge that leads to `node`, as it reads from its other end: `-treats->` or `<-treats-`.
+    pub(super) fn arrow(&self, edge: EdgeRef, node: NodeRef) -> Result<String> {
+        let view = self.scope.view;
+        let (mut middle, properties) = (label(view.edge_kind_name(edge.kind)), view.edge_properties(edge)?);
+        if !properties.is_empty() {
+            *middle.to_mut() += &clip(&json(&properties.into()), 100);
+        }
+        Ok(if edge.target == node { format!("-{middle}->") } else { format!("<-{middle}-") })
+    }
+}
+
+pub(super) fn json(value: &Value) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}

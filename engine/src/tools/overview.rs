@@ -1,0 +1,66 @@
+//! The live schema in words: the `schema` tool, and a part of an agent's instructions.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use clewdb_storage::{EdgeCount, NodeKind};
+
+use super::Toolbox;
+use super::text::{Lines, label};
+use crate::Result;
+use crate::extract::graph::schema;
+
+/// How many nodes of a type are looked at for the names of its properties, and how many names are given.
+const SAMPLE: usize = 12;
+
+impl Toolbox<'_> {
+    /// The types, commonest first, in about `size` bytes.
+    pub fn overview(&self, size: usize) -> Result<String> {
+        let view = self.scope.view;
+        let mut kinds = Vec::new();
+        for (kind, name) in view.node_kinds() {
+            kinds.extend(Some((view.node_count(kind)?, name, kind)).filter(|(count, ..)| *count > 0));
+        }
+        kinds.sort_by_key(|&(count, name, _)| (Reverse(count), name));
+        let mut nodes = Lines::new(size / 3);
+        for &(count, name, kind) in &kinds {
+            if !nodes.push(&format!("{} ({count}){}", label(name), self.properties(kind)?)) {
+                break;
+            }
+        }
+        let (mut edges, mut counts) = (Lines::new(size / 2), self.edge_counts()?);
+        counts.sort_by_key(|edges| (Reverse(edges.count), view.edge_kind_name(edges.kind)));
+        counts.iter().all(|&EdgeCount { source, kind, target, count }| {
+            let [source, target] = [source, target].map(|end| label(view.node_kind_name(end)));
+            edges.push(&format!("{source} -{}-> {target} ({count})", label(view.edge_kind_name(kind))))
+        });
+        let section = |noun: &str, lines: Lines, all: usize| match lines.count {
+            0 => format!("There are no {noun}s."),
+            shown if shown < all => {
+                lines.under(format!("The {shown} commonest of {all} {noun} types, with counts:"))
+            }
+            _ => lines.under(format!("The {noun} types, with counts:")),
+        };
+        Ok(format!("{}\n{}", section("node", nodes, kinds.len()), section("edge", edges, counts.len())))
+    }
+
+    /// The edges by type. Under bounds, the relations between entities are left out: their names come from the text.
+    pub(super) fn edge_counts(&self) -> Result<Vec<EdgeCount>> {
+        let (view, mut counts) = (self.scope.view, self.scope.view.edge_counts()?);
+        let hidden = self.bounds.and(view.node_kind(schema::ENTITY));
+        counts
+            .retain(|edges| edges.count > 0 && (Some(edges.source), Some(edges.target)) != (hidden, hidden));
+        Ok(counts)
+    }
+
+    fn properties(&self, kind: NodeKind) -> Result<String> {
+        let (nodes, mut names) = (self.scope.view.nodes(Some(&[kind]))?, BTreeSet::new());
+        for &node in nodes.iter().step_by(nodes.len().div_ceil(SAMPLE).max(1)) {
+            if self.admits(node)? {
+                names.extend(self.scope.view.node(node)?.properties.into_keys());
+            }
+        }
+        let names = Vec::from_iter(names.iter().take(SAMPLE).map(|name| label(name)));
+        Ok(if names.is_empty() { String::new() } else { format!(", with properties {}", names.join(", ")) })
+    }
+}
