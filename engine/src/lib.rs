@@ -35,6 +35,7 @@ mod models;
 mod operators;
 mod output;
 mod parallel;
+mod report;
 mod settings;
 mod stored;
 mod tools;

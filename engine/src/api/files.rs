@@ -8,12 +8,12 @@ use super::Database;
 use super::request::{Request, clauses, string, strings};
 use crate::{Output, Properties, Result};
 
-fn path(path: impl AsRef<Path>) -> Arg {
+pub(super) fn path(path: impl AsRef<Path>) -> Arg {
     string(path.as_ref().to_string_lossy())
 }
 
 impl Request<'_> {
-    fn statement(self, statement: impl FnOnce(Clauses) -> Statement) -> Result<Output> {
+    pub(super) fn statement(self, statement: impl FnOnce(Clauses) -> Statement) -> Result<Output> {
         let (mut output, warnings) =
             self.execute(|execution, clauses| execution.run(&statement(clauses), ""))?;
         output.warnings.extend(warnings);
@@ -95,7 +95,13 @@ impl Database {
 
     /// `EVAL SEARCH`: scores SEARCH on a file of questions. The output has the field `metrics`.
     pub fn eval_search(&self, questions: impl AsRef<Path>) -> Eval<'_> {
-        Eval { request: Request::new(self), task: Task::Search, on: path(questions), split: None }
+        Eval {
+            request: Request::new(self),
+            task: Task::Search,
+            on: path(questions),
+            split: None,
+            report: None,
+        }
     }
 
     /// `EVAL EXPLORE`: scores EXPLORE on a file of questions. The output has the field `metrics`.
@@ -186,6 +192,7 @@ pub struct Eval<'a> {
     task: Task,
     on: Arg,
     split: Option<Arg>,
+    report: Option<Arg>,
 }
 
 impl Eval<'_> {
@@ -196,9 +203,14 @@ impl Eval<'_> {
         Self { split: Some(path(split)), ..self }
     }
 
+    /// Also writes the results to this HTML file.
+    pub fn report(self, report: impl AsRef<Path>) -> Self {
+        Self { report: Some(path(report)), ..self }
+    }
+
     /// Asks the questions, and gives a row for all of them and one for each type.
     pub fn run(self) -> Result<Output> {
-        let Self { request, task, on, split } = self;
-        request.statement(|clauses| Statement::Eval { task, on, split, report: None, clauses })
+        let Self { request, task, on, split, report } = self;
+        request.statement(|clauses| Statement::Eval { task, on, split, report, clauses })
     }
 }

@@ -1,13 +1,11 @@
 //! Means over questions, with percentile bootstrap intervals.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Value;
 
 const RESAMPLES: usize = 10_000;
 
 /// A mean, and its 95% interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Estimate {
     pub mean: f64,
     pub low: f64,
@@ -28,6 +26,10 @@ impl Estimate {
         let mut means: Vec<_> = (0..RESAMPLES).map(resample).collect();
         let mut nth = |n| *means.select_nth_unstable_by(n, f64::total_cmp).1;
         Self { mean: mean(scores), low: nth(RESAMPLES / 40), high: nth(RESAMPLES - 1 - RESAMPLES / 40) }
+    }
+
+    pub fn ends(self) -> [f64; 3] {
+        [self.low, self.mean, self.high]
     }
 }
 

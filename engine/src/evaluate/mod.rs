@@ -10,6 +10,7 @@ mod judge;
 pub(crate) mod metrics;
 mod outcome;
 pub(crate) mod questions;
+pub(crate) mod report;
 pub(crate) mod summary;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -26,6 +27,15 @@ use crate::{Code, Error, Result, parallel};
 
 /// After so many questions in a row that reach no model, its server is taken to be down.
 const MOST_UNREACHABLE: usize = 3;
+
+/// As a statement spells it.
+pub(crate) fn name(task: Task) -> &'static str {
+    match task {
+        Task::Search => "SEARCH",
+        Task::Explore => "EXPLORE",
+        Task::Ask => "ASK",
+    }
+}
 
 /// How questions are asked and scored. It holds nothing of a graph, so a study uses one for all its trials.
 pub(crate) struct Exam {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::Result;
-use crate::formats::{Place, ReadOptions, Record, Records, Text, composed, find_column};
+use crate::formats::{Place, ReadOptions, Record, Records, Text, composed, find_column, official};
 
 const ID: &[&str] = &["id", "question_id", "qid", "_id"];
 const QUESTION: &[&str] = &["question", "query"];
@@ -68,9 +68,13 @@ fn question(record: &mut Record, number: usize) -> Result<Question> {
         Ok(cell.map(|cell| composed(cell.trim()).into_owned()).filter(|cell| !cell.is_empty()))
     };
     let (id, kind, text) = (text(ID)?.unwrap_or_else(|| number.to_string()), text(KIND)?, text(QUESTION)?);
+    let supporting = official::context(record)?.map(|context| context.gold);
     let mut ids =
         |usual| find_column(record.columns(), usual).map_or(Ok(Vec::new()), |column| record.take_ids(column));
-    let (documents, nodes) = (ids(DOCUMENTS)?, ids(NODES)?);
+    let (mut documents, nodes) = (ids(DOCUMENTS)?, ids(NODES)?);
+    if documents.is_empty() {
+        documents = supporting.unwrap_or_default();
+    }
     let answers = [ids(ANSWER)?, ids(ALIASES)?].concat();
     let (of_documents, mut gold) = if documents.is_empty() { (false, nodes) } else { (true, documents) };
     gold.sort();

@@ -1,6 +1,6 @@
 //! `EVAL`, and the questions and exam that `TUNE` shares with it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clewdb_query::{Arg, Clauses, Task};
 
@@ -9,6 +9,7 @@ use crate::evaluate::summary::Summary;
 use crate::evaluate::{Exam, Question, questions};
 use crate::formats::ReadOptions;
 use crate::operators::{Rows, Scope, Selection};
+use crate::report::Report;
 use crate::{Error, Output, Result};
 
 impl Execution<'_> {
@@ -17,9 +18,11 @@ impl Execution<'_> {
         task: Task,
         on: &Arg,
         split: Option<&Arg>,
+        report: Option<&Arg>,
         clauses: &Clauses,
     ) -> Result<Output> {
         let settings = self.binder.settings(self.session.outside_transaction("EVAL")?.1, &clauses.with)?;
+        let report = self.report_path(report)?;
         self.read(|scope| {
             let scope = Scope { settings: &settings, ..scope };
             let (exam, questions) = self.exam(scope, task, on, split, clauses)?;
@@ -27,8 +30,21 @@ impl Execution<'_> {
             let outcomes = exam.run(scope, &questions, &metrics)?;
             let summary =
                 Summary::new(&metrics, &questions, &outcomes, self.job.meter.spent().tokens(), settings.seed);
+            if let Some(path) = report {
+                let file = PathBuf::from(self.binder.string(on)?);
+                summary
+                    .report(task, &file.file_name().unwrap_or_default().to_string_lossy(), &settings)?
+                    .write(&path)?;
+            }
             Ok(summary.into_output(self.job))
         })
+    }
+
+    pub(super) fn report_path(&self, report: Option<&Arg>) -> Result<Option<PathBuf>> {
+        let Some(report) = report else { return Ok(None) };
+        let path = PathBuf::from(self.binder.string(report)?);
+        Report::check(&path).map_err(|error| error.at(report.span.clone()))?;
+        Ok(Some(path))
     }
 
     pub(super) fn exam(

@@ -68,10 +68,9 @@ impl Execution<'_> {
             Statement::ExtractText { text, id, map, with } => self.extract_text(text, id, map.as_ref(), with),
             Statement::Forget { documents, with } => self.forget(documents, with),
             Statement::ForgetSource { source, with } => self.forget_source(source, with),
-            Statement::Eval { report: Some(report), .. } => {
-                Err(unsupported("EVAL with REPORT").at(report.span.clone()))
+            Statement::Eval { task, on, split, report, clauses } => {
+                self.eval(*task, on, split.as_ref(), report.as_ref(), clauses)
             }
-            Statement::Eval { task, on, split, clauses, .. } => self.eval(*task, on, split.as_ref(), clauses),
             Statement::Check { .. } => self.check(),
             Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),
             Statement::Compact { .. } => self.compact(),

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{Desk, assert_mentions};
+use crate::server::{Response, Server};
 
 /// Nodes `1` to `30`, which a search for "rye" ranks in that order, below one node of another type.
 fn ladder(questions: &[(&str, &str)]) -> Desk {
@@ -81,4 +82,73 @@ fn a_file_without_questions_or_gold_says_what_it_lacks() {
     ]);
     desk.fails("EVAL SEARCH ON '%/a.jsonl'", &["a.jsonl", "question or query"]);
     desk.fails("EVAL SEARCH ON '%/b.csv'", &["b.csv", "gold_ids"]);
+}
+
+/// Questions with their paragraphs, as HotpotQA has them, and as MuSiQue has the last.
+fn mills() -> Desk {
+    let hotpot = |id, question, answer, title, text| {
+        let context = json!([["Moor", ["Sheep graze there."]], [title, [text]]]);
+        json!({"_id": id, "question": question, "answer": answer, "supporting_facts": [[title, 0]], "context": context})
+    };
+    let questions = json!([
+        hotpot("a", "What grinds rye?", "tide mill grinds RYE", "Tide Mill", "The Tide Mill grinds rye."),
+        hotpot("b", "Who brews ale?", "Wenna", "Ale", "Wenna brews ale."),
+        {
+            "id": "c", "question": "Who rows ferries?", "answer": "Quell", "answer_aliases": ["Tobbin"],
+            "paragraphs": [{"title": "Ferry", "paragraph_text": "Tobbin rows ferries.", "is_supporting": true}],
+        },
+    ]);
+    let desk = Desk::with(&[("q.json", &questions.to_string())]);
+    desk.run("EXTRACT FROM '%/q.json'; SET answerer = evidence");
+    desk
+}
+
+#[test]
+fn answers_and_what_was_read_for_them_are_scored_on_the_official_files() {
+    let desk = mills();
+    let row = &desk.rows("EVAL ASK ON '%/q.json'")[0];
+    assert_eq!([&row["em"], &row["f1"], &row["recall@2"], &row["failed"]], [0.3333, 0.6667, 1.0, 0.0]);
+    assert_eq!(row.get("correctness"), None);
+    // The paragraphs have 6, 4 and 4 tokens.
+    assert_eq!(desk.column("EVAL ASK ON '%/q.json' WITH recall_budget = 5", "hit@1"), json!([0.6667]));
+}
+
+#[test]
+fn a_model_judges_the_answers_that_are_not_exact() {
+    let server = Server::new(|request| match request.texts("user")[0].contains("Wenna") {
+        true => Response::text("```json\n{\"verdict\": \"partial\"}\n```"),
+        false => Response::text("Who can say?"),
+    });
+    let desk = mills().reaching(&server);
+    let output = json!(desk.run("EVAL ASK ON '%/q.json'"));
+    let row = &output["rows"][0];
+    assert_eq!([&row["correctness"], &row["f1"], &row["failed"]], [0.5, 0.6667, 1.0]);
+    assert_eq!(output["failures"][0]["id"], "c");
+    assert_eq!(output["cost"]["tokens"], 73.3333);
+    desk.run("EVAL ASK ON '%/q.json' WITH judge = false");
+    assert_eq!(server.requests().len(), 2);
+}
+
+#[test]
+fn what_is_no_questions_fault_fails_the_statement() {
+    let server = Server::new(|_| Response::text("correct"));
+    mills()
+        .reaching(&server)
+        .fails("EVAL ASK ON '%/q.json' WITH budget_calls = 1", &["budget", "2 of 3 questions"]);
+    let server = Server::new(|_| Response::Silence);
+    mills().reaching(&server).fails("EVAL ASK ON '%/q.json' WITH time_limit = 0.2", &["time limit"]);
+    let server = Server::new(|_| Response::error(401, "invalid_api_key", "no such key"));
+    mills().reaching(&server).fails("EVAL ASK ON '%/q.json'", &["no such key"]);
+}
+
+#[test]
+fn a_report_shows_each_question_as_text_and_a_wrong_path_is_refused_first() {
+    let question = json!({"type": "<b>", "question": "rye <script>", "answer_ids": ["top", "3"]});
+    let desk = ladder(&[("q.jsonl", &question.to_string())]);
+    desk.run("EVAL SEARCH ON '%/q.jsonl' REPORT '%/eval.html'");
+    let page = desk.read("eval.html");
+    assert_mentions(&page, &["EVAL SEARCH on q.jsonl", "<svg", "rye &lt;script&gt;", "2 of 2", "1, 4"]);
+    assert!(!page.contains("<script") && !page.contains("<b>"));
+    desk.fails("EVAL SEARCH ON '%/none.jsonl' REPORT '%/no/eval.html'", &["its folder does not exist"]);
+    desk.fails("EVAL SEARCH ON '%/q.jsonl' REPORT '%/q.jsonl'", &[".html"]);
 }

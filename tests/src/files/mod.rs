@@ -23,6 +23,13 @@ impl Desk {
         desk
     }
 
+    /// The same, with the model that `server` serves.
+    fn reaching(self, server: &crate::server::Server) -> Self {
+        let Self { db, folder } = self;
+        drop(db);
+        Self { db: server.options().open(folder.path().join("db")).unwrap(), folder }
+    }
+
     fn path(&self, name: &str) -> std::path::PathBuf {
         self.folder.path().join(name)
     }

@@ -1,0 +1,61 @@
+//! The report of EVAL.
+
+use super::Task;
+use super::summary::Summary;
+use crate::Result;
+use crate::report::chart::{self, Ink};
+use crate::report::{Report, score, shortened};
+use crate::settings::{Setting, Settings};
+
+/// How much of an answer a cell shows, in characters.
+pub(crate) const ANSWER_SHOWN: usize = 200;
+
+impl Summary<'_> {
+    pub fn report(&self, task: Task, file: &str, settings: &Settings) -> Result<Report> {
+        let (all, names) = (&self.groups[0], || self.metrics.iter().map(|metric| metric.name()));
+        let mut report = Report::new(format!("EVAL {} on {file}", super::name(task)));
+        report
+            .text(format!("{} questions, of which {} failed and count as zero.", all.questions, all.failed));
+
+        report.heading("Metrics", "Means over the questions, with 95% bootstrap intervals.");
+        let bars = names().zip(&all.estimates).map(|(name, estimate)| (name, Ink::Blue, estimate.ends()));
+        report.figures([chart::intervals("all questions", &Vec::from_iter(bars))])?;
+        let rows = self.groups.iter().map(|group| {
+            let counts = [group.name.to_owned(), group.questions.to_string(), group.failed.to_string()];
+            counts.into_iter().chain(group.estimates.iter().map(|estimate| score(estimate.mean))).collect()
+        });
+        report.table(["type", "questions", "failed"].map(String::from).into_iter().chain(names()), rows);
+
+        report.heading("Cost", "Means for one question.");
+        report.table(self.cost.keys(), [self.cost.values().map(ToString::to_string).collect()]);
+
+        report.heading("Settings", "Those that differ from their defaults, if any do.");
+        let changed = Setting::all().iter().filter(|one| one.value(settings) != one.default_value());
+        report.table(
+            ["setting", "value"],
+            changed.map(|one| vec![one.name().to_owned(), one.value(settings).to_string()]),
+        );
+
+        report.heading("Questions", "The worst first. The ranks are those at which its gold was found.");
+        let mut results = Vec::from_iter(self.questions.iter().zip(self.outcomes));
+        results.sort_by(|(_, a), (_, b)| a.scores.iter().sum::<f64>().total_cmp(&b.scores.iter().sum()));
+        let on_answers = || self.metrics.iter().enumerate().filter(|(_, metric)| metric.depth().is_none());
+        let rows = results.into_iter().map(|(question, outcome)| {
+            let ranks = &outcome.found.ranks;
+            let mut row = vec![
+                shortened(&question.id, 26),
+                question.text.clone(),
+                format!("{} of {}", ranks.len(), question.gold.len()),
+                Vec::from_iter(ranks.iter().map(ToString::to_string)).join(", "),
+                shortened(outcome.answer.as_deref().unwrap_or_default(), ANSWER_SHOWN),
+                shortened(&outcome.accepted.join("; "), ANSWER_SHOWN),
+                outcome.failure.as_ref().map(ToString::to_string).unwrap_or_default(),
+            ];
+            row.extend(on_answers().map(|(at, _)| score(outcome.scores[at])));
+            row
+        });
+        let columns = ["id", "question", "found", "ranks", "answer", "accepted", "failure"].map(String::from);
+        report.table(columns.into_iter().chain(on_answers().map(|(_, metric)| metric.name())), rows);
+        Ok(report)
+    }
+}
