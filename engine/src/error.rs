@@ -82,6 +82,8 @@ codes! {
     ModelRefused = "model_refused",
     /// A request to the model failed, or its reply cannot be used.
     Model = "model",
+    /// The stored vectors come from another embedding model.
+    VectorMismatch = "vector_mismatch",
     /// A prompt is longer than the model's context.
     ContextOverflow = "context_overflow",
     /// The statement's budget of model calls or tokens is spent.

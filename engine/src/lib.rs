@@ -24,6 +24,7 @@
 
 mod answer;
 mod api;
+mod embed;
 mod error;
 mod evaluate;
 mod execute;
@@ -45,7 +46,7 @@ pub use api::*;
 pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
 pub use error::{Code, Error, Result};
 pub use job::{Cancel, Progress};
-pub use models::ToolSpec;
+pub use models::{Embedder, ToolSpec};
 pub use operators::schema::{EdgeCount, NodeCount, Schema};
 pub use output::{Output, Row};
 pub use settings::Setting;

@@ -29,7 +29,7 @@ fn within(limit: usize, len: usize, what: &str) -> Result<()> {
 
 impl Transaction {
     pub(crate) fn new(latest: &View, turn: Turn) -> Self {
-        Self { view: latest.renewed(), turn, sync: true }
+        Self { view: View { is_transaction: true, ..latest.renewed() }, turn, sync: true }
     }
 
     /// The graph with this transaction's changes.

@@ -22,6 +22,7 @@ pub struct View {
     pub(crate) next_node: u32,
     /// Nodes from here on were made by the running transaction, so RocksDB need not be asked about them.
     pub(crate) first_new_node: u32,
+    pub(crate) is_transaction: bool,
 }
 
 /// How many edges of one type lead from one node type to another.
@@ -50,6 +51,7 @@ impl View {
             commits: state.commits,
             next_node: state.next_node,
             first_new_node: state.next_node,
+            is_transaction: false,
             keyspace,
         })
     }
@@ -65,12 +67,18 @@ impl View {
             commits: self.commits,
             next_node: self.next_node,
             first_new_node: self.next_node,
+            is_transaction: false,
         }
     }
 
     /// The stored files that this commit needs.
     pub(crate) fn files(&self) -> Vec<FileId> {
         self.index.files().chain(self.vectors.files()).collect()
+    }
+
+    /// Whether this is a running transaction's, so that other writers wait while it is read.
+    pub fn is_transaction(&self) -> bool {
+        self.is_transaction
     }
 
     /// Every node's number is below this.

@@ -10,3 +10,5 @@ mod models;
 mod questions;
 #[cfg(test)]
 mod server;
+#[cfg(test)]
+mod vectors;

@@ -1,12 +1,14 @@
-//! ASK: explores for the question, and makes an answer of what it finds.
+//! ASK: retrieves for the question, and makes an answer of what it finds.
 
 mod evidence;
 mod llm;
+mod retrieve;
+mod triplets;
 
 use clewdb_storage::NodeRef;
 
 pub use self::evidence::Evidence;
-use crate::explore::{self, Effort, Exploration, Question};
+use crate::explore::{Effort, Exploration, Question};
 use crate::operators::{Scope, Selection};
 use crate::settings::Answerer;
 use crate::{Output, Result, Value};
@@ -30,7 +32,7 @@ pub struct Answer {
 pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) -> Result<Answer> {
     selection.page.limit.get_or_insert(scope.settings.top_k);
     let question = Question::new(question);
-    let Exploration { picks, trace, effort } = explore::run(scope, &question, &selection)?;
+    let Exploration { picks, trace, effort } = retrieve::run(scope, &question, &selection)?;
     let (text, evidence) = match scope.settings.answerer {
         Answerer::Evidence => evidence::answer(scope.view, &question, &picks)?,
         Answerer::Llm => llm::answer(scope, question.text, &picks)?,

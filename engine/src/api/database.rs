@@ -9,14 +9,15 @@ use clewdb_storage::Store;
 use crate::execute::{Binder, Execution, Session, run_query};
 use crate::job::{Job, OnProgress};
 use crate::models::{Endpoint, Models};
-use crate::settings::{Answerer, Settings};
-use crate::{Cancel, Output, Progress, Result, Value};
+use crate::settings::{Answerer, Embeddings, Settings};
+use crate::{Cancel, Embedder, Output, Progress, Result, Value};
 
 /// How to open a database, where [`Database::open`] will not do.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     read_only: bool,
     endpoint: Endpoint,
+    embedder: Option<Arc<dyn Embedder>>,
 }
 
 impl Options {
@@ -49,11 +50,26 @@ impl Options {
         self
     }
 
+    /// That server's embedding model, in place of `CLEW_EMBEDDING_MODEL`.
+    pub fn embedding_model(mut self, name: impl Into<String>) -> Self {
+        self.endpoint.embedding_model = Some(name.into());
+        self
+    }
+
+    /// An embedding model of the program's own. It serves `embeddings = api`, which becomes the default.
+    pub fn embedder(mut self, embedder: impl Embedder + 'static) -> Self {
+        self.embedder = Some(Arc::new(embedder));
+        self
+    }
+
     /// Opens the database in the folder `path`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Database> {
-        let (models, mut defaults) = (Models::new(&self.endpoint), Settings::default());
+        let (mut models, mut defaults) = (Models::new(&self.endpoint), Settings::default());
         if models.chat.is_some() {
             defaults.answerer = Answerer::Llm;
+        }
+        if let Some(embedder) = &self.embedder {
+            (models.embedder, defaults.embeddings) = (Some(embedder.clone()), Embeddings::Api);
         }
         let session = Session::new(Store::open(path.as_ref(), self.read_only)?, defaults);
         Ok(Database { session, models: models.into(), cancel: None, on_progress: None })
@@ -145,7 +161,7 @@ impl Database {
         let inside = self.clone();
         inside.session.begin()?;
         let done = body(&inside)?;
-        inside.session.end()?.commit().map_err(crate::Error::from)?;
+        inside.execute(&[], |execution| execution.run(&clewdb_query::Statement::Commit, ""))?;
         Ok(done)
     }
 

@@ -18,6 +18,6 @@ impl Database {
 
     /// `COMPACT`: gives back the space of what was deleted or replaced.
     pub fn compact(&self) -> Result<()> {
-        self.execute(&[], |execution| execution.compact()).map(drop)
+        self.execute(&[], |execution| execution.compact(&[])).map(drop)
     }
 }

@@ -31,7 +31,7 @@ impl Execution<'_> {
             nodes: self.paths(nodes)?,
             edges: self.paths(edges)?,
         };
-        import::import(store, &files, &settings, self.job)
+        self.embedding(store, &settings, || import::import(store, &files, &settings, self.job))
     }
 
     /// Writes the rows of `pipeline`, or without one the whole graph.
@@ -73,7 +73,7 @@ impl Execution<'_> {
         let (store, settings) = self.loading("EXTRACT", with)?;
         let name = name.map(|name| self.binder.string(name)).transpose()?;
         let request = sync::Request { paths: self.paths(paths)?, name, properties: self.binder.map(map)? };
-        sync::extract(store, &request, &settings, self.job)
+        self.embedding(store, &settings, || sync::extract(store, &request, &settings, self.job))
     }
 
     pub(super) fn extract_text(
@@ -86,17 +86,19 @@ impl Execution<'_> {
         let (store, settings) = self.loading("EXTRACT", with)?;
         let document =
             extract::inline(&self.binder.string(id)?, &self.binder.string(text)?, self.binder.map(map)?)?;
-        sync::extract_text(store, document, &settings, self.job)
+        self.embedding(store, &settings, || sync::extract_text(store, document, &settings, self.job))
     }
 
     pub(super) fn forget(&self, documents: &[Arg], with: &[Assignment]) -> Result<Output> {
         let (store, settings) = self.loading("FORGET", with)?;
         catalog::forget(store, &self.binder.each(documents, |id| Ok(id.to_owned()))?, &settings, self.job)
+            .inspect(|_| self.embed_written())
     }
 
     pub(super) fn forget_source(&self, source: &Arg, with: &[Assignment]) -> Result<Output> {
         let (store, settings) = self.loading("FORGET", with)?;
         catalog::forget_source(store, &self.binder.string(source)?, &settings, self.job)
+            .inspect(|_| self.embed_written())
     }
 }
 

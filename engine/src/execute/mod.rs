@@ -2,6 +2,7 @@
 
 mod ask;
 mod bind;
+mod embed;
 mod eval;
 mod files;
 mod limit;
@@ -54,7 +55,7 @@ impl Execution<'_> {
             Statement::DeleteEdge(edge) => self.delete_edge(edge),
             Statement::Ask { question, clauses } => Ok(self.ask(question, clauses)?.into_output()),
             Statement::Begin => session.begin().map(done),
-            Statement::Commit => Ok(session.end()?.commit().map(done)?),
+            Statement::Commit => Ok(session.end()?.commit().map(|()| self.embed_written()).map(done)?),
             Statement::Rollback => session.end().map(drop).map(done),
             Statement::Set(assignments) => self.set(assignments),
             Statement::Reset(name) => self.reset(name),
@@ -73,7 +74,7 @@ impl Execution<'_> {
             }
             Statement::Check { .. } => self.check(),
             Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),
-            Statement::Compact { .. } => self.compact(),
+            Statement::Compact { with } => self.compact(with),
             _ => Err(unsupported("this statement")),
         }
     }

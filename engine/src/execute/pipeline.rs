@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use clewdb_query::{self as ast, Clauses, Pipeline, Source, Step};
-use clewdb_storage::{NodeRef, analyzer};
+use clewdb_storage::NodeRef;
 
 use super::bind::Binder;
 use crate::operators::{self, Column, Rows, Scope, Selection};
@@ -171,7 +171,7 @@ impl<'a> Runner<'a> {
                 return Ok(Rows { notes: rows.notes, ..reached });
             }
             Step::Where(condition) => rows.filter(scope, &binder.filter(condition, &rows)?)?,
-            Step::RankBy(text) => rows.rank(scope, analyzer::query_terms(&binder.string(text)?))?,
+            Step::RankBy(text) => rows.rank(scope, &binder.string(text)?)?,
             Step::OrderBy(keys) => {
                 let key = |key: &ast::SortKey| Ok((binder.field(&key.field, &rows)?, key.descending));
                 rows.order_by(scope, &keys.iter().map(key).collect::<Result<Vec<_>>>()?)?;

@@ -7,7 +7,7 @@ use super::limit::assignments;
 use super::{Binder, Execution, Runner};
 use crate::explore::{self, Question};
 use crate::operators::{Page, Rows, Scope, Selection};
-use crate::settings::{Policy, Settings};
+use crate::settings::{Embeddings, Policy, Ranking, Settings};
 use crate::tools::text::{counted, quoted};
 use crate::tools::{Tool, Toolbox};
 use crate::{Code, Error, Result, answer};
@@ -32,8 +32,11 @@ pub(crate) fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
             refuse(Code::InvalidArgument, "query takes no WITH")
         }
         Statement::Pipeline(pipeline) if pipeline.only_reads() => {
-            let settings = &Settings { policy: Policy::Builtin, ..scope.settings.clone() };
-            Runner::new(Scope { settings, ..scope }, Binder(&[])).rows(pipeline)
+            let mut settings = Settings { policy: Policy::Builtin, ..scope.settings.clone() };
+            if settings.embeddings == Embeddings::Api {
+                (settings.embeddings, settings.ranking) = (Embeddings::Off, Ranking::Lexical);
+            }
+            Runner::new(Scope { settings: &settings, ..scope }, Binder(&[])).rows(pipeline)
         }
         _ => refuse(Code::ReadOnly, "query runs only pipelines that read: no writes, files or models"),
     }

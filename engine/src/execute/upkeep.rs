@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use clewdb_query::Assignment;
+
 use super::Execution;
 use crate::{Code, Error, Output, Result, Schema};
 
@@ -41,10 +43,11 @@ impl Execution<'_> {
         Ok(Output::default())
     }
 
-    pub fn compact(&self) -> Result<Output> {
+    pub fn compact(&self, with: &[Assignment]) -> Result<Output> {
         let (store, _) = self.session.outside_transaction("COMPACT")?;
         let before = store.disk_size()? as usize;
         self.job.progress("compacting", 0, None)?;
+        self.drop_vectors_if_told(store, with)?;
         store.compact()?;
         Ok(Output::table(
             ["bytes_before", "bytes_after"],

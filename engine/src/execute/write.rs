@@ -14,6 +14,7 @@ impl Execution<'_> {
     pub fn write(&self, plan: impl FnOnce(Scope<'_>) -> Result<Write>) -> Result<Output> {
         let Changes { nodes, edges } =
             self.session.write(self.job, plan, |transaction, write| write.apply(transaction))?;
+        self.embed_written();
         let changes =
             Properties::from([("nodes".to_owned(), nodes.into()), ("edges".to_owned(), edges.into())]);
         Ok(Output::default().with("changes", changes))
@@ -73,6 +74,20 @@ impl Execution<'_> {
     }
 
     fn store_settings(&self, changes: Vec<(&Setting, Option<Value>)>) -> Result<Output> {
+        let names_model = |(setting, value): &(&Setting, Option<Value>)| {
+            setting.name().starts_with("embedding") && value.is_some()
+        };
+        if !changes.iter().any(names_model) {
+            return self.write_settings(changes);
+        }
+        let (store, mut settings) = self.session.outside_transaction("SET embeddings")?;
+        for (setting, value) in &changes {
+            value.iter().try_for_each(|value| setting.assign(&mut settings, value))?;
+        }
+        self.embedding(store, &settings, || self.write_settings(changes))
+    }
+
+    fn write_settings(&self, changes: Vec<(&Setting, Option<Value>)>) -> Result<Output> {
         self.session.write(
             self.job,
             |_| Ok(changes),

@@ -16,6 +16,7 @@ use foldhash::HashSet;
 
 pub(crate) use self::effort::Effort;
 pub(crate) use self::question::{Question, akin};
+use crate::embed::Query;
 use crate::extract::graph::schema;
 use crate::operators::{Rows, Scope, Selection};
 use crate::settings::Policy;
@@ -106,23 +107,40 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
             present.iter().copied().filter(|kind| !extracted.contains(kind)).collect(),
         ),
     };
+    let query =
+        if scope.settings.explore_dense > 0.0 { Query::if_possible(scope, question.text)? } else { None };
     let mut picks = Vec::new();
     if let Some(chunk) = chunk.filter(|_| !from_text.is_empty()) {
-        picks = through_passages(scope, question, chunk, &from_text, selection)?;
+        picks = through_passages(scope, question, query.as_ref(), chunk, &from_text, selection)?;
     }
     if !from_graph.is_empty() {
         let kinds = typed::Kinds { present: &present, extracted: &extracted, wanted: &from_graph };
-        picks.extend(typed::explore(scope, question, kinds, selection.filter.as_ref(), count)?);
+        picks.extend(typed::explore(
+            scope,
+            question,
+            query.as_ref(),
+            kinds,
+            selection.filter.as_ref(),
+            count,
+        )?);
         picks.sort_by(|a, b| b.score.total_cmp(&a.score));
     }
     picks.truncate(count);
-    let mut steps = Vec::with_capacity(picks.len());
-    for pick in &picks {
-        steps.push(map([("select", view.head(pick.node)?.id.into()), ("why", pick.why(view)?.into())]));
+    Exploration::of_picks(view, ("policy", "builtin"), picks)
+}
+
+impl Exploration {
+    /// That of a `method` with no agents, whose steps are its picks.
+    pub fn of_picks(view: &View, method: (&str, &str), picks: Vec<Pick>) -> Result<Self> {
+        let mut steps = Vec::with_capacity(picks.len());
+        for pick in &picks {
+            steps.push(map([("select", view.head(pick.node)?.id.into()), ("why", pick.why(view)?.into())]));
+        }
+        let trace =
+            vec![map([("agent", 1_usize.into()), (method.0, method.1.into()), ("steps", steps.into())])]
+                .into();
+        Ok(Self { picks, trace, effort: Effort::default() })
     }
-    let trace =
-        vec![map([("agent", 1_usize.into()), ("policy", "builtin".into()), ("steps", steps.into())])].into();
-    Ok(Exploration { picks, trace, effort: Effort::default() })
 }
 
 fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {
@@ -133,6 +151,7 @@ fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {
 fn through_passages(
     scope: Scope<'_>,
     question: &Question<'_>,
+    query: Option<&Query<'_>>,
     chunk: NodeKind,
     wanted: &[NodeKind],
     selection: &Selection,
@@ -141,7 +160,7 @@ fn through_passages(
     let others: Vec<_> = wanted.iter().copied().filter(|&kind| kind != chunk).collect();
     let mut depth = count;
     loop {
-        let chunks = passages::explore(scope, question, chunk, selection.filter.as_ref(), depth)?;
+        let chunks = passages::explore(scope, question, query, chunk, selection.filter.as_ref(), depth)?;
         if others.is_empty() {
             return Ok(chunks);
         }

@@ -6,6 +6,7 @@ use std::fmt;
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Endpoint {
     pub model: Option<String>,
+    pub embedding_model: Option<String>,
     pub url: Option<String>,
     pub key: Option<String>,
 }
@@ -20,6 +21,7 @@ impl Endpoint {
         };
         Self {
             model: part(&self.model, &["CLEW_LLM_MODEL"]),
+            embedding_model: part(&self.embedding_model, &["CLEW_EMBEDDING_MODEL"]),
             url: part(&self.url, &["CLEW_LLM_URL", "OPENAI_BASE_URL"]),
             key: part(&self.key, &["CLEW_LLM_API_KEY", "OPENAI_API_KEY"]),
         }

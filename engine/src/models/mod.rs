@@ -5,7 +5,10 @@
 //! which knows time-outs, retries and the key, and nothing of chat.
 
 mod calling;
+mod embedder;
 mod endpoint;
+pub(crate) mod local;
+mod memo;
 mod meter;
 mod openai;
 mod prompt;
@@ -17,7 +20,11 @@ use std::sync::Arc;
 
 pub(crate) use self::calling::Calling;
 use self::calling::Habits;
+pub use self::embedder::Embedder;
+pub(crate) use self::embedder::{Encoder, origin};
 pub(crate) use self::endpoint::Endpoint;
+pub(crate) use self::local::Download;
+pub(crate) use self::memo::Memo;
 pub(crate) use self::meter::{Meter, Usage};
 pub use self::prompt::ToolSpec;
 pub(crate) use self::prompt::{BYTES_PER_TOKEN, Message, Prompt, Reply, ToolCall, fill};
@@ -47,6 +54,13 @@ pub(crate) struct Caller<'a> {
 pub(crate) struct Models {
     pub chat: Option<Arc<dyn ChatModel>>,
     habits: Habits,
+    /// The program's own, which takes the server's place.
+    pub embedder: Option<Arc<dyn Embedder>>,
+    /// None unless some model is named.
+    embedding_server: Option<Arc<Server>>,
+    embedding_model: Option<String>,
+    /// The vectors of recent questions.
+    pub vectors: Memo<clewdb_storage::Vector>,
 }
 
 impl Models {
@@ -54,8 +68,17 @@ impl Models {
     pub fn new(endpoint: &Endpoint) -> Self {
         let endpoint = endpoint.or_environment(|name| std::env::var(name).ok());
         let server = Arc::new(Server::new(&endpoint));
+        let embedding_model = endpoint.embedding_model;
+        let embedding_server = endpoint.model.as_ref().or(embedding_model.as_ref()).map(|_| server.clone());
         let chat = endpoint.model.map(|name| Arc::new(openai::Chat::new(name, server)) as _);
-        Self { chat, habits: Habits::default() }
+        Self {
+            embedder: None,
+            embedding_server,
+            embedding_model,
+            vectors: Memo::default(),
+            chat,
+            habits: Habits::default(),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, RecvTimeoutError};
 use reqwest::Url;
-use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::Value as Json;
 
@@ -60,21 +60,7 @@ impl Server {
             bearer.set_sensitive(true);
             headers.insert(AUTHORIZATION, bearer);
         }
-        // It fails only if the program has chosen a provider already, which will do as well.
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds without CMake")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = Client::builder()
-            .user_agent(concat!("clew/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers)
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(Duration::from_secs(10));
-        if url.scheme() == "http" {
-            // Plain HTTP must work on a machine with no certificates.
-            builder = builder.tls_certs_only([]);
-        }
-        if url.host_str().is_some_and(|host| matches!(host, "localhost" | "127.0.0.1" | "[::1]")) {
-            builder = builder.no_proxy();
-        }
+        let builder = client_for(&url).default_headers(headers).redirect(reqwest::redirect::Policy::none());
         Ok((builder.build().map_err(|error| self.failure("cannot be reached", &error))?, url))
     }
 
@@ -172,6 +158,24 @@ impl Server {
         Error::new(Code::ModelUnreachable, format!("the model server at {} {what}: {cause}", self.address()))
             .with_help("check that it is running, and CLEW_LLM_URL")
     }
+}
+
+/// What all of Clew's HTTP clients share.
+pub(super) fn client_for(url: &Url) -> ClientBuilder {
+    // It fails only if the program has chosen a provider already, which will do as well.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds without CMake")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut builder = Client::builder()
+        .user_agent(concat!("clew/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(Duration::from_secs(10));
+    if url.scheme() == "http" {
+        // Plain HTTP must work on a machine with no certificates.
+        builder = builder.tls_certs_only([]);
+    }
+    if url.host_str().is_some_and(|host| matches!(host, "localhost" | "127.0.0.1" | "[::1]")) {
+        builder = builder.no_proxy();
+    }
+    builder
 }
 
 /// Servers echo a key that they refuse. Taken out here, it can reach no error, trace or cache.

@@ -8,6 +8,7 @@ mod filter;
 pub(crate) mod lookup;
 mod neighbors;
 mod path;
+pub(crate) mod ranking;
 mod rows;
 pub(crate) mod schema;
 pub(crate) mod snippet;

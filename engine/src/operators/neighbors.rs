@@ -7,7 +7,7 @@ use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeRef, NodeSet, Run, S
 use foldhash::{HashMap, HashSet};
 
 use super::rows::Row;
-use super::{Page, Rows, Scope, Selection};
+use super::{Page, Rows, Scope, Selection, ranking};
 use crate::Result;
 
 /// `OUT` or `IN`, `VIA` and `HOPS`: which edges to follow, and how far.
@@ -33,19 +33,18 @@ pub(crate) fn neighbors(
     selection: &Selection,
 ) -> Result<Rows> {
     let (mut rows, Selection { kinds, filter, page }) = (Rows { linked: true, ..Rows::default() }, selection);
-    let terms = rank_by.map(analyzer::query_terms);
     if walk.hops == (1..=1) {
         let fan = Fan::read(scope, starts, Hop { node_kinds: kinds.as_deref(), ..walk.hop() })?;
         // A condition can drop any row, so then the page is not known in advance.
         let early = if filter.is_none() { *page } else { Page::default() };
-        (rows.rows, rows.total) = fan.page(scope, terms.as_deref(), early)?;
-        rows.terms = terms;
+        (rows.rows, rows.total) = fan.page(scope, rank_by, early)?;
+        rows.terms = rank_by.map(analyzer::query_terms);
         if filter.is_none() {
             return Ok(rows);
         }
     } else {
         rows.rows = within_hops(scope, starts, walk, selection)?;
-        terms.map_or(Ok(()), |terms| rows.rank(scope, terms))?;
+        rank_by.map_or(Ok(()), |text| rows.rank(scope, text))?;
     }
     filter.as_ref().map_or(Ok(()), |filter| rows.filter(scope, filter))?;
     rows.total = Some(rows.rows.len());
@@ -80,23 +79,18 @@ impl Fan {
     }
 
     /// One page of the distinct neighbours, and how many there are in all.
-    fn page(
-        &self,
-        scope: Scope<'_>,
-        terms: Option<&[String]>,
-        page: Page,
-    ) -> Result<(Vec<Row>, Option<usize>)> {
+    fn page(&self, scope: Scope<'_>, rank_by: Option<&str>, page: Page) -> Result<(Vec<Row>, Option<usize>)> {
         let mut distinct = self.neighbors.clone();
         if self.runs.len() > 1 {
             let mut set = NodeSet::new(scope.view);
             distinct.retain(|&node| set.insert(node));
-            if terms.is_some() && self.runs.len() > 2 && distinct.len() > 1000 {
+            if rank_by.is_some() && self.runs.len() > 2 && distinct.len() > 1000 {
                 distinct = set.to_vec();
             }
         }
         let total = distinct.len();
-        let mut rows: Vec<Row> = match terms {
-            Some(terms) => ranked(scope, distinct, terms, page.end())?.into_iter().map(Row::from).collect(),
+        let mut rows: Vec<Row> = match rank_by {
+            Some(text) => ranked(scope, distinct, text, page.end())?.into_iter().map(Row::from).collect(),
             None => distinct.into_iter().take(page.end()).map(Row::from).collect(),
         };
         page.cut(&mut rows);
@@ -137,13 +131,14 @@ impl Fan {
 }
 
 /// The best `k` of `nodes`. Those that match nothing follow, in order of creation.
-fn ranked(scope: Scope<'_>, mut nodes: Vec<NodeRef>, terms: &[String], k: usize) -> Result<Vec<Scored>> {
+fn ranked(scope: Scope<'_>, mut nodes: Vec<NodeRef>, text: &str, k: usize) -> Result<Vec<Scored>> {
     nodes.sort();
-    let scores = scope.view.scorer(terms, scope.settings.bm25())?.scores(&nodes)?;
-    let scored = || nodes.iter().zip(&scores).map(|(&node, &score)| Scored { node, score });
-    let mut best: Vec<_> = scored().filter(|one| one.score > 0.0).collect();
+    let mut best = ranking::matches(scope, text, &nodes)?;
+    let unmatched = nodes.iter().filter(|&&node| best.binary_search_by_key(&node, |one| one.node).is_err());
+    let rest: Vec<_> =
+        unmatched.take(k.saturating_sub(best.len())).map(|&node| Scored { node, score: 0.0 }).collect();
     scope.view.rank(&mut best, k)?;
-    best.extend(scored().filter(|one| one.score == 0.0).take(k - best.len()));
+    best.extend(rest);
     Ok(best)
 }
 

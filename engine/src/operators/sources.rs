@@ -1,21 +1,37 @@
 //! The sources that follow no edge: SEARCH, NODES and EDGES.
 
-use clewdb_storage::{Direction, Hop, NodeRef, analyzer};
+use clewdb_storage::{Direction, Hop, NodeRef, Scored, analyzer};
 use foldhash::HashSet;
 
-use super::{Page, Rows, Scope, Selection};
+use super::{Page, Rows, Scope, Selection, ranking};
 use crate::Result;
+use crate::settings::Ranking;
 
 /// The best matches of `text`.
 pub(crate) fn search(scope: Scope<'_>, text: &str, selection: &Selection) -> Result<Rows> {
     let terms = analyzer::query_terms(text);
+    if scope.settings.ranking != Ranking::Lexical {
+        let all = ranking::everything(scope, text, selection.kinds.as_deref())?;
+        return deepen(scope, Rows { terms: Some(terms), ..Rows::default() }, selection, |depth| {
+            ranking::best(scope.view, &all, None, depth)
+        });
+    }
     let scorer = scope.view.scorer(&terms, scope.settings.bm25())?;
-    let mut rows = Rows { terms: Some(terms), ..Rows::default() };
-    // The index knows nothing of properties, so a condition is met by looking ever further down the ranking.
+    let rows = Rows { terms: Some(terms), ..Rows::default() };
+    deepen(scope, rows, selection, |depth| Ok(scorer.top(depth, selection.kinds.as_deref())?))
+}
+
+/// An index knows nothing of properties, so a condition is met by looking ever further down the ranking.
+fn deepen(
+    scope: Scope<'_>,
+    mut rows: Rows,
+    selection: &Selection,
+    top: impl Fn(usize) -> Result<Vec<Scored>>,
+) -> Result<Rows> {
     let (wanted, mut seen) = (selection.page.end(), 0);
     let mut depth = if selection.filter.is_some() { wanted.saturating_mul(4) } else { wanted };
     loop {
-        let top = scorer.top(depth, selection.kinds.as_deref())?;
+        let top = top(depth)?;
         rows.extend_passing(
             scope,
             top[seen..].iter().map(|&hit| hit.into()),

@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use clewdb_query::SetOperation;
-use clewdb_storage::Scored;
+use clewdb_storage::analyzer;
 use foldhash::HashMap;
 
 use super::rows::Row;
-use super::{Cells, Field, Filter, Item, RowKind, Rows, Scope};
+use super::{Cells, Field, Filter, Item, RowKind, Rows, Scope, ranking};
 use crate::{Error, Result, Value};
 
 impl Rows {
@@ -39,13 +39,11 @@ impl Rows {
         Ok(())
     }
 
-    /// Orders nodes by their BM25 score for `terms`. Those that match nothing follow, in the order that they had.
-    pub fn rank(&mut self, scope: Scope<'_>, terms: Vec<String>) -> Result<()> {
+    /// Orders nodes by how well they match `text`. Those that match nothing follow, in the order that they had.
+    pub fn rank(&mut self, scope: Scope<'_>, text: &str) -> Result<()> {
         let mut nodes = self.nodes_for("RANK BY")?;
         nodes.sort();
-        let scores = scope.view.scorer(&terms, scope.settings.bm25())?.scores(&nodes)?;
-        let scored = nodes.into_iter().zip(scores).map(|(node, score)| Scored { node, score });
-        let mut matches: Vec<_> = scored.filter(|one| one.score > 0.0).collect();
+        let mut matches = ranking::matches(scope, text, &nodes)?;
         scope.view.rank(&mut matches, usize::MAX)?;
         let places: HashMap<_, _> =
             matches.iter().enumerate().map(|(at, one)| (Item::Node(one.node), at)).collect();
@@ -53,7 +51,7 @@ impl Rows {
             .iter_mut()
             .for_each(|row| row.score = places.get(&row.item).map_or(0.0, |&at| matches[at].score));
         self.rows.sort_by_cached_key(|row| places.get(&row.item).copied().unwrap_or(usize::MAX));
-        self.terms = Some(terms);
+        self.terms = Some(analyzer::query_terms(text));
         Ok(())
     }
 

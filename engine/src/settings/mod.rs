@@ -139,6 +139,10 @@ impl Setting {
 impl Settings {
     /// These settings, overridden by those that the database stores.
     pub fn with_stored(mut self, view: &View) -> Result<Self> {
+        // Vectors that exist are used and kept up, even if a `WITH` made them.
+        if let Some(space) = view.vector_space() {
+            self.embeddings = crate::models::origin(space).0;
+        }
         for (name, value) in SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default() {
             // A later release may have stored a setting that this one lacks, and which then has nothing to affect.
             if let Some(setting) = TABLE.iter().find(|setting| setting.name == name) {

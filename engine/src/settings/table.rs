@@ -16,10 +16,21 @@ choice!(
     Answerer { Evidence = "evidence", Llm = "llm" }
 );
 prompt_choice!(QaPrompt { Conversational = "conversational", Brief = "brief", Terse = "terse" });
+choice!(Embeddings { Off = "off", Local = "local", Api = "api" });
+choice!(Ranking { Lexical = "lexical", Dense = "dense", Hybrid = "hybrid" });
+choice!(Retriever { Explore = "explore", Chunks = "chunks", Triplets = "triplets" });
 
 settings! {
     /// The most tokens in a chunk. A token is a word, a punctuation mark or an ideograph.
     chunk_size: usize = 512, Build, 16..=1_000_000;
+    /// What gives nodes their vectors: a model in the process, or the server's. Unless set, what made those stored.
+    embeddings: Embeddings = Embeddings::Off, Build;
+    /// The embedding model: a folder or a name on the Hugging Face hub for `local`, the server's name for `api`.
+    embedding_model: String = "auto".into(), Build;
+    /// Whether SEARCH and RANK BY go by words, by vectors or by both.
+    ranking: Ranking = Ranking::Lexical, Retrieve;
+    /// The share of a hybrid score that comes from vectors.
+    hybrid_dense: f64 = 0.5, Retrieve, 0.0..=1.0;
     /// How slowly the repeats of a word stop adding to a BM25 score.
     bm25_k1: f64 = 1.2, Retrieve, 0.0..=10.0;
     /// How much BM25 discounts long texts.
@@ -54,6 +65,12 @@ settings! {
     explore_cover: f64 = 1.0, Retrieve, 0.0..=4.0;
     /// The weight of a node's own BM25 score.
     explore_own: f64 = 0.2, Retrieve, 0.0..=2.0;
+    /// The weight of a node's vector being near the question's.
+    explore_dense: f64 = 1.0, Retrieve, 0.0..=4.0;
+    /// How much of that is lost for being near in the same way as a chosen passage.
+    explore_fresh: f64 = 0.0, Retrieve, 0.0..=2.0;
+    /// How much more a link counts to a passage whose vector is near the question's.
+    explore_resonance: f64 = 0.0, Retrieve, 0.0..=8.0;
     /// The weight of the question naming what a passage is about.
     explore_named: f64 = 0.27, Retrieve, 0.0..=2.0;
     /// The weight of the question and a passage sharing a name of several words.
@@ -78,7 +95,9 @@ settings! {
     explore_hop: f64 = 0.5, Retrieve, 0.0..=1.0;
     /// The weight of the question spelling out the type of an edge or node on the way.
     explore_cue: f64 = 0.8, Retrieve, 0.0..=4.0;
-    /// How many passages or other nodes ASK reads.
+    /// What finds the evidence: the policy, the chunks most like the question, or the edges most like it.
+    retriever: Retriever = Retriever::Explore, Answer;
+    /// How many passages, other nodes or triplets ASK reads.
     top_k: usize = 5, Answer, 1..=1000;
     /// What makes an answer of the evidence; `evidence` quotes its sentences. It is `llm` where a model is named.
     answerer: Answerer = Answerer::Evidence, Answer;

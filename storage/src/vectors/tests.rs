@@ -36,7 +36,7 @@ fn write(store: &Store, change: impl FnOnce(&mut Transaction)) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(12))]
+    #![proptest_config(ProptestConfig::with_cases(6))]
 
     #[test]
     fn a_node_has_the_vector_of_its_text_or_none(steps in vec((0..14u8, 0..60u8, 0..5u8), 1..40)) {

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use wide::{i16x16, i32x8};
 use xxhash_rust::xxh3::Xxh3;
 
 const ONE: f32 = i16::MAX as f32;
@@ -33,13 +34,21 @@ impl Vector {
     }
 }
 
-/// The compiler turns this loop into multiply-and-add instructions that every 64-bit processor has.
+/// For unit vectors no sum passes 2^30 by much. Wrapping only spares damaged ones a panic.
 #[inline]
 pub(super) fn cosine(a: &[u8], b: &[u8]) -> f32 {
-    let part = |bytes: &[u8; 2]| i32::from(i16::from_le_bytes(*bytes));
-    let products = a.as_chunks().0.iter().zip(b.as_chunks().0).map(|(a, b)| part(a) * part(b));
-    // For unit vectors the sum stays near 2^30 at most. Wrapping only spares damaged ones a panic.
-    (products.fold(0, i32::wrapping_add) as f32 / (ONE * ONE)).clamp(-1.0, 1.0)
+    let part = |bytes: &[u8; 2]| i16::from_le_bytes(*bytes);
+    let lanes =
+        |bytes: &[u8; 32]| i16x16::from_array(std::array::from_fn(|at| part(&bytes.as_chunks().0[at])));
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks(), b.as_chunks());
+    let sums = a.iter().zip(b).fold(i32x8::ZERO, |sums, (a, b)| sums + lanes(a).dot(lanes(b)));
+    let rest = a_rest
+        .as_chunks()
+        .0
+        .iter()
+        .zip(b_rest.as_chunks().0)
+        .map(|(a, b)| i32::from(part(a)) * i32::from(part(b)));
+    (sums.to_array().into_iter().chain(rest).fold(0, i32::wrapping_add) as f32 / (ONE * ONE)).clamp(-1.0, 1.0)
 }
 
 /// Stands for a node's name and text, which are all that its vector depends on.

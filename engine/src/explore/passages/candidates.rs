@@ -4,11 +4,12 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeKind, NodeRef};
+use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeKind, NodeRef, Vector};
 use foldhash::{HashMap, HashSet};
 
 use super::matches::Matches;
 use crate::Result;
+use crate::embed::Query;
 use crate::explore::Question;
 use crate::extract::builtin::words::Words;
 use crate::extract::graph::schema;
@@ -16,6 +17,8 @@ use crate::operators::{Filter, Scope};
 
 /// How many of the best matches are candidates from the start.
 const POOL: usize = 40;
+/// And how many of the chunks whose vectors are nearest.
+const NEAREST: usize = 20;
 /// An entity with more chunks than this links only to those among the best matches.
 const HUB: usize = 80;
 /// What a name counts for if it is in lower case where others have capitals, or lies inside a longer name.
@@ -32,6 +35,9 @@ pub(super) struct Candidate {
     pub node: NodeRef,
     /// Its BM25 score. This and all others are shares of the best match's.
     pub total: f32,
+    /// Its vector's cosine with the question's, or zero.
+    pub near: f32,
+    pub vector: Option<Vector>,
     /// The runs of the question's words that name it or something in it, and what each is worth.
     pub names: Vec<Naming>,
     /// By term; filled when first needed.
@@ -71,7 +77,7 @@ pub(super) struct Candidates<'a> {
     mentions: Option<EdgeKind>,
     chunks: f32,
     asked: HashSet<&'a str>,
-    pub matches: Matches,
+    pub matches: Matches<'a>,
     /// The BM25 scores of the first and the last of the pool.
     pub best: f32,
     floor: f32,
@@ -86,11 +92,13 @@ impl<'a> Candidates<'a> {
     pub fn new(
         scope: Scope<'a>,
         question: &'a Question<'_>,
+        query: Option<&'a Query<'a>>,
         chunk: NodeKind,
         filter: Option<&'a Filter>,
     ) -> Result<Self> {
-        let (view, matches) = (scope.view, Matches::new(scope, question, chunk)?);
+        let (view, matches) = (scope.view, Matches::new(scope, question, query, chunk)?);
         let pool = matches.best(view, filter, POOL)?;
+        let nearest = matches.nearest(view, filter, NEAREST)?;
         let mut this = Self {
             scope,
             filter,
@@ -107,7 +115,7 @@ impl<'a> Candidates<'a> {
             uses: HashMap::default(),
             links: HashMap::default(),
         };
-        for hit in &pool {
+        for hit in pool.iter().chain(&nearest) {
             this.admit(hit.node)?;
         }
         this.find_names(question)?;
@@ -123,7 +131,15 @@ impl<'a> Candidates<'a> {
         let place = passes.then_some(self.all.len());
         if passes {
             let total = self.matches.total(node) / self.best;
-            self.all.push(Candidate { node, total, names: Vec::new(), scores: Vec::new() });
+            let (vector, near) = self.matches.meaning(node).unzip();
+            self.all.push(Candidate {
+                node,
+                total,
+                near: near.unwrap_or(0.0),
+                vector,
+                names: Vec::new(),
+                scores: Vec::new(),
+            });
         }
         self.places.insert(node, place);
         Ok(place)

@@ -1,21 +1,30 @@
-//! How well each chunk matches each term of a question, by BM25 among chunks alone.
+//! How well each chunk matches each term of a question, by BM25 among chunks alone, and its meaning.
 
-use clewdb_storage::{NodeKind, NodeRef, Scored, TermScores, View};
+use clewdb_storage::{NodeKind, NodeRef, Scored, TermScores, Vector, View};
 
 use crate::Result;
+use crate::embed::Query;
 use crate::explore::Question;
-use crate::operators::{Filter, Scope};
+use crate::operators::{Filter, Scope, ranking};
 
-pub(super) struct Matches {
+pub(super) struct Matches<'a> {
     terms: Vec<TermScores>,
     /// By node, the sum over the terms.
     totals: Vec<f32>,
     /// Every chunk that holds a term.
     matching: Vec<Scored>,
+    query: Option<&'a Query<'a>>,
+    /// The chunks whose cosine with the question is above zero.
+    near: Vec<Scored>,
 }
 
-impl Matches {
-    pub fn new(scope: Scope<'_>, question: &Question<'_>, chunk: NodeKind) -> Result<Self> {
+impl<'a> Matches<'a> {
+    pub fn new(
+        scope: Scope<'_>,
+        question: &Question<'_>,
+        query: Option<&'a Query<'a>>,
+        chunk: NodeKind,
+    ) -> Result<Self> {
         let (mut terms, mut totals) = (Vec::new(), vec![0.0; scope.view.node_bound() as usize]);
         let mut matching = Vec::new();
         for term in &question.terms {
@@ -31,7 +40,9 @@ impl Matches {
             terms.push(term);
         }
         matching.iter_mut().for_each(|hit| hit.score = totals[hit.node.0 as usize]);
-        Ok(Self { terms, totals, matching })
+        let mut near = query.map_or(Ok(Vec::new()), |query| query.similarities(Some(&[chunk])))?;
+        near.retain(|hit| hit.score > 0.0);
+        Ok(Self { terms, totals, matching, query, near })
     }
 
     pub fn total(&self, chunk: NodeRef) -> f32 {
@@ -51,17 +62,17 @@ impl Matches {
 
     /// The `count` best chunks that pass `filter`, in order.
     pub fn best(&self, view: &View, filter: Option<&Filter>, count: usize) -> Result<Vec<Scored>> {
-        let (mut best, mut seen, mut depth) = (Vec::new(), 0, count);
-        while best.len() < count && seen < self.matching.len() {
-            let mut ranked = self.matching.clone();
-            view.rank(&mut ranked, depth)?;
-            for &hit in &ranked[seen..] {
-                if best.len() < count && filter.map_or(Ok(true), |filter| filter.accepts(view, hit.node))? {
-                    best.push(hit);
-                }
-            }
-            (seen, depth) = (depth, depth.saturating_mul(8));
-        }
-        Ok(best)
+        ranking::best(view, &self.matching, filter, count)
+    }
+
+    /// The `count` chunks that pass `filter` and are nearest to the question's vector, in order.
+    pub fn nearest(&self, view: &View, filter: Option<&Filter>, count: usize) -> Result<Vec<Scored>> {
+        ranking::best(view, &self.near, filter, count)
+    }
+
+    /// A chunk's vector, and its cosine with the question's unless that is negative.
+    pub fn meaning(&self, chunk: NodeRef) -> Option<(Vector, f32)> {
+        let query = self.query.as_ref()?;
+        query.vector_of(chunk).map(|vector| (vector.clone(), query.vector.similarity(&vector).max(0.0)))
     }
 }

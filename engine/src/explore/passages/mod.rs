@@ -1,18 +1,19 @@
 //! Grows a set of passages that answers a question together.
 //!
 //! A passage is worth what it adds to the set: the question's terms that it matches better than any passage so far,
-//! being named by the question, and a link from a passage already chosen. Choosing the first alone goes wrong often,
+//! being near it in meaning, being named by it, and a link from a passage already chosen. Choosing the first alone goes wrong often,
 //! so several are tried, each with its best second. The best pair then grows one passage at a time.
 
 mod candidates;
 mod matches;
 
-use clewdb_storage::{NodeKind, Scored};
+use clewdb_storage::NodeKind;
 use foldhash::{HashMap, HashSet};
 
 use self::candidates::{Candidate, Candidates, Link};
 use super::{Pick, Question};
 use crate::Result;
+use crate::embed::Query;
 use crate::operators::{Filter, Scope};
 
 /// What each pick counts for, against the one before.
@@ -49,11 +50,12 @@ struct Search<'a> {
 pub(super) fn explore(
     scope: Scope<'_>,
     question: &Question<'_>,
+    query: Option<&Query<'_>>,
     chunk: NodeKind,
     filter: Option<&Filter>,
     count: usize,
 ) -> Result<Vec<Pick>> {
-    let candidates = Candidates::new(scope, question, chunk, filter)?;
+    let candidates = Candidates::new(scope, question, query, chunk, filter)?;
     let mut search = Search { scope, question, candidates, rivals: HashMap::default() };
     let mut chain = search.best_pair()?;
     while chain.picks.len() < count.min(scope.settings.explore_depth) {
@@ -68,14 +70,11 @@ pub(super) fn explore(
     }
     let (Candidates { matches, best, .. }, mut picks) = (&search.candidates, chain.picks);
     if picks.len() < count {
-        let taken: HashSet<_> = picks.iter().map(|pick| pick.node).collect();
+        let mut taken: HashSet<_> = picks.iter().map(|pick| pick.node).collect();
         let rest =
-            matches.best(scope.view, filter, count)?.into_iter().filter(|hit| !taken.contains(&hit.node));
-        picks.extend(
-            rest.map(|Scored { node, score }| {
-                Pick::new(node, scope.settings.explore_own as f32 * score / best)
-            }),
-        );
+            [matches.best(scope.view, filter, count)?, matches.nearest(scope.view, filter, count)?].concat();
+        let own = |node| Pick::new(node, scope.settings.explore_own as f32 * matches.total(node) / best);
+        picks.extend(rest.iter().filter(|hit| taken.insert(hit.node)).map(|hit| own(hit.node)));
     }
     picks.truncate(count);
     // Scaled by how much of the question the best match explains, scores compare with those of typed nodes.
@@ -125,13 +124,18 @@ impl Search<'_> {
         let settings = self.scope.settings;
         let [cover, own, synergy] =
             [settings.explore_cover, settings.explore_own, settings.explore_synergy].map(|w| w as f32);
+        let [dense, fresh, resonance] =
+            [settings.explore_dense, settings.explore_fresh, settings.explore_resonance].map(|w| w as f32);
         let mut best: Vec<(usize, f32)> = Vec::new();
         for place in (0..self.candidates.all.len()).filter(|place| count > 0 && !chain.places.contains(place))
         {
             let candidate = &self.candidates.all[place];
             let link = chain.links.get(&place).map_or(0.0, |link| link.strength);
-            let fixed =
-                own * candidate.total + naming(candidate, chain) + self.rivals.get(&place).unwrap_or(&0.0);
+            let near = (candidate.near - fresh * self.echo(candidate, chain)).max(0.0);
+            let fixed = own * candidate.total
+                + (dense + link * resonance) * near
+                + naming(candidate, chain)
+                + self.rivals.get(&place).unwrap_or(&0.0);
             let worth = |gain: f32| cover * gain + fixed + link * (1.0 + synergy * gain);
             // A passage cannot add more than its own score, which spares most of them the look at each term.
             let least = best.get(count - 1).map_or(f32::MIN_POSITIVE, |(_, least)| *least);
@@ -152,6 +156,15 @@ impl Search<'_> {
             }
         }
         Ok(best)
+    }
+
+    /// How much of a candidate's nearness to the question runs through a passage of `chain`.
+    fn echo(&self, candidate: &Candidate, chain: &Chain) -> f32 {
+        let through = |&place: &usize| {
+            let Candidate { near, vector, .. } = &self.candidates.all[place];
+            Some(near * vector.as_ref()?.similarity(candidate.vector.as_ref()?))
+        };
+        chain.places.iter().filter_map(through).fold(0.0, f32::max)
     }
 
     fn add(&mut self, chain: &mut Chain, place: usize, worth: f32) {

@@ -14,14 +14,17 @@ use foldhash::HashMap;
 use self::routes::{Route, Walker};
 use super::{Pick, Question};
 use crate::Result;
+use crate::embed::Query;
 use crate::extract::graph::schema;
-use crate::operators::{Filter, Scope};
+use crate::operators::{Filter, Scope, ranking};
 
 /// What a named node is worth itself: little if the question asks something of it, and most if it only names it.
 const ASKED_OF: f32 = 0.6;
 const ONLY_NAMED: f32 = 1.3;
 /// How much more a node counts for having the type that is asked for.
 const ASKED_KIND: f32 = 1.5;
+/// What nearness in meaning counts for here, against passages: edges say more than the short texts of such nodes.
+const MEANING: f32 = 0.2;
 
 #[derive(Clone, Copy)]
 pub(super) struct Kinds<'a> {
@@ -45,6 +48,7 @@ struct Reach {
 pub(super) fn explore(
     scope: Scope<'_>,
     question: &Question<'_>,
+    query: Option<&Query<'_>>,
     kinds: Kinds<'_>,
     filter: Option<&Filter>,
     count: usize,
@@ -98,6 +102,11 @@ pub(super) fn explore(
         scorers.push((view.scorer(terms, settings.bm25())?, weight as f32 / whole));
     }
     let asked_kinds = asked.map_or(&[][..], |asked| &cues[asked].node_kinds);
+    let mut near = query.map_or(Ok(Vec::new()), |query| query.similarities(Some(kinds.wanted)))?;
+    near.retain(|hit| hit.score > 0.0);
+    let meaning = |node| {
+        query.map_or(0.0, |query| MEANING * settings.explore_dense as f32 * query.similarity(node).max(0.0))
+    };
     let mut depth = count.max(100);
     let mut passed = loop {
         let (mut nodes, mut more) = (scores.keys().copied().collect::<Vec<_>>(), false);
@@ -106,6 +115,8 @@ pub(super) fn explore(
             more |= top.len() >= depth;
             nodes.extend(top.iter().map(|hit| hit.node));
         }
+        more |= near.len() > depth;
+        nodes.extend(ranking::best(view, &near, None, depth)?.iter().map(|hit| hit.node));
         nodes.sort_unstable();
         nodes.dedup();
         let by_text = [scorers[0].0.scores(&nodes)?, scorers[1].0.scores(&nodes)?];
@@ -114,7 +125,7 @@ pub(super) fn explore(
             let kind = view.head(node)?.kind;
             let text = by_text[0][at] * scorers[0].1 + by_text[1][at] * scorers[1].1;
             let fit = if asked_kinds.contains(&kind) { ASKED_KIND } else { 1.0 };
-            let score = fit * (scores.get(&node).unwrap_or(&0.0) + text);
+            let score = fit * (scores.get(&node).unwrap_or(&0.0) + text + meaning(node));
             ranked.extend(kinds.wanted.contains(&kind).then_some(Scored { node, score }));
         }
         view.rank(&mut ranked, if filter.is_some() { usize::MAX } else { count })?;

@@ -8,14 +8,11 @@ use std::collections::BTreeMap;
 use clewdb_storage::{Direction, EdgeRef, Hop, Node, NodeRef, Properties, Transaction, Value, View};
 use foldhash::{HashMap, HashSet};
 
+use super::schema::{PHRASES, SUPPORT};
 use super::tables::{CHUNKS, ChunkRow};
 use super::{Change, schema};
 use crate::Result;
 use crate::extract::facts::{Name, preference};
-
-/// The properties of a relation: two lists of the same length.
-const PHRASES: &str = "phrases";
-const SUPPORT: &str = "chunks";
 
 /// What the changed chunks say of one entity.
 #[derive(Default)]

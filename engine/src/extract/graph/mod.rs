@@ -31,6 +31,9 @@ pub(crate) mod schema {
     pub const ABOUT: &str = "about";
     pub const MENTIONS: &str = "mentions";
     pub const RELATED_TO: &str = "related_to";
+    /// The properties of a relation: two lists of the same length.
+    pub const PHRASES: &str = "phrases";
+    pub const SUPPORT: &str = "chunks";
     /// Where a chunk lies in the text of its document.
     pub const BYTE_START: &str = "byte_start";
     pub const BYTE_END: &str = "byte_end";

@@ -1,0 +1,66 @@
+//! The retrievers: what ASK reads for a question.
+
+use clewdb_storage::{NodeKind, NodeRef, Scored};
+
+use super::triplets;
+use crate::Result;
+use crate::embed::Query;
+use crate::explore::{self, Exploration, Pick, Question};
+use crate::extract::graph::schema;
+use crate::operators::{Scope, Selection, ranking};
+use crate::settings::{Ranking, Retriever};
+
+pub(super) fn run(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
+    let (name, mut picks) = match scope.settings.retriever {
+        Retriever::Explore => return explore::run(scope, question, selection),
+        Retriever::Chunks => ("chunks", chunks(scope, question, selection)?),
+        Retriever::Triplets => ("triplets", triplets::retrieve(scope, question, selection)?),
+    };
+    let first = picks.first().map_or(1.0, |pick| pick.score);
+    picks.iter_mut().for_each(|pick| pick.worth = pick.score / first);
+    Exploration::of_picks(scope.view, ("retriever", name), picks)
+}
+
+/// The chunks most like the question or, in a graph that has none, the nodes.
+fn chunks(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Vec<Pick>> {
+    let view = scope.view;
+    let chunk =
+        view.node_kind(schema::CHUNK).filter(|&chunk| view.node_count(chunk).is_ok_and(|count| count > 0));
+    let kinds = selection.kinds.as_deref().or(chunk.as_ref().map(std::slice::from_ref));
+    let likeness = Likeness::new(scope, question, kinds)?;
+    let mut best = ranking::best(view, &likeness.scores, selection.filter.as_ref(), selection.page.end())?;
+    selection.page.cut(&mut best);
+    best.into_iter().map(|hit| pick(scope, question, hit.node, hit.score)).collect()
+}
+
+/// A pick, with the words of the question that its node holds.
+pub(super) fn pick(scope: Scope<'_>, question: &Question<'_>, node: NodeRef, score: f32) -> Result<Pick> {
+    let mut pick = Pick::new(node, score);
+    for (at, term) in question.terms.iter().enumerate() {
+        let scorer = scope.view.scorer(std::slice::from_ref(term), scope.settings.bm25())?;
+        pick.words.extend((scorer.scores(&[node])?[0] > 0.0).then(|| question.spelling(at)));
+    }
+    Ok(pick)
+}
+
+/// How like the question nodes are, up to 1: by their vectors where there are some, and else by their words.
+/// `ranking = hybrid` asks for both.
+pub(super) struct Likeness<'a> {
+    /// Those above zero.
+    pub scores: Vec<Scored>,
+    pub query: Option<Query<'a>>,
+}
+
+impl<'a> Likeness<'a> {
+    pub fn new(scope: Scope<'a>, question: &Question<'_>, kinds: Option<&[NodeKind]>) -> Result<Self> {
+        let (query, text) = (Query::if_possible(scope, question.text)?, question.text);
+        let mut scores = match &query {
+            Some(query) if scope.settings.ranking != Ranking::Hybrid => query.similarities(kinds)?,
+            _ => ranking::matches(scope, text, &scope.view.nodes(kinds)?)?,
+        };
+        scores.retain(|one| one.score > 0.0);
+        let best = scores.iter().map(|one| one.score).fold(1.0, f32::max);
+        scores.iter_mut().for_each(|one| one.score /= best);
+        Ok(Self { scores, query })
+    }
+}

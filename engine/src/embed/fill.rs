@@ -1,0 +1,172 @@
+//! Embeds the nodes that have no vector. The model runs between commits, with no lock or view held.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use clewdb_storage::{Content, NodeRef, Store, Vector, View};
+use foldhash::HashMap;
+
+use super::wording;
+use crate::job::Job;
+use crate::models::{Caller, Download, Encoder};
+use crate::settings::{Embeddings, Settings};
+use crate::{Result, parallel};
+
+/// The texts of one call to a model. With the longest texts, that is still within what OpenAI takes at once.
+pub(super) const CALL: usize = 32;
+/// The texts of one commit, which is the most that a kill can lose.
+const COMMIT: usize = 32 * CALL;
+
+/// Vectors that several graphs share, by model and content, so that none embeds what another has.
+#[derive(Default)]
+pub(crate) struct Shelf(Mutex<HashMap<(u128, Content), Vector>>);
+
+impl Shelf {
+    /// Adds all the vectors of a graph.
+    #[allow(dead_code, reason = "for TUNE")]
+    pub fn stock(&self, view: &View) {
+        if let Some(space) = view.vector_space() {
+            let vectors = view.vectors_by_content(|_| true);
+            let mut shelf = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            shelf.extend(vectors.map(|(content, vector)| ((space.fingerprint, content), vector)));
+        }
+    }
+}
+
+/// The nodes that say the same, and so share a vector.
+struct Twins {
+    content: Content,
+    /// That of the first.
+    id: String,
+    nodes: Vec<NodeRef>,
+}
+
+/// The model that `settings` name, if any: downloaded where need be, and checked against the stored vectors.
+/// A statement calls it before it writes, so that a wrong model changes nothing.
+pub(crate) fn prepare<'a>(
+    store: &Store,
+    settings: &'a Settings,
+    job: &'a Job,
+    download: Download,
+) -> Result<Option<Encoder<'a>>> {
+    if settings.embeddings == Embeddings::Off {
+        return Ok(None);
+    }
+    let space = match store.view() {
+        Err(clewdb_storage::Error::Missing(_)) => None,
+        view => view?.vector_space().cloned(),
+    };
+    Encoder::new(Caller { job, settings }, space.as_ref(), download).map(Some)
+}
+
+/// Gives a vector to every node that lacks one, unless embeddings are off. No text is embedded if the graph or the
+/// `shelf` has its vector, and new ones go on the shelf. What is done before a failure stays.
+pub(crate) fn fill(store: &Store, settings: &Settings, job: &Job, shelf: Option<&Shelf>) -> Result<()> {
+    if settings.embeddings == Embeddings::Off {
+        return Ok(());
+    }
+    let (all, mut known) = survey(&*store.view()?, job)?;
+    if all.is_empty() {
+        return Ok(());
+    }
+    let Some(encoder) = prepare(store, settings, job, Download::Forbidden)? else { return Ok(()) };
+    // Graphs that fill at once take turns, or each would embed the texts that they share.
+    let mut shelf = shelf.map(|shelf| shelf.0.lock().unwrap_or_else(PoisonError::into_inner));
+    let (mut ready, mut open) = (Vec::new(), Vec::new());
+    for twins in &all {
+        let shelved = || shelf.as_ref()?.get(&(encoder.fingerprint, twins.content)).cloned();
+        match known.remove(&twins.content).or_else(shelved) {
+            Some(vector) => ready.push((twins, vector)),
+            None => open.push(twins),
+        }
+    }
+    let filler = Filler { store, settings, job, encoder, done: AtomicU64::new(0), total: open.len() as u64 };
+    filler.commit(&ready)?;
+    for batch in open.chunks(COMMIT) {
+        let (made, outcome) = filler.embed(&filler.texts(batch)?);
+        filler.commit(&made)?;
+        if let Some(shelf) = &mut shelf {
+            shelf.extend(
+                made.into_iter().map(|(twins, vector)| ((filler.encoder.fingerprint, twins.content), vector)),
+            );
+        }
+        outcome?;
+    }
+    Ok(())
+}
+
+/// The nodes without a vector, and the vectors that the graph holds for their contents.
+fn survey(view: &View, job: &Job) -> Result<(Vec<Twins>, HashMap<Content, Vector>)> {
+    let (mut all, mut places) = (Vec::new(), HashMap::default());
+    for number in view.nodes_without_vector()? {
+        job.check()?;
+        let node = view.node(number)?;
+        let content = Content::new(&node.name, &node.text);
+        let place = *places.entry(content).or_insert(all.len());
+        all.extend((place == all.len()).then(|| Twins { content, id: node.id, nodes: Vec::new() }));
+        all[place].nodes.push(number);
+    }
+    let known =
+        (!all.is_empty()).then(|| view.vectors_by_content(|content| places.contains_key(&content)).collect());
+    Ok((all, known.unwrap_or_default()))
+}
+
+struct Filler<'a> {
+    store: &'a Store,
+    settings: &'a Settings,
+    job: &'a Job,
+    encoder: Encoder<'a>,
+    done: AtomicU64,
+    total: u64,
+}
+
+type Made<'a> = Vec<(&'a Twins, Vector)>;
+
+impl Filler<'_> {
+    /// A node that has changed since the survey is left to the statement that changed it.
+    fn texts<'a>(&self, batch: &[&'a Twins]) -> Result<Vec<(&'a Twins, String)>> {
+        let (view, mut texts) = (self.store.view()?, Vec::new());
+        for &twins in batch {
+            let node = view.find(&twins.id)?.map(|node| view.node(node)).transpose()?;
+            let same = node.filter(|node| Content::new(&node.name, &node.text) == twins.content);
+            texts.extend(same.map(|node| (twins, wording(&node))));
+        }
+        Ok(texts)
+    }
+
+    /// The vectors that were made, even if a call failed: they may have been paid for.
+    fn embed<'a>(&self, texts: &[(&'a Twins, String)]) -> (Made<'a>, Result<()>) {
+        let (threads, size) = match self.encoder.is_local() {
+            true => (parallel::cores(), 1),
+            false => (self.settings.concurrency, CALL),
+        };
+        let calls: Vec<_> = texts.chunks(size).collect();
+        let made = Mutex::new(Vec::new());
+        let outcome = parallel::map(&calls, threads, |call| {
+            self.job.progress(
+                "embedding",
+                self.done.fetch_add(call.len() as u64, Relaxed),
+                Some(self.total),
+            )?;
+            let texts: Vec<_> = call.iter().map(|(_, text)| text.as_str()).collect();
+            let vectors = self.encoder.encode(&texts, calls.len() > 1)?;
+            let mut made = made.lock().unwrap_or_else(PoisonError::into_inner);
+            made.extend(call.iter().map(|(twins, _)| *twins).zip(vectors));
+            Ok(())
+        });
+        (made.into_inner().unwrap_or_else(PoisonError::into_inner), outcome.map(drop))
+    }
+
+    fn commit(&self, made: &Made<'_>) -> Result<()> {
+        let Some((_, first)) = made.first() else { return Ok(()) };
+        let (space, mut transaction) = (self.encoder.space(first.width()), self.store.begin()?);
+        let (stored, mut rows) = (transaction.view().vector_space().unwrap_or(&space), Vec::new());
+        for (twins, vector) in made {
+            self.encoder.agree(stored, vector.width() as u32)?;
+            rows.extend(twins.nodes.iter().map(|&node| (node, twins.content, vector.clone())));
+        }
+        transaction.set_sync(self.settings.sync);
+        transaction.put_vectors(&space, &rows)?;
+        Ok(transaction.commit()?)
+    }
+}

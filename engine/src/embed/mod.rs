@@ -1,0 +1,14 @@
+//! Meaning, beside words: [`fill`] gives every node a vector, and a [`Query`] compares a text with them.
+
+mod fill;
+mod query;
+
+#[allow(unused_imports, reason = "for TUNE")]
+pub(crate) use self::fill::Shelf;
+pub(crate) use self::fill::{fill, prepare};
+pub(crate) use self::query::Query;
+
+/// What is embedded of a node.
+fn wording(node: &clewdb_storage::Node) -> String {
+    if node.text.is_empty() { node.name.clone() } else { format!("{}\n{}", node.name, node.text) }
+}

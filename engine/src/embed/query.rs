@@ -1,0 +1,121 @@
+//! A text's vector, and how near each node is to it.
+
+use clewdb_storage::{NodeKind, NodeRef, Scored, Vector, View};
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::wording;
+use crate::models::{Caller, Download, Encoder};
+use crate::operators::Scope;
+use crate::settings::Embeddings;
+use crate::{Code, Error, Result};
+
+/// A commit is visible before its nodes are embedded. A query embeds up to this many itself, so that it sees them.
+const MOST_PENDING: usize = 256;
+
+pub(crate) struct Query<'a> {
+    scope: Scope<'a>,
+    encoder: Encoder<'a>,
+    pub vector: Vector,
+    /// The vectors of nodes that have none stored yet.
+    pending: HashMap<NodeRef, Vector>,
+}
+
+impl<'a> Query<'a> {
+    /// For a ranking that cannot do without vectors.
+    pub fn new(scope: Scope<'a>, text: &str) -> Result<Self> {
+        let Scope { view, settings, job } = scope;
+        let missing = view.nodes_without_vector()?;
+        if settings.embeddings == Embeddings::Off
+            || (view.vector_space().is_none() && missing.len() > MOST_PENDING)
+        {
+            let message = "ranking by meaning needs vectors, and there are none or embeddings is off";
+            let help = "SET embeddings = local, or api, makes them; WITH ranking = lexical does without";
+            return Err(Error::new(Code::NoModel, message).with_help(help));
+        }
+        let encoder = Encoder::new(Caller { job, settings }, view.vector_space(), Download::Forbidden)?;
+        if encoder.is_remote() && view.is_transaction() {
+            let message = "the model's server cannot embed a text for a write or inside a transaction";
+            return Err(Error::new(Code::Transaction, message).with_help(
+                "other writers would wait for it, so find the ids first; or add WITH embeddings = off",
+            ));
+        }
+        let mut texts = vec![text.to_owned()];
+        if missing.len() > MOST_PENDING {
+            warn_of(scope, missing.len());
+        } else {
+            missing.iter().try_for_each(|&node| view.node(node).map(|node| texts.push(wording(&node))))?;
+        }
+        let mut vectors = remembered(scope, &encoder, &texts)?;
+        let pending = missing.into_iter().zip(vectors.split_off(1)).collect();
+        Ok(Self { scope, encoder, vector: vectors.remove(0), pending })
+    }
+
+    /// For a ranking that uses vectors where they exist.
+    pub fn if_possible(scope: Scope<'a>, text: &str) -> Result<Option<Self>> {
+        if scope.settings.embeddings == Embeddings::Off {
+            return Ok(None);
+        }
+        if scope.view.vector_space().is_none() {
+            let missing = scope.view.nodes_without_vector()?.len();
+            if missing > MOST_PENDING {
+                warn_of(scope, missing);
+                return Ok(None);
+            }
+        }
+        Self::new(scope, text).map(Some)
+    }
+
+    fn view(&self) -> &'a View {
+        self.scope.view
+    }
+
+    /// A node's vector.
+    pub fn vector_of(&self, node: NodeRef) -> Option<Vector> {
+        self.view().vector(node).or_else(|| self.pending.get(&node).cloned())
+    }
+
+    /// The cosine with a node; zero if it has no vector.
+    pub fn similarity(&self, node: NodeRef) -> f32 {
+        self.vector_of(node).map_or(0.0, |vector| self.vector.similarity(&vector))
+    }
+
+    /// The cosine with each node of these types that has a vector, in no order.
+    pub fn similarities(&self, kinds: Option<&[NodeKind]>) -> Result<Vec<Scored>> {
+        let mut all = self.view().similarities(&self.vector, kinds);
+        for (&node, vector) in &self.pending {
+            let kind = self.view().head(node)?.kind;
+            let is_wanted = kinds.is_none_or(|kinds| kinds.contains(&kind));
+            all.extend(is_wanted.then(|| Scored { node, score: self.vector.similarity(vector) }));
+        }
+        Ok(all)
+    }
+
+    /// The cosine with each of `texts`.
+    pub fn similarities_of(&self, texts: &[String]) -> Result<Vec<f32>> {
+        let vectors = remembered(self.scope, &self.encoder, texts)?;
+        Ok(vectors.iter().map(|vector| self.vector.similarity(vector)).collect())
+    }
+}
+
+fn warn_of(scope: Scope<'_>, missing: usize) {
+    scope.job.warn_once(format!(
+        "{missing} nodes have no vector yet, so only their words can find them; SET embeddings embeds them"
+    ));
+}
+
+/// The vectors of `texts`. A study asks the same questions in every trial, and embeds them once.
+fn remembered(scope: Scope<'_>, encoder: &Encoder<'_>, texts: &[String]) -> Result<Vec<Vector>> {
+    let memo = scope.job.models.as_ref().map(|models| &models.vectors);
+    let key = |text: &str| xxh3_128(text.as_bytes()) ^ encoder.fingerprint;
+    let mut vectors: Vec<_> = texts.iter().map(|text| memo?.get(key(text))).collect();
+    let mut open: Vec<_> = texts.iter().zip(&mut vectors).filter(|(_, vector)| vector.is_none()).collect();
+    for call in open.chunks_mut(super::fill::CALL) {
+        let made = encoder.encode(&call.iter().map(|(text, _)| text.as_str()).collect::<Vec<_>>(), false)?;
+        for ((text, place), vector) in call.iter_mut().zip(made) {
+            memo.inspect(|memo| memo.put(key(text), vector.clone()));
+            **place = Some(vector);
+        }
+    }
+    Ok(vectors.into_iter().flatten().collect())
+}

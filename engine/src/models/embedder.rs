@@ -1,0 +1,242 @@
+//! From texts to vectors: by a network in the process, by the server, or by the program's own [`Embedder`].
+
+use std::fmt;
+use std::sync::Arc;
+
+use clewdb_storage::{Space, Vector};
+use serde_json::{Value as Json, json};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::local::{self, Download, Network};
+use super::prompt::estimate_tokens;
+use super::{Caller, Models, Server, Usage};
+use crate::formats::unless_auto;
+use crate::settings::Embeddings;
+use crate::{Code, Error, Result};
+
+const LOCAL_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
+const API_MODEL: &str = "text-embedding-3-small";
+/// A text is embedded by its first so many bytes, which the common servers take whole.
+const LONGEST_TEXT: usize = 16 << 10;
+const OTHER_MODEL: &str = "use that model, or drop its vectors first with COMPACT WITH embeddings = off";
+
+/// An embedding model of the program's own, for [`Options::embedder`](crate::Options::embedder).
+///
+/// ```
+/// struct Letters;
+///
+/// impl clewdb::Embedder for Letters {
+///     fn name(&self) -> &str {
+///         "letters-1"
+///     }
+///
+///     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Box<dyn std::error::Error + Send + Sync>> {
+///         let counts = |text: &&str| ('a'..='z').map(|letter| text.matches(letter).count() as f32).collect();
+///         Ok(texts.iter().map(counts).collect())
+///     }
+/// }
+///
+/// # let folder = tempfile::tempdir()?;
+/// let db = clewdb::Options::new().embedder(Letters).open(folder.path())?;
+/// db.query("PUT NODE 'listen'; PUT NODE 'shout'", &[])?;
+/// assert_eq!(db.search("silent").with("ranking", "dense").run()?[0].id, "listen");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait Embedder: Send + Sync {
+    /// It is stored with the vectors, and an embedder of another name is refused. Change it when they would change.
+    fn name(&self) -> &str;
+
+    /// One vector for each text, in order and all of one width. Only their directions count. Several threads may
+    /// call it at once.
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Box<dyn std::error::Error + Send + Sync>>;
+}
+
+impl fmt::Debug for dyn Embedder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Embedder").field(&self.name()).finish()
+    }
+}
+
+enum Source<'a> {
+    Local(Arc<Network>),
+    Server(&'a Server),
+    Own(&'a dyn Embedder),
+}
+
+/// The embedding model that a statement's settings name.
+pub(crate) struct Encoder<'a> {
+    source: Source<'a>,
+    caller: Caller<'a>,
+    name: String,
+    pub fingerprint: u128,
+    /// That of the vectors already stored.
+    width: Option<u32>,
+}
+
+/// The setting `embeddings` and the model that made a graph's vectors.
+pub(crate) fn origin(space: &Space) -> (Embeddings, &str) {
+    match space.model.split_once(' ') {
+        Some(("local", name)) => (Embeddings::Local, name),
+        other => (Embeddings::Api, other.map_or(&space.model, |(_, name)| name)),
+    }
+}
+
+impl<'a> Encoder<'a> {
+    /// For settings with embeddings on. It is refused unless the `stored` vectors come from the same model.
+    pub fn new(caller: Caller<'a>, stored: Option<&Space>, download: Download) -> Result<Self> {
+        let Caller { job, settings } = caller;
+        let named = unless_auto(&settings.embedding_model);
+        let earlier =
+            stored.map(origin).filter(|(kind, _)| *kind == settings.embeddings).map(|(_, name)| name);
+        let (source, name) = match job.models.as_deref() {
+            _ if settings.embeddings == Embeddings::Local => {
+                let name = named.as_deref().or(earlier).unwrap_or(LOCAL_MODEL);
+                let (network, name) = local::open(name, local::Task::Embedding, download, job)?;
+                (Source::Local(network), name)
+            }
+            Some(Models { embedder: Some(own), .. }) => (Source::Own(&**own), own.name().to_owned()),
+            Some(Models { embedding_server: Some(server), embedding_model, .. }) => {
+                let name = named.as_deref().or(embedding_model.as_deref()).or(earlier);
+                (Source::Server(server), name.unwrap_or(API_MODEL).to_owned())
+            }
+            _ => {
+                let help = "set CLEW_EMBEDDING_MODEL, and CLEW_LLM_URL and CLEW_LLM_API_KEY as its server needs; \
+                            or do without vectors, with embeddings = off";
+                return Err(Error::new(Code::NoModel, "embeddings = api needs a model, and none is named")
+                    .with_help(help));
+            }
+        };
+        let fingerprint = match &source {
+            Source::Local(network) => network.fingerprint,
+            _ => xxh3_128(name.as_bytes()),
+        };
+        let this = Self { source, caller, name, fingerprint, width: stored.map(|space| space.width) };
+        stored.map_or(Ok(()), |stored| this.agree(stored, stored.width))?;
+        Ok(this)
+    }
+
+    /// The space of its vectors, which turn out to have this width.
+    pub fn space(&self, width: usize) -> Space {
+        let kind = if self.is_local() { "local" } else { "api" };
+        Space { model: format!("{kind} {}", self.name), fingerprint: self.fingerprint, width: width as u32 }
+    }
+
+    /// Fails unless its vectors, of this width, belong with those `stored`.
+    pub fn agree(&self, stored: &Space, width: u32) -> Result<()> {
+        if self.fingerprint == stored.fingerprint {
+            return self.has_width(stored.width, width);
+        }
+        let (theirs, ours) = (&stored.model, self.space(0).model);
+        let ours = if ours == *theirs { "the files that now have this name" } else { &ours };
+        let message =
+            format!("the stored vectors come from {theirs}, and cannot be compared with those of {ours}");
+        Err(Error::new(Code::VectorMismatch, message).with_help(OTHER_MODEL))
+    }
+
+    fn has_width(&self, expected: u32, width: u32) -> Result<()> {
+        if width == expected {
+            return Ok(());
+        }
+        let message =
+            format!("{} gave vectors of width {expected} before, and now of width {width}", self.name);
+        Err(Error::new(Code::VectorMismatch, message).with_help(OTHER_MODEL))
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.source, Source::Server(_))
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.source, Source::Local(_))
+    }
+
+    /// One call to the model. `crowded` says that other threads keep the other cores busy.
+    pub fn encode(&self, texts: &[&str], crowded: bool) -> Result<Vec<Vector>> {
+        // Servers refuse an empty text.
+        let cut = |text: &&'_ str| text.floor_char_boundary(LONGEST_TEXT);
+        let texts: Vec<_> =
+            texts.iter().map(|text| if text.trim().is_empty() { "-" } else { &text[..cut(text)] }).collect();
+        let Caller { job, settings } = self.caller;
+        let found = match &self.source {
+            Source::Local(network) => network.embed(&texts, crowded, job)?,
+            Source::Server(server) => self.request(server, &texts)?,
+            Source::Own(own) => job.meter.spend(job, settings, || {
+                Ok((
+                    estimate(&texts),
+                    own.embed(&texts).map_err(|cause| self.fault(&format!("failed: {cause}")))?,
+                ))
+            })?,
+        };
+        if found.len() != texts.len() {
+            return Err(self.fault(&format!("gave {} vectors for {} texts", found.len(), texts.len())));
+        }
+        let vector = |parts: &Vec<f32>| {
+            let vector =
+                Vector::new(parts).ok_or_else(|| self.fault("gave a vector that is no list of numbers"))?;
+            self.has_width(self.width.unwrap_or(found[0].len() as u32), parts.len() as u32).map(|()| vector)
+        };
+        found.iter().map(vector).collect()
+    }
+
+    /// Asks the server. What it finds too long is sent again in halves, and a single text by its first half.
+    fn request(&self, server: &Server, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        let Caller { job, settings } = self.caller;
+        let body = json!({"model": self.name, "input": texts});
+        let reply = job.meter.spend(job, settings, || {
+            let reply = server.post_json("embeddings", &body, self.caller)?;
+            let usage = match reply.as_ref().map(|reply| reply["usage"]["prompt_tokens"].as_u64()) {
+                Ok(Some(tokens @ 1..)) => {
+                    Usage { calls: 1, prompt_tokens: tokens as usize, ..Usage::default() }
+                }
+                Ok(_) => estimate(texts),
+                Err(_) => Usage::default(),
+            };
+            Ok((usage, reply))
+        })?;
+        let refusal = match reply {
+            Ok(reply) => return self.read(&reply),
+            Err(refusal) => refusal,
+        };
+        let is_too_long = refusal.is_overflow()
+            || (refusal.status != 429
+                && refusal.mentions(&["too large", "too long", "batch size", "max_tokens"]));
+        match texts {
+            [text] if is_too_long && text.len() >= 256 => {
+                self.request(server, &[&text[..text.floor_char_boundary(text.len() / 2)]])
+            }
+            [_, _, ..] if is_too_long => {
+                let (first, second) = texts.split_at(texts.len() / 2);
+                Ok([self.request(server, first)?, self.request(server, second)?].concat())
+            }
+            _ if matches!(refusal.status, 400 | 404 | 405 | 501) => {
+                let help = "check that CLEW_EMBEDDING_MODEL, or the setting embedding_model, names an embedding \
+                            model of the server at CLEW_LLM_URL";
+                Err(refusal.into_error(&server.address()).with_help(help))
+            }
+            _ => Err(refusal.into_error(&server.address())),
+        }
+    }
+
+    /// The reply's vectors, in the order of their `index` where they have one.
+    fn read(&self, reply: &Json) -> Result<Vec<Vec<f32>>> {
+        let mut items: Vec<_> = reply["data"].as_array().into_iter().flatten().collect();
+        items.sort_by_key(|item| item["index"].as_u64());
+        if (0..).zip(&items).any(|(at, item)| item["index"].as_u64().is_some_and(|index| index != at)) {
+            return Err(self.fault("numbered its vectors wrongly"));
+        }
+        let number = |part: &Json| part.as_f64().map_or(f32::NAN, |part| part as f32);
+        Ok(items
+            .iter()
+            .map(|item| item["embedding"].as_array().into_iter().flatten().map(number).collect())
+            .collect())
+    }
+
+    fn fault(&self, what: &str) -> Error {
+        Error::new(Code::Model, format!("the embedding model {} {what}", self.name))
+    }
+}
+
+fn estimate(texts: &[&str]) -> Usage {
+    let prompt_tokens = texts.iter().map(|text| estimate_tokens(text)).sum();
+    Usage { calls: 1, prompt_tokens, completion_tokens: 0, estimated: true }
+}

@@ -1,0 +1,50 @@
+//! Models that run in the process: [`hub`] finds their files, and `network` runs them.
+
+#[cfg(feature = "local")]
+mod hub;
+#[cfg(feature = "local")]
+mod network;
+
+#[cfg(not(feature = "local"))]
+pub(crate) use self::absent::{Network, open};
+#[cfg(feature = "local")]
+pub(crate) use self::network::{Network, open};
+
+/// What a network is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Task {
+    Embedding,
+}
+
+/// Whether the statement asks for the model, and so may fetch it. A database alone never causes a download.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Download {
+    Allowed,
+    Forbidden,
+}
+
+#[cfg(not(feature = "local"))]
+mod absent {
+    use std::convert::Infallible;
+    use std::sync::Arc;
+
+    use super::{Download, Task};
+    use crate::job::Job;
+    use crate::{Code, Error, Result};
+
+    pub(crate) struct Network {
+        pub fingerprint: u128,
+        never: Infallible,
+    }
+
+    pub(crate) fn open(name: &str, _: Task, _: Download, _: &Job) -> Result<(Arc<Network>, String)> {
+        Err(Error::new(Code::Unsupported, format!("this build cannot run the model {name} in the process"))
+            .with_help("build clewdb with its feature \"local\""))
+    }
+
+    impl Network {
+        pub fn embed(&self, _: &[&str], _: bool, _: &Job) -> Result<Vec<Vec<f32>>> {
+            match self.never {}
+        }
+    }
+}

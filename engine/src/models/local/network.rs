@@ -1,0 +1,138 @@
+//! A transformer in ONNX with its tokenizer, run by rten.
+//!
+//! Each text runs alone. A quantised network scales its numbers by the whole batch, so in a batch a text's result
+//! would depend on its company; and on a processor a batch saves next to nothing.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use rten::{Model, ModelOptions, RunOptions, ThreadPool, Value};
+use tokenizers::{Encoding, Tokenizer, TruncationParams};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::hub::{self, Files};
+use super::{Download, Task};
+use crate::job::Job;
+use crate::{Code, Error, Result};
+
+/// The tokens that are embedded at once. Small sentence models are trained on no more.
+const EMBEDDING_WINDOW: usize = 256;
+/// How many networks stay loaded.
+const LOADED: usize = 4;
+
+pub(crate) struct Network {
+    model: Model,
+    tokenizer: Tokenizer,
+    name: String,
+    /// A hash of both files.
+    pub fingerprint: u128,
+}
+
+/// The network called `name`, loaded once for the process, and a name that finds it from anywhere.
+pub(crate) fn open(name: &str, task: Task, download: Download, job: &Job) -> Result<(Arc<Network>, String)> {
+    type Key = (Task, PathBuf, Option<SystemTime>);
+    static NETWORKS: Mutex<Vec<(Key, Arc<Network>)>> = Mutex::new(Vec::new());
+    // Held throughout, so that threads which want one model do not each fetch and load it.
+    let mut networks = NETWORKS.lock().unwrap_or_else(PoisonError::into_inner);
+    let files = hub::find(name, download, job)?;
+    let key = (task, files.weights.clone(), files.weights.metadata().and_then(|file| file.modified()).ok());
+    if let Some((_, network)) = networks.iter().find(|(known, _)| *known == key) {
+        return Ok((network.clone(), files.name));
+    }
+    let network = Arc::new(Network::load(&files, task)?);
+    networks.insert(0, (key, network.clone()));
+    networks.truncate(LOADED);
+    Ok((network, files.name))
+}
+
+impl Network {
+    fn load(Files { name, tokenizer, weights }: &Files, task: Task) -> Result<Self> {
+        let unusable = |file: &PathBuf, cause: &dyn Display| {
+            Error::new(Code::Model, format!("cannot load {}: {cause}", file.display())).with_help(
+                "name another model; or, if this one was downloaded, delete the file to fetch it again",
+            )
+        };
+        let mut hasher = Xxh3::new();
+        let mut read = |file: &PathBuf| {
+            std::fs::read(file)
+                .inspect(|bytes| hasher.update(bytes))
+                .map_err(|cause| Error::io("read", file, cause))
+        };
+        let windows = match task {
+            Task::Embedding => {
+                TruncationParams { max_length: EMBEDDING_WINDOW, ..TruncationParams::default() }
+            }
+        };
+        let mut splitter =
+            Tokenizer::from_bytes(read(tokenizer)?).map_err(|cause| unusable(tokenizer, &cause))?;
+        splitter
+            .with_padding(None)
+            .with_truncation(Some(windows))
+            .map_err(|cause| unusable(tokenizer, &cause))?;
+        // A text that spells "[SEP]" means nothing by it.
+        splitter.set_encode_special_tokens(true);
+        let model = ModelOptions::with_all_ops().prepack_weights(true).load(read(weights)?);
+        let model = model.map_err(|cause| unusable(weights, &cause))?;
+        Ok(Self { model, tokenizer: splitter, name: name.clone(), fingerprint: hasher.digest128() })
+    }
+
+    fn fault(&self, cause: impl Display) -> Error {
+        Error::new(Code::Model, format!("the model {} cannot do this job: {cause}", self.name))
+            .with_help("embedding_model takes a sentence-embedding model, and reader_model one for extractive question answering")
+    }
+
+    /// The outputs of these names for one window of tokens.
+    fn run<const N: usize>(
+        &self,
+        window: &Encoding,
+        outputs: [&str; N],
+        crowded: bool,
+    ) -> Result<[Value; N]> {
+        thread_local! {
+            static OWN_CORE: Arc<ThreadPool> = ThreadPool::with_num_threads(1).into();
+        }
+        let mut inputs = Vec::new();
+        for (name, numbers) in [
+            ("input_ids", window.get_ids()),
+            ("attention_mask", window.get_attention_mask()),
+            ("token_type_ids", window.get_type_ids()),
+        ] {
+            if let Some(input) = self.model.find_node(name) {
+                let numbers: Vec<_> = numbers.iter().map(|&number| number as i32).collect();
+                let value =
+                    Value::from_shape([1, numbers.len()], numbers).map_err(|cause| self.fault(cause))?;
+                inputs.push((input, value.into()));
+            }
+        }
+        let ids = outputs.map(|name| self.model.find_node(name));
+        if let Some(missing) = ids.iter().position(Option::is_none) {
+            return Err(self.fault(format_args!("it has no output {}", outputs[missing])));
+        }
+        let options = RunOptions::default().with_thread_pool(crowded.then(|| OWN_CORE.with(Arc::clone)));
+        self.model.run_n(inputs, ids.map(Option::unwrap), Some(options)).map_err(|cause| self.fault(cause))
+    }
+
+    /// For each text, the sum of its tokens' vectors over all its windows, which points where their mean does.
+    pub fn embed(&self, texts: &[&str], crowded: bool, job: &Job) -> Result<Vec<Vec<f32>>> {
+        let output =
+            self.model.find_node("token_embeddings").map_or("last_hidden_state", |_| "token_embeddings");
+        let embed = |&text: &&str| {
+            let first = self.tokenizer.encode_fast(text, true).map_err(|cause| self.fault(cause))?;
+            let mut sum = Vec::new();
+            for window in std::iter::once(&first).chain(first.get_overflowing()) {
+                job.check()?;
+                let [tokens] = self.run(window, [output], crowded)?;
+                let ([_, _, width], tokens) =
+                    tokens.into_shape_vec::<f32, 3>().map_err(|cause| self.fault(cause))?;
+                sum.resize(width, 0.0);
+                for token in tokens.chunks_exact(width.max(1)) {
+                    sum.iter_mut().zip(token).for_each(|(sum, part)| *sum += part);
+                }
+            }
+            Ok(sum)
+        };
+        texts.iter().map(embed).collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! The setting `ranking`: how well nodes match a text, by its words, by its meaning or by both.
+
+use clewdb_storage::{NodeKind, NodeRef, Scored, View, analyzer};
+
+use super::{Filter, Scope};
+use crate::Result;
+use crate::embed::Query;
+use crate::settings::Ranking;
+
+/// Those of the ascending `nodes` that match `text`, with their scores.
+pub(crate) fn matches(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result<Vec<Scored>> {
+    let mut scored: Vec<_> = nodes.iter().map(|&node| Scored { node, score: 0.0 }).collect();
+    if scope.settings.ranking == Ranking::Lexical {
+        scored.iter_mut().zip(bm25(scope, text, nodes)?).for_each(|(one, score)| one.score = score);
+        scored.retain(|one| one.score > 0.0);
+        return Ok(scored);
+    }
+    let query = Query::new(scope, text)?;
+    scored.iter_mut().for_each(|one| one.score = query.similarity(one.node));
+    if scope.settings.ranking == Ranking::Hybrid {
+        // Each side is a share of its best, as BM25 has no scale and each model has its own.
+        let (words, weight) = (bm25(scope, text, nodes)?, scope.settings.hybrid_dense as f32);
+        let nearest = scored.iter().map(|one| one.score).fold(f32::EPSILON, f32::max);
+        let best = words.iter().copied().fold(f32::EPSILON, f32::max);
+        for (one, words) in scored.iter_mut().zip(words) {
+            one.score = weight * one.score.max(0.0) / nearest + (1.0 - weight) * words / best;
+        }
+    }
+    Ok(scored)
+}
+
+fn bm25(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result<Vec<f32>> {
+    Ok(scope.view.scorer(&analyzer::query_terms(text), scope.settings.bm25())?.scores(nodes)?)
+}
+
+/// Scores all nodes of these types, for a ranking that uses vectors.
+pub(super) fn everything(scope: Scope<'_>, text: &str, kinds: Option<&[NodeKind]>) -> Result<Vec<Scored>> {
+    match scope.settings.ranking {
+        Ranking::Dense => Query::new(scope, text)?.similarities(kinds),
+        _ => matches(scope, text, &scope.view.nodes(kinds)?),
+    }
+}
+
+/// The best `count` of `scored` that pass `filter`, in order.
+pub(crate) fn best(
+    view: &View,
+    scored: &[Scored],
+    filter: Option<&Filter>,
+    count: usize,
+) -> Result<Vec<Scored>> {
+    let (mut best, mut seen, mut depth) = (Vec::new(), 0, count);
+    while best.len() < count && seen < scored.len() {
+        let mut ranked = scored.to_vec();
+        view.rank(&mut ranked, depth)?;
+        for &hit in &ranked[seen..] {
+            if best.len() < count && filter.map_or(Ok(true), |filter| filter.accepts(view, hit.node))? {
+                best.push(hit);
+            }
+        }
+        (seen, depth) = (depth, depth.saturating_mul(8));
+    }
+    Ok(best)
+}
