@@ -105,6 +105,8 @@ pub enum Statement {
     Ask {
         question: Arg,
         clauses: Clauses,
+        /// The file after `| EXPORT TO`, and that step's `WITH`.
+        export: Option<(Arg, Vec<Assignment>)>,
     },
     /// Takes `TYPE`, `WHERE` and `LIMIT`.
     Eval {

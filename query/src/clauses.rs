@@ -7,7 +7,7 @@ use clewdb_grammar::Rule;
 use crate::conditions::condition;
 use crate::expected::{listed, spelling};
 use crate::terms::{assignments, distinct, name, term, terms};
-use crate::tree::{Children, Tree};
+use crate::tree::Tree;
 use crate::{
     Arg, Assignment, Clauses, Dimension, Direction, Domain, Error, Hops, Result, Spanned, Task, Term,
 };
@@ -47,7 +47,7 @@ pub(crate) struct Written<'a> {
 }
 
 impl<'a> Written<'a> {
-    pub(crate) fn new(owner: Spanned<Rule>, clauses: Children<'a>) -> Result<Self> {
+    pub(crate) fn new(owner: Spanned<Rule>, clauses: impl Iterator<Item = Tree<'a>>) -> Result<Self> {
         let mut written = Self { owner, unread: Vec::new() };
         let taken = taken_by(written.owner.value);
         for clause in clauses {

@@ -81,7 +81,7 @@ fn set<'a>(first: Tree<'a>, mut parts: Children<'a>) -> Result<Source> {
     Ok(Source::Set { first, rest, clauses: Written::new(owner, parts)?.shared()? })
 }
 
-fn step(tree: Tree<'_>) -> Result<Step> {
+pub(crate) fn step(tree: Tree<'_>) -> Result<Step> {
     let mut parts = tree.children();
     let keyword = parts.expect()?;
     Ok(match keyword.rule() {

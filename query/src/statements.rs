@@ -3,10 +3,10 @@
 use clewdb_grammar::Rule;
 
 use crate::clauses::{Written, task};
-use crate::pipelines::{pipeline, reading_pipeline};
+use crate::pipelines::{pipeline, reading_pipeline, step};
 use crate::terms::{assignments, name, term, terms};
 use crate::tree::{Children, Tree};
-use crate::{EdgeKey, Result, Show, Statement, Tune};
+use crate::{EdgeKey, Error, Result, Show, Statement, Step, Tune};
 
 const ON_QUESTIONS: &str = r#"ON "questions.jsonl""#;
 const FROM_QUESTIONS: &str = r#"FROM "questions.jsonl""#;
@@ -44,7 +44,8 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
                 _ => Statement::Forget { documents: terms(arguments.into_iter())?, with },
             }
         }
-        Rule::ASK | Rule::EVAL | Rule::TUNE | Rule::APPLY => {
+        Rule::ASK => ask(&first, parts)?,
+        Rule::EVAL | Rule::TUNE | Rule::APPLY => {
             let subject = parts.expect()?;
             with_subject(first.rule(), subject, Written::new(first.spanned(first.rule()), parts)?)?
         }
@@ -64,6 +65,17 @@ fn put(mut parts: Children<'_>) -> Result<Statement> {
     Ok(Statement::PutNode { id, node_type: written.optional(Rule::TYPE)?, map: written.optional(Rule::map)? })
 }
 
+fn ask(keyword: &Tree<'_>, mut parts: Children<'_>) -> Result<Statement> {
+    let (question, mut rest) = (term(parts.expect()?)?, Vec::from_iter(parts));
+    let export = rest.pop_if(|last| last.rule() == Rule::step).map(|last| match (last.span(), step(last)?) {
+        (_, Step::Export { to, with }) => Ok((to, with)),
+        (span, _) => Err(Error::syntax("only EXPORT can follow ASK", span)
+            .with_help("EXPLORE gives the same nodes, and takes any step")),
+    });
+    let clauses = Written::new(keyword.spanned(Rule::ASK), rest.into_iter())?.shared()?;
+    Ok(Statement::Ask { question, clauses, export: export.transpose()? })
+}
+
 fn edge(parts: &mut Children<'_>) -> Result<EdgeKey> {
     let mut next = || term(parts.expect()?);
     Ok(EdgeKey { source: next()?, edge_type: next()?, target: next()? })
@@ -72,7 +84,6 @@ fn edge(parts: &mut Children<'_>) -> Result<EdgeKey> {
 /// The statements that are a keyword, one more word or value, and clauses.
 fn with_subject(keyword: Rule, subject: Tree<'_>, mut written: Written<'_>) -> Result<Statement> {
     Ok(match keyword {
-        Rule::ASK => Statement::Ask { question: term(subject)?, clauses: written.shared()? },
         Rule::EVAL => Statement::Eval {
             task: task(subject.rule()),
             on: written.required(Rule::ON, ON_QUESTIONS)?,

@@ -5,7 +5,7 @@ mod llm;
 mod retrieve;
 mod triplets;
 
-use clewdb_storage::NodeRef;
+use clewdb_storage::{EdgeRef, NodeRef};
 
 pub use self::evidence::Evidence;
 use crate::explore::{Effort, Exploration, Question};
@@ -25,6 +25,8 @@ pub struct Answer {
     pub trace: Value,
     /// What the retriever found, in its order. EVAL scores it.
     pub(crate) read: Vec<NodeRef>,
+    /// The edges that led there.
+    pub(crate) links: Vec<EdgeRef>,
     pub(crate) effort: Effort,
 }
 
@@ -39,7 +41,9 @@ pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) ->
     };
     let text =
         if evidence.is_empty() { "Nothing in the database matches the question.".to_owned() } else { text };
-    Ok(Answer { text, evidence, trace, read: picks.iter().map(|pick| pick.node).collect(), effort })
+    let read = picks.iter().map(|pick| pick.node).collect();
+    let links = picks.into_iter().flat_map(|pick| pick.via).collect();
+    Ok(Answer { text, evidence, trace, read, links, effort })
 }
 
 impl Answer {

@@ -1,7 +1,10 @@
 //! The typed forms of `EXPLORE` and `ASK`.
 
-use clewdb_query::{Arg, Source};
+use std::path::Path;
 
+use clewdb_query::{Arg, Assignment, Source};
+
+use super::files::path;
 use super::request::{Request, clauses, string};
 use super::{Database, Hits};
 use crate::{Answer, Result};
@@ -31,7 +34,7 @@ impl Database {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn ask(&self, question: impl Into<String>) -> Ask<'_> {
-        Ask { request: Request::new(self), question: string(question) }
+        Ask { request: Request::new(self), question: string(question), export: None }
     }
 }
 
@@ -58,13 +61,22 @@ impl Explore<'_> {
 pub struct Ask<'a> {
     request: Request<'a>,
     question: Arg,
+    export: Option<(Arg, Vec<Assignment>)>,
 }
 
 impl Ask<'_> {
     clauses!(types, filter, limit, with);
 
+    /// Also writes the evidence to a file: as a drawing to `.html`, a graph to `.graphml`, and otherwise as rows.
+    pub fn export_to(self, file: impl AsRef<Path>) -> Self {
+        Self { export: Some((path(file), Vec::new())), ..self }
+    }
+
     /// Answers.
     pub fn run(self) -> Result<Answer> {
-        Ok(self.request.execute(|execution, clauses| execution.ask(&self.question, &clauses))?.0)
+        Ok(self
+            .request
+            .execute(|execution, clauses| execution.ask(&self.question, &clauses, self.export.as_ref()))?
+            .0)
     }
 }

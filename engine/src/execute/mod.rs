@@ -53,7 +53,9 @@ impl Execution<'_> {
                 Ok(Write::DeleteNodes(self.binder.nodes(scope.view, ids)?.unwrap_or_default()))
             }),
             Statement::DeleteEdge(edge) => self.delete_edge(edge),
-            Statement::Ask { question, clauses } => Ok(self.ask(question, clauses)?.into_output()),
+            Statement::Ask { question, clauses, export } => {
+                Ok(self.ask(question, clauses, export.as_ref())?.into_output())
+            }
             Statement::Begin => session.begin().map(done),
             Statement::Commit => Ok(session.end()?.commit().map(|()| self.embed_written()).map(done)?),
             Statement::Rollback => session.end().map(drop).map(done),

@@ -193,3 +193,26 @@ fn without_a_model_nothing_is_sent() {
     assert!(lab.run("ASK 'What treats asthma?'")["answer"].as_str().unwrap().contains("treats Asthma"));
     assert_eq!(lab.calls(), 0);
 }
+
+#[test]
+fn eval_reads_starks_files_and_reports_steps_tokens_time_and_the_share_of_each_tool() {
+    let server = Server::new(|request| match request.messages("tool").len() {
+        0 => Response::calls(&[("search", json!({"query": "a"})), ("search", json!({"query": "b"}))]),
+        _ => choose(&["7"]),
+    });
+    let lab = Lab::on("PUT NODE '7' TYPE drug; PUT NODE '8' TYPE drug; PUT NODE '9'", server);
+    let write = |name: &str, text: &str| {
+        std::fs::write(lab.folder.path().join(name), text).unwrap();
+        json!(lab.folder.path().join(name))
+    };
+    let questions =
+        write("stark_qa.csv", "id,query,answer_ids\n0,One?,\"[7, 8]\"\n1,Two?,[9]\n2,Three?,[8]\n");
+    let split = write("test.index", "0\n2\n");
+    let result = lab.run(&format!("EVAL EXPLORE ON {questions} SPLIT {split} TYPE drug WITH policy = llm"));
+    assert_eq!((&result["rows"][0]["hit@1"], &result["rows"][0]["recall@20"]), (&json!(0.5), &json!(0.25)));
+    let cost = &result["cost"];
+    assert_eq!((&cost["steps"], &cost["tokens"]), (&json!(6.0), &json!(660.0)));
+    assert_eq!(cost["tool_share"], json!({"finish": 0.25, "search": 0.5, "select": 0.25}));
+    assert!(cost["seconds"].as_f64() > Some(0.0));
+    assert!(lab.request(0).texts("system")[0].contains("must be of type drug"));
+}

@@ -89,3 +89,22 @@ fn no_evidence_costs_no_call_and_a_missing_or_cut_answer_is_not_passed_off_as_wh
         lab.run(&format!("{ASK} WITH reply_tokens = 9"))["warnings"][0].as_str().unwrap().contains("cut off")
     );
 }
+
+#[test]
+fn the_evidence_exports_as_a_drawing_or_as_rows() {
+    let lab = Lab::on(ISLES, Server::new(|_| Response::text("Port Fennick\nSources: 1, 2")));
+    let file = |name: &str| lab.folder.path().join(name);
+    let export = |name: &str| lab.try_run(&format!("{ASK} LIMIT 2 | EXPORT TO {}", json!(file(name))));
+    assert_eq!((export("evidence.doc").unwrap_err().code(), lab.calls()), (Code::InvalidArgument, 0));
+    assert_eq!(export("evidence.html").unwrap()["answer"], "Port Fennick");
+    let page = std::fs::read_to_string(file("evidence.html")).unwrap();
+    let graph = page.lines().find_map(|line| line.split_once(r#"application/json">"#)).unwrap().1;
+    let graph: Json = serde_json::from_str(graph.trim_end_matches("</script>")).unwrap();
+    let nodes = Vec::from_iter(graph["nodes"].as_array().unwrap().iter().map(|node| node["type"].clone()));
+    assert_eq!(nodes, ["chunk", "chunk", "entity", "document", "document"]);
+    assert_eq!(graph["edges"].as_array().unwrap().len(), 4);
+
+    let answer = lab.db.ask("Who directed The Lantern Keeper?").export_to(file("rows.jsonl")).run().unwrap();
+    assert_eq!(std::fs::read_to_string(file("rows.jsonl")).unwrap().lines().count(), answer.evidence.len());
+    assert_eq!(lab.try_run(&format!("{ASK} | COUNT")).unwrap_err().message(), "only EXPORT can follow ASK");
+}
