@@ -76,7 +76,11 @@ fn ask(tools: &Toolbox<'_>, question: &str) -> Result<String> {
     let heading = format!("answer={}", quoted(&answer.text, 3000));
     let mut lines = tools.lines(heading.len());
     answer.evidence.iter().all(|evidence| {
-        let mut line = format!("evidence id={}", quoted(&evidence.node, usize::MAX));
+        let mut line = format!(
+            "{} id={}",
+            if evidence.cited { "Cited:" } else { "Also read:" },
+            quoted(&evidence.node, usize::MAX)
+        );
         line.extend(evidence.document.iter().map(|id| format!(" document={}", quoted(id, usize::MAX))));
         line.extend(evidence.bytes.iter().map(|bytes| format!(" bytes={bytes:?}")));
         lines.push(&format!("{line} text={}", quoted(&evidence.text, 1000)))

@@ -45,7 +45,7 @@ impl Tool {
             }
             Self::Search => (
                 "search",
-                "Find nodes anywhere in the graph by the words in their name and text. Gives their ids.",
+                "Find nodes anywhere in the graph by the words in their name and text. Gives their ids; an exact name comes first.",
                 &[
                     Parameter("query", Text, "A name or a few keywords. Search for one thing at a time."),
                     NODE_TYPES,

@@ -7,10 +7,12 @@
 mod bounds;
 mod call;
 mod catalog;
-mod look;
 mod neighbors;
 mod nodes;
 mod overview;
+mod query;
+mod read;
+mod search;
 pub(crate) mod text;
 
 use clewdb_storage::{EdgeRef, NodeRef};

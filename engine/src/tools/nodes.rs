@@ -1,14 +1,18 @@
 //! From the ids and types that a model writes to nodes, and from nodes to the lines that it reads.
 
-use clewdb_storage::{EdgeKind, EdgeRef, NodeKind, NodeRef, analyzer};
+use std::collections::BTreeSet;
+
+use clewdb_storage::{EdgeKind, EdgeRef, NodeKind, NodeRef, NodeSet, analyzer};
 
 use super::Toolbox;
-use super::text::{choices, clip, label, quoted};
+use super::text::{choices, clip, json, label, quoted};
 use crate::operators::snippet;
-use crate::{Code, Error, Result, Value};
+use crate::{Code, Error, Result};
 
 const SNIPPET: usize = 200;
 const LONGEST_NAME: usize = 200;
+/// How far down the ranking a name is looked for.
+const NAME_DEPTH: usize = 1000;
 
 impl Toolbox<'_> {
     pub(super) fn admits(&self, node: NodeRef) -> Result<bool> {
@@ -30,15 +34,12 @@ impl Toolbox<'_> {
         }
         // The commonest slip is a name, or an id in another case.
         let (mut near, wanted) = (Vec::new(), clip(id, LONGEST_NAME).to_lowercase());
-        let respelled =
-            [view.find(&id.to_uppercase())?, view.find(&id.to_lowercase())?].into_iter().flatten();
-        let hits = view.scorer(&analyzer::query_terms(&wanted), self.scope.settings.bm25())?.top(30, None)?;
-        for node in respelled.chain(hits.into_iter().map(|hit| hit.node)) {
+        for node in self.candidates(id, None)? {
             let head = view.head(node)?;
             let likeness =
                 |text| strsim::normalized_levenshtein(&wanted, &clip(text, LONGEST_NAME).to_lowercase());
             let likeness = likeness(head.id).max(likeness(head.name));
-            if likeness > 0.5 && near.iter().all(|&(_, earlier)| earlier != node) && self.admits(node)? {
+            if likeness > 0.5 && self.admits(node)? {
                 near.push((likeness, node));
             }
         }
@@ -49,6 +50,21 @@ impl Toolbox<'_> {
             true => "search finds a node's id by its name".to_owned(),
             false => format!("nearest: {}", near.join("; ")),
         }))
+    }
+
+    /// The distinct nodes that `text` may be the id or the name of.
+    pub(super) fn candidates(&self, text: &str, kinds: Option<&[NodeKind]>) -> Result<Vec<NodeRef>> {
+        let (view, mut nodes) = (self.scope.view, Vec::new());
+        if text.len() <= LONGEST_NAME {
+            for id in [text, &text.to_uppercase(), &text.to_lowercase()] {
+                nodes.extend(view.find(id)?);
+            }
+            let scorer = view.scorer(&analyzer::query_terms(text), self.scope.settings.bm25())?;
+            nodes.extend(scorer.top(NAME_DEPTH, kinds)?.into_iter().map(|hit| hit.node));
+        }
+        let mut seen = NodeSet::new(view);
+        nodes.retain(|&node| seen.insert(node));
+        Ok(nodes)
     }
 
     /// None for an empty list, which means any type.
@@ -65,15 +81,15 @@ impl Toolbox<'_> {
 
     /// None for an empty list, which means any type.
     pub(super) fn edge_kinds(&self, names: &[String]) -> Result<Option<Vec<EdgeKind>>> {
-        let (view, known) = (self.scope.view, self.edge_counts()?);
+        let view = self.scope.view;
         let kind = |name: &String| {
-            view.edge_kind(name).ok_or_else(|| {
-                let mut names = Vec::from_iter(known.iter().map(|edges| view.edge_kind_name(edges.kind)));
-                names.sort_unstable();
-                names.dedup();
-                Error::new(Code::UnknownEdgeType, format!("there is no edge type {}", quoted(name, 60)))
-                    .with_help(choices(name, names.into_iter()))
-            })
+            if let Some(kind) = view.edge_kind(name) {
+                return Ok(kind);
+            }
+            let known =
+                BTreeSet::from_iter(self.edge_counts()?.iter().map(|edges| view.edge_kind_name(edges.kind)));
+            Err(Error::new(Code::UnknownEdgeType, format!("there is no edge type {}", quoted(name, 60)))
+                .with_help(choices(name, known.into_iter())))
         };
         (!names.is_empty()).then(|| names.iter().map(kind).collect()).transpose()
     }
@@ -110,8 +126,4 @@ impl Toolbox<'_> {
         }
         Ok(if edge.target == node { format!("-{middle}->") } else { format!("<-{middle}-") })
     }
-}
-
-pub(super) fn json(value: &Value) -> String {
-    serde_json::to_string(value).unwrap_or_default()
 }

@@ -3,15 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use clewdb_storage::{EdgeCount, NodeKind};
+use clewdb_storage::{Direction, EdgeCount, EdgeKind, Hop, NodeKind};
+use foldhash::HashMap;
 
 use super::Toolbox;
-use super::text::{Lines, label};
+use super::text::{Lines, label, quoted};
 use crate::Result;
 use crate::extract::graph::schema;
 
 /// How many nodes of a type are looked at for the names of its properties, and how many names are given.
 const SAMPLE: usize = 12;
+/// How many are looked at for examples of their edges.
+const EDGE_SAMPLE: usize = 300;
 
 impl Toolbox<'_> {
     /// The types, commonest first, in about `size` bytes.
@@ -30,9 +33,14 @@ impl Toolbox<'_> {
         }
         let (mut edges, mut counts) = (Lines::new(size / 2), self.edge_counts()?);
         counts.sort_by_key(|edges| (Reverse(edges.count), view.edge_kind_name(edges.kind)));
+        let examples = self.examples(&counts)?;
         counts.iter().all(|&EdgeCount { source, kind, target, count }| {
+            let example = examples.get(&(source, kind, target)).map_or("", String::as_str);
             let [source, target] = [source, target].map(|end| label(view.node_kind_name(end)));
-            edges.push(&format!("{source} -{}-> {target} ({count})", label(view.edge_kind_name(kind))))
+            edges.push(&format!(
+                "{source} -{}-> {target} ({count}){example}",
+                label(view.edge_kind_name(kind))
+            ))
         });
         let section = |noun: &str, lines: Lines, all: usize| match lines.count {
             0 => format!("There are no {noun}s."),
@@ -51,6 +59,27 @@ impl Toolbox<'_> {
         counts
             .retain(|edges| edges.count > 0 && (Some(edges.source), Some(edges.target)) != (hidden, hidden));
         Ok(counts)
+    }
+
+    /// An edge of each type that joins two nodes of one type, where the types do not show which way it points.
+    fn examples(&self, counts: &[EdgeCount]) -> Result<HashMap<(NodeKind, EdgeKind, NodeKind), String>> {
+        let (view, mut examples) = (self.scope.view, HashMap::default());
+        let kinds = counts.iter().filter(|edges| edges.source == edges.target && self.bounds.is_none());
+        for kind in BTreeSet::from_iter(kinds.map(|edges| edges.source)) {
+            let (nodes, mut firsts) = (view.nodes(Some(&[kind]))?, HashMap::default());
+            let hop = Hop { direction: Some(Direction::Out), edge_kinds: None, node_kinds: Some(&[kind]) };
+            for &node in nodes.iter().step_by(nodes.len().div_ceil(EDGE_SAMPLE).max(1)) {
+                self.scope.job.check()?;
+                view.runs(node, hop, |run, targets| {
+                    firsts.entry(run.kind).or_insert([node, targets[0]]);
+                })?;
+            }
+            for (edge, ends) in firsts {
+                let [source, target] = ends.map(|end| view.head(end).map(|head| quoted(head.name, 50)));
+                examples.insert((kind, edge, kind), format!(", as in {} -> {}", source?, target?));
+            }
+        }
+        Ok(examples)
     }
 
     fn properties(&self, kind: NodeKind) -> Result<String> {

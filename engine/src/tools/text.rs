@@ -18,6 +18,10 @@ pub(crate) fn quoted(text: &str, most: usize) -> String {
     Json::from(clip(text, most)).to_string()
 }
 
+pub(super) fn json(value: &crate::Value) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
 /// The name of a type or property: bare where a pipeline would take it so.
 pub(super) fn label(name: &str) -> Cow<'_, str> {
     let is_word =

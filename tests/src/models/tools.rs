@@ -154,3 +154,20 @@ fn query_writes_nothing_touches_no_file_and_calls_no_model() {
         (Some(8), false, 0)
     );
 }
+
+#[test]
+fn an_exact_name_or_id_comes_first_and_the_schema_shows_which_way_an_edge_points() {
+    let graph =
+        "PUT NODE 'c' {name: 'Cell', text: 'The smallest unit of life, of which all bodies are made.'};
+        PUT NODE 'w' {name: 'Cell wall', text: 'Of a cell.'}; PUT NODE '$'; PUT EDGE 'w' part_of 'c'";
+    let lab = Lab::on(graph, Server::script([]));
+    assert_eq!(ids(&lab.run("SEARCH 'cell'")), ["w", "c"]);
+    assert!(lab.call("search", json!({"query": "cell"})).contains("no more:\nid=\"c\""));
+    assert!(lab.call("search", json!({"query": "$"})).ends_with("no more:\nid=\"$\""));
+    assert!(
+        lab.call("schema", json!({})).ends_with(r#"node -part_of-> node (1), as in "Cell wall" -> "Cell""#)
+    );
+    let reached = lab.call("query", json!({"statement": "NEIGHBORS OF 'c'"}));
+    assert!(reached.starts_with("1 row:\nFrom \"c\":\n<-part_of- id=\"w\""), "{reached}");
+    assert!(lab.call("query", json!({"statement": r#"NODES "cell""#})).contains(r#"nearest: id="c""#));
+}

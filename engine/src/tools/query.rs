@@ -1,0 +1,71 @@
+//! The `query` tool.
+
+use super::text::{clip, counted, json, quoted};
+use super::{Observation, Toolbox};
+use crate::operators::{RowKind, Rows};
+use crate::{Code, Error, Result};
+
+/// The most rows of a pipeline that are shown.
+const MOST_ROWS: usize = 100;
+
+impl Toolbox<'_> {
+    pub(super) fn query(&self, statement: &str) -> Result<Observation> {
+        let run =
+            self.scope.job.run_query.ok_or_else(|| Error::new(Code::Unsupported, "query cannot run here"))?;
+        let mut rows = run(self.scope, statement).map_err(|error| self.placed(error, statement))?;
+        let (passed, total) = (rows.rows.len(), rows.total.unwrap_or(0).max(rows.rows.len()));
+        rows.rows.truncate(MOST_ROWS);
+        let mut shown =
+            Vec::from_iter(rows.rows.iter().filter_map(|row| Some((row.item.node()?, row.edges.clone()))));
+        let (mut lines, mut all) = (self.lines(0), counted(total, "row"));
+        if rows.kind == RowKind::Nodes && rows.columns.is_none() {
+            self.node_lines(&rows)?.iter().all(|line| lines.push(line));
+        } else {
+            let table = rows.into_output(self.scope)?;
+            all += &format!(" of {}", clip(&json(&table.columns().to_vec().into()), 200));
+            table.rows().all(|row| lines.push(&json(&row.values().to_vec().into())));
+        }
+        shown.truncate(lines.count);
+        let heading = match lines.count {
+            0 => format!("{all}."),
+            count if count < passed => format!("{all}, showing {count}; `| OFFSET {count}` gives the next:"),
+            count if count < total => format!("{all}, showing {count}:"),
+            _ => format!("{all}:"),
+        };
+        Ok(Observation { text: lines.under(heading), shown })
+    }
+
+    /// Each node with one of the edges that led to it, under the node that this edge comes from.
+    fn node_lines(&self, rows: &Rows) -> Result<Vec<String>> {
+        let (mut lines, mut above) = (Vec::new(), None);
+        for (row, node) in rows.rows.iter().zip(rows.nodes()) {
+            let mut line = self.line(node, rows.terms.as_deref().unwrap_or_default())?;
+            if row.reached > 1 {
+                line += &format!(" reached={}", row.reached);
+            }
+            if let Some(&edge) = row.edges.first() {
+                line = format!("{} {line}", self.arrow(edge, node)?);
+                let from = if edge.target == node { edge.source } else { edge.target };
+                if above.replace(from) != Some(from) {
+                    line = format!("From {}:\n{line}", quoted(self.scope.view.head(from)?.id, 100));
+                }
+            }
+            lines.push(line);
+        }
+        Ok(lines)
+    }
+
+    /// A model sees no caret, so the error quotes its place. A wrong id gets the help that the other tools give.
+    fn placed(&self, error: Error, statement: &str) -> Error {
+        let place = error.span().and_then(|span| statement.get(span)).unwrap_or_default();
+        if error.code() == Code::UnknownNode
+            && let Ok(id) = serde_json::from_str::<String>(place)
+        {
+            return self.node(&id).err().unwrap_or(error);
+        } else if place.is_empty() {
+            return error;
+        }
+        let placed = Error::new(error.code(), format!("{}, at `{}`", error.message(), clip(place, 60)));
+        error.help().iter().fold(placed, |placed, help| placed.with_help(*help))
+    }
+}

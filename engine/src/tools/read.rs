@@ -1,0 +1,54 @@
+//! The `read` tool.
+
+use clewdb_storage::{Hop, NodeRef};
+
+use super::text::{clip, counted, json, quoted};
+use super::{Observation, Toolbox};
+use crate::{Code, Result};
+
+impl Toolbox<'_> {
+    /// A wrong id among good ones costs only its own line.
+    pub(super) fn read(&self, ids: &[String]) -> Result<Observation> {
+        let (mut lines, mut shown) = (self.lines(0), Vec::new());
+        for id in ids {
+            let (node, entry) = match self.node(id) {
+                Ok(node) => (Some(node), self.whole(node)?),
+                Err(error) if error.code() == Code::UnknownNode && ids.len() > 1 => {
+                    (None, format!("Error: {error}"))
+                }
+                Err(error) => return Err(error),
+            };
+            if !lines.push(&entry) {
+                break;
+            }
+            shown.extend(node.map(|node| (node, Vec::new())));
+        }
+        let heading = match lines.count {
+            count if count < ids.len() => {
+                format!("The first {count} of {}; ask again for the rest:", ids.len())
+            }
+            _ => format!("{}:", counted(shown.len(), "node")),
+        };
+        Ok(Observation { text: lines.under(heading), shown })
+    }
+
+    fn whole(&self, node: NodeRef) -> Result<String> {
+        let (mut entry, record) = (self.head(node)?, self.scope.view.node(node)?);
+        if self.is_pooled(node)? {
+            return Ok(entry);
+        }
+        if !record.properties.is_empty() {
+            entry += &format!(" properties={}", clip(&json(&record.properties.into()), self.size / 3));
+        }
+        let census = self.census(node, Hop::default())?;
+        // Escapes make a text longer, and the heading needs room too.
+        let room = self.size.saturating_sub(entry.len() + census.len()) * 7 / 8;
+        if !record.text.is_empty() {
+            entry += &format!(" text={}", quoted(&record.text, room));
+        }
+        if record.text.len() > room {
+            entry += &format!(" (the first {room} of {} bytes)", record.text.len());
+        }
+        Ok(entry + &census)
+    }
+}

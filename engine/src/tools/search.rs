@@ -1,0 +1,62 @@
+//! The `search` tool.
+
+use clewdb_storage::{NodeKind, NodeRef, analyzer};
+
+use super::text::{counted, quoted};
+use super::{Call, Observation, Toolbox};
+use crate::Result;
+use crate::operators::{self, Page, Selection};
+
+const DEFAULT_HITS: usize = 5;
+const MOST_HITS: usize = 30;
+
+impl Toolbox<'_> {
+    pub(super) fn search(&self, call: &Call) -> Result<Observation> {
+        let (query, limit) =
+            (call.text("query"), call.count("limit").unwrap_or(DEFAULT_HITS).clamp(1, MOST_HITS));
+        let mut selection =
+            Selection { kinds: self.node_kinds(call.texts("node_types"))?, ..Selection::default() };
+        // One more than the limit tells whether there are more, and bounds may hide any number.
+        let mut depth = limit + 1;
+        let namesakes = self.namesakes(query, selection.kinds.as_deref())?;
+        let hits = loop {
+            selection.page = Page { limit: Some(depth), offset: 0 };
+            let (found, mut hits) = (operators::search(self.scope, query, &selection)?.nodes(), Vec::new());
+            for &node in namesakes.iter().chain(&found) {
+                hits.extend(
+                    (hits.len() <= limit && !hits.contains(&node) && self.admits(node)?).then_some(node),
+                );
+            }
+            if hits.len() > limit || found.len() < depth {
+                break hits;
+            }
+            depth = depth.saturating_mul(8);
+        };
+        let (mut lines, mut shown, terms) = (self.lines(0), Vec::new(), analyzer::query_terms(query));
+        for &node in hits.iter().take(limit) {
+            if !lines.push(&self.line(node, &terms)?) {
+                break;
+            }
+            shown.push((node, Vec::new()));
+        }
+        let query = quoted(query, 100);
+        let heading = match lines.count {
+            0 if selection.kinds.is_some() => format!("No node of those types matches {query}."),
+            0 => format!("No node matches {query}. Try other words."),
+            count if count < hits.len() => format!("The best {count} for {query}; more match:"),
+            count => format!("{} for {query}, and no more:", counted(count, "node")),
+        };
+        Ok(Observation { text: lines.under(heading), shown })
+    }
+
+    /// The nodes whose id or name is `query`. BM25 often puts them below longer names that repeat its words.
+    fn namesakes(&self, query: &str, kinds: Option<&[NodeKind]>) -> Result<Vec<NodeRef>> {
+        let (wanted, mut nodes) = (query.trim().to_lowercase(), Vec::new());
+        for node in self.candidates(query.trim(), kinds)? {
+            let head = self.scope.view.head(node)?;
+            let is_named = [head.id, head.name].iter().any(|own| own.to_lowercase() == wanted);
+            nodes.extend((is_named && kinds.is_none_or(|kinds| kinds.contains(&head.kind))).then_some(node));
+        }
+        Ok(nodes)
+    }
+}
