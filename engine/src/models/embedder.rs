@@ -91,7 +91,7 @@ impl<'a> Encoder<'a> {
         let (source, name) = match job.models.as_deref() {
             _ if settings.embeddings == Embeddings::Local => {
                 let name = named.as_deref().or(earlier).unwrap_or(LOCAL_MODEL);
-                let (network, name) = local::open(name, local::Task::Embedding, download, job)?;
+                let (network, name) = local::open(name, download, job)?;
                 (Source::Local(network), name)
             }
             Some(Models { embedder: Some(own), .. }) => (Source::Own(&**own), own.name().to_owned()),

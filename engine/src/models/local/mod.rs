@@ -10,10 +10,12 @@ pub(crate) use self::absent::{Network, open};
 #[cfg(feature = "local")]
 pub(crate) use self::network::{Network, open};
 
-/// What a network is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Task {
-    Embedding,
+/// A part of a text that may answer a question.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub bytes: std::ops::Range<usize>,
+    /// Higher is likelier.
+    pub logit: f32,
 }
 
 /// Whether the statement asks for the model, and so may fetch it. A database alone never causes a download.
@@ -28,7 +30,7 @@ mod absent {
     use std::convert::Infallible;
     use std::sync::Arc;
 
-    use super::{Download, Task};
+    use super::{Download, Span};
     use crate::job::Job;
     use crate::{Code, Error, Result};
 
@@ -37,13 +39,17 @@ mod absent {
         never: Infallible,
     }
 
-    pub(crate) fn open(name: &str, _: Task, _: Download, _: &Job) -> Result<(Arc<Network>, String)> {
+    pub(crate) fn open(name: &str, _: Download, _: &Job) -> Result<(Arc<Network>, String)> {
         Err(Error::new(Code::Unsupported, format!("this build cannot run the model {name} in the process"))
             .with_help("build clewdb with its feature \"local\""))
     }
 
     impl Network {
         pub fn embed(&self, _: &[&str], _: bool, _: &Job) -> Result<Vec<Vec<f32>>> {
+            match self.never {}
+        }
+
+        pub fn read(&self, _: &str, _: &str, _: bool, _: &Job) -> Result<Vec<Span>> {
             match self.never {}
         }
     }

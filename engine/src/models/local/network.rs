@@ -9,16 +9,24 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use rten::{Model, ModelOptions, RunOptions, ThreadPool, Value};
-use tokenizers::{Encoding, Tokenizer, TruncationParams};
+use tokenizers::{Encoding, Tokenizer, TruncationDirection};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::hub::{self, Files};
-use super::{Download, Task};
+use super::{Download, Span};
 use crate::job::Job;
 use crate::{Code, Error, Result};
 
-/// The tokens that are embedded at once. Small sentence models are trained on no more.
-const EMBEDDING_WINDOW: usize = 256;
+/// The tokens that are embedded at once. With two marks, small sentence models are trained on no more.
+const EMBEDDING_WINDOW: usize = 254;
+/// The tokens of a text that are read at once, how many of them are read again with the next, and the most of a
+/// question. Together with three marks they fit the 512 of BERT's family.
+const READING_WINDOW: usize = 400;
+const OVERLAP: usize = 64;
+const LONGEST_QUESTION: usize = 100;
+const LONGEST_ANSWER: usize = 30;
+/// How many spans of each window are kept.
+const SPANS: usize = 40;
 /// How many networks stay loaded.
 const LOADED: usize = 4;
 
@@ -31,24 +39,24 @@ pub(crate) struct Network {
 }
 
 /// The network called `name`, loaded once for the process, and a name that finds it from anywhere.
-pub(crate) fn open(name: &str, task: Task, download: Download, job: &Job) -> Result<(Arc<Network>, String)> {
-    type Key = (Task, PathBuf, Option<SystemTime>);
+pub(crate) fn open(name: &str, download: Download, job: &Job) -> Result<(Arc<Network>, String)> {
+    type Key = (PathBuf, Option<SystemTime>);
     static NETWORKS: Mutex<Vec<(Key, Arc<Network>)>> = Mutex::new(Vec::new());
     // Held throughout, so that threads which want one model do not each fetch and load it.
     let mut networks = NETWORKS.lock().unwrap_or_else(PoisonError::into_inner);
     let files = hub::find(name, download, job)?;
-    let key = (task, files.weights.clone(), files.weights.metadata().and_then(|file| file.modified()).ok());
+    let key = (files.weights.clone(), files.weights.metadata().and_then(|file| file.modified()).ok());
     if let Some((_, network)) = networks.iter().find(|(known, _)| *known == key) {
         return Ok((network.clone(), files.name));
     }
-    let network = Arc::new(Network::load(&files, task)?);
+    let network = Arc::new(Network::load(&files)?);
     networks.insert(0, (key, network.clone()));
     networks.truncate(LOADED);
     Ok((network, files.name))
 }
 
 impl Network {
-    fn load(Files { name, tokenizer, weights }: &Files, task: Task) -> Result<Self> {
+    fn load(Files { name, tokenizer, weights }: &Files) -> Result<Self> {
         let unusable = |file: &PathBuf, cause: &dyn Display| {
             Error::new(Code::Model, format!("cannot load {}: {cause}", file.display())).with_help(
                 "name another model; or, if this one was downloaded, delete the file to fetch it again",
@@ -60,17 +68,9 @@ impl Network {
                 .inspect(|bytes| hasher.update(bytes))
                 .map_err(|cause| Error::io("read", file, cause))
         };
-        let windows = match task {
-            Task::Embedding => {
-                TruncationParams { max_length: EMBEDDING_WINDOW, ..TruncationParams::default() }
-            }
-        };
         let mut splitter =
             Tokenizer::from_bytes(read(tokenizer)?).map_err(|cause| unusable(tokenizer, &cause))?;
-        splitter
-            .with_padding(None)
-            .with_truncation(Some(windows))
-            .map_err(|cause| unusable(tokenizer, &cause))?;
+        splitter.with_padding(None).with_truncation(None).map_err(|cause| unusable(tokenizer, &cause))?;
         // A text that spells "[SEP]" means nothing by it.
         splitter.set_encode_special_tokens(true);
         let model = ModelOptions::with_all_ops().prepack_weights(true).load(read(weights)?);
@@ -81,6 +81,20 @@ impl Network {
     fn fault(&self, cause: impl Display) -> Error {
         Error::new(Code::Model, format!("the model {} cannot do this job: {cause}", self.name))
             .with_help("embedding_model takes a sentence-embedding model, and reader_model one for extractive question answering")
+    }
+
+    /// The tokens of `text`, at most `size` at a time. There is always a first window.
+    fn windows(&self, text: &str, size: usize, overlap: usize) -> Result<Vec<Encoding>> {
+        let mut first = self.tokenizer.encode(text, false).map_err(|cause| self.fault(cause))?;
+        // Windows of like size leave no scrap at the end, which would mean little alone.
+        let fresh = first.len().saturating_sub(overlap).max(1);
+        first.truncate(
+            overlap + fresh.div_ceil(fresh.div_ceil(size - overlap)),
+            overlap,
+            TruncationDirection::Right,
+        );
+        let rest = first.take_overflowing();
+        Ok(std::iter::once(first).chain(rest).collect())
     }
 
     /// The outputs of these names for one window of tokens.
@@ -119,11 +133,12 @@ impl Network {
         let output =
             self.model.find_node("token_embeddings").map_or("last_hidden_state", |_| "token_embeddings");
         let embed = |&text: &&str| {
-            let first = self.tokenizer.encode_fast(text, true).map_err(|cause| self.fault(cause))?;
             let mut sum = Vec::new();
-            for window in std::iter::once(&first).chain(first.get_overflowing()) {
+            for window in self.windows(text, EMBEDDING_WINDOW, 0)? {
                 job.check()?;
-                let [tokens] = self.run(window, [output], crowded)?;
+                let window =
+                    self.tokenizer.post_process(window, None, true).map_err(|cause| self.fault(cause))?;
+                let [tokens] = self.run(&window, [output], crowded)?;
                 let ([_, _, width], tokens) =
                     tokens.into_shape_vec::<f32, 3>().map_err(|cause| self.fault(cause))?;
                 sum.resize(width, 0.0);
@@ -135,4 +150,42 @@ impl Network {
         };
         texts.iter().map(embed).collect()
     }
+
+    /// The runs of whole words in `text` that are likeliest to answer `question`.
+    pub fn read(&self, question: &str, text: &str, crowded: bool, job: &Job) -> Result<Vec<Span>> {
+        let mut question = self.tokenizer.encode(question, false).map_err(|cause| self.fault(cause))?;
+        question.truncate(LONGEST_QUESTION, 0, TruncationDirection::Right);
+        question.take_overflowing();
+        let mut spans = Vec::new();
+        for window in self.windows(text, READING_WINDOW, OVERLAP)? {
+            job.check()?;
+            let pair = self.tokenizer.post_process(question.clone(), Some(window.clone()), true);
+            let pair = pair.map_err(|cause| self.fault(cause))?;
+            let marks = pair.get_special_tokens_mask();
+            let logits = |value: Value| match value.into_shape_vec::<f32, 2>() {
+                Ok((_, all)) if all.len() == marks.len() => {
+                    let unmarked = all.into_iter().zip(marks).filter(|(_, mark)| **mark == 0);
+                    Ok(Vec::from_iter(unmarked.map(|(logit, _)| logit).skip(question.len())))
+                }
+                _ => Err(self.fault("it does not give one number for each token")),
+            };
+            let [starts, ends] = self.run(&pair, ["start_logits", "end_logits"], crowded)?.map(logits);
+            spans.extend(best_spans(&window, &starts?, &ends?));
+        }
+        Ok(spans)
+    }
+}
+
+fn best_spans(window: &Encoding, starts: &[f32], ends: &[f32]) -> Vec<Span> {
+    let (words, offsets, mut spans) = (window.get_word_ids(), window.get_offsets(), Vec::new());
+    let count = window.len().min(starts.len());
+    let is_border = |at: usize| at == 0 || at == count || words[at - 1] != words[at];
+    for first in (0..count).filter(|&first| is_border(first)) {
+        for last in (first..count.min(first + LONGEST_ANSWER)).filter(|&last| is_border(last + 1)) {
+            spans.push(Span { bytes: offsets[first].0..offsets[last].1, logit: starts[first] + ends[last] });
+        }
+    }
+    spans.sort_by(|a, b| b.logit.total_cmp(&a.logit));
+    spans.truncate(SPANS);
+    spans
 }

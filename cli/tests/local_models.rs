@@ -1,0 +1,154 @@
+//! Models that run in the process, from a folder and from a hub on loopback. They are tiny: each output is a table
+//! with a row for each word.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+const WORDS: [&str; 7] = ["[UNK]", "boat", "ferry", "doctor", "physician", "odile", "varnish"];
+const GRAPH: &str = r#"PUT NODE "a" {text: "A ferry."}; PUT NODE "b" {text: "A physician."};"#;
+const NEAREST: &str = r#"SEARCH "doctor" LIMIT 1 WITH ranking = dense"#;
+const COMMIT: &str = "0123456789012345678901234567890123456789";
+
+fn tokenizer() -> Vec<u8> {
+    let vocab: Value = (0..).zip(WORDS).map(|(id, word)| (word, id)).collect();
+    let model = json!({"type": "WordLevel", "vocab": vocab, "unk_token": "[UNK]"});
+    json!({"model": model, "normalizer": {"type": "Lowercase"}, "pre_tokenizer": {"type": "Whitespace"}})
+        .to_string()
+        .into()
+}
+
+/// A field of a protocol buffer that holds `bytes`.
+fn field(number: u8, bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let len = bytes.as_ref().len();
+    [&[number << 3 | 2, len as u8 | 0x80, (len >> 7) as u8], bytes.as_ref()].concat()
+}
+
+/// An ONNX model. Each output gathers, by `input_ids`, from a table of this shape.
+fn network(shape: &[u8], outputs: &[(&str, &[f32])]) -> Vec<u8> {
+    let mut graph = field(11, field(1, "input_ids"));
+    for (name, numbers) in outputs {
+        let (table, bytes) =
+            (format!("{name}.table"), numbers.iter().flat_map(|number| number.to_le_bytes()));
+        let sizes = shape.iter().flat_map(|&size| [1 << 3, size]).collect();
+        graph.extend(field(
+            5,
+            [sizes, vec![2 << 3, 1], field(8, &table), field(9, Vec::from_iter(bytes))].concat(),
+        ));
+        graph.extend(field(
+            1,
+            [field(1, table), field(1, "input_ids"), field(2, name), field(4, "Gather")].concat(),
+        ));
+        graph.extend(field(12, field(1, name)));
+    }
+    [vec![1 << 3, 8], field(7, graph)].concat()
+}
+
+fn embedder(doctor: f32) -> Vec<u8> {
+    let rows = [[0.0, 0.0], [1.0, 0.0], [1.0, 0.0], [0.0, doctor], [0.0, 1.0], [0.0, 0.0], [0.0, 0.0]];
+    network(&[7, 2], &[("last_hidden_state", rows.as_flattened())])
+}
+
+fn write_model(folder: &Path, weights: &[u8]) {
+    fs::create_dir_all(folder.join("onnx")).unwrap();
+    fs::write(folder.join("tokenizer.json"), tokenizer()).unwrap();
+    fs::write(folder.join("onnx/model.onnx"), weights).unwrap();
+}
+
+/// Serves the default embedding model by way of a redirect, and lists the requests.
+fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, requests) =
+        (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Vec<_>>>::default());
+    let seen = requests.clone();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            let request = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().remove(0);
+            let path = request.split(' ').nth(1).unwrap();
+            let file =
+                path.strip_prefix("/Xenova/all-MiniLM-L6-v2/resolve/").and_then(|rest| rest.split_once('/'));
+            let (status, body) = match (file, path) {
+                (Some((_, file)), _) => {
+                    (format!("302 Found\r\nx-repo-commit: {COMMIT}\r\nlocation: /store/{file}"), vec![])
+                }
+                (_, "/store/tokenizer.json") => ("200 OK".into(), tokenizer()),
+                (_, "/store/onnx/model.onnx") => ("200 OK".into(), embedder(1.0)),
+                _ => ("404 Not Found".into(), vec![]),
+            };
+            let head =
+                format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len());
+            seen.lock().unwrap().push(request);
+            let _ = stream.write_all(&[head.into_bytes(), body].concat());
+        }
+    });
+    (url, requests)
+}
+
+/// The last statement's result, or null, and standard error.
+fn clew(folder: &Path, variables: &[(&str, &str)], statements: &str) -> (Value, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_clew"));
+    command.current_dir(folder).env_clear().env("HF_HOME", "home").env("HF_HUB_OFFLINE", "1");
+    let output = command
+        .envs(variables.iter().copied())
+        .args(["db", "--format", "json", "-c", statements])
+        .output()
+        .unwrap();
+    let last = str::from_utf8(&output.stdout).unwrap().lines().last().filter(|_| output.status.success());
+    (
+        last.map_or(Value::Null, |line| serde_json::from_str(line).unwrap()),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+#[test]
+fn a_model_is_downloaded_once_when_asked_for_and_that_is_announced() {
+    let (folder, (url, requests)) = (tempfile::tempdir().unwrap(), hub());
+    let online = [("HF_ENDPOINT", &*url), ("HF_HUB_OFFLINE", "0")];
+    let run = |statements: &str| clew(folder.path(), &online, statements);
+    assert!(clew(folder.path(), &online[..1], "SET embeddings = local").1.contains("unset HF_HUB_OFFLINE"));
+    run(&format!(r#"{GRAPH} ASK "doctor""#));
+    assert_eq!(requests.lock().unwrap().len(), 0);
+    assert!(
+        run(r#"SET embeddings = local, embedding_model = "no/model""#).1.contains("cannot download no/model")
+    );
+
+    let (_, notes) = run("SET embeddings = local");
+    assert!(notes.contains("downloaded Xenova/all-MiniLM-L6-v2") && notes.contains(&url), "{notes}");
+    let cached = format!("home/hub/models--Xenova--all-MiniLM-L6-v2/snapshots/{COMMIT}/onnx/model.onnx");
+    assert!(folder.path().join(cached).is_file());
+    requests.lock().unwrap().clear();
+    assert_eq!(run(&format!("SET embeddings = local; {NEAREST}")).0["rows"][0]["id"], "b");
+
+    // On another machine, the database alone causes no download.
+    fs::remove_dir_all(folder.path().join("home")).unwrap();
+    assert!(run(NEAREST).1.contains("SET embeddings = local downloads it"));
+    assert_eq!(requests.lock().unwrap().len(), 0);
+}
+
+#[test]
+fn a_model_in_a_folder_is_known_by_its_files_and_not_by_its_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |statements: &str| clew(folder.path(), &[], statements);
+    write_model(&folder.path().join("first"), &embedder(1.0));
+    // Only its last window says what it is about.
+    let long = format!(r#"EXTRACT TEXT "{} doctor" AS "long""#, "so ".repeat(300));
+    run(&format!(
+        r#"{long} WITH embeddings = local, embedding_model = "first"; PUT NODE "a" {{text: "A boat."}}"#
+    ));
+    let (found, notes) = run(NEAREST);
+    assert_eq!(found["rows"][0]["id"], "chunk:long#1", "{notes}");
+
+    fs::rename(folder.path().join("first"), folder.path().join("moved")).unwrap();
+    assert!(run(NEAREST).1.contains("no model folder"));
+    assert_eq!(run(&format!(r#"SET embedding_model = "moved"; {NEAREST}"#)).0, found);
+    write_model(&folder.path().join("moved"), &embedder(-1.0));
+    assert!(run(NEAREST).1.contains("vector_mismatch"));
+    write_model(&folder.path().join("moved"), b"not a model");
+    assert!(run(NEAREST).1.contains("cannot load"));
+}
