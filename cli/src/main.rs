@@ -22,6 +22,13 @@ use print::Format;
 use session::Session;
 
 fn main() -> ExitCode {
+    // A parser that panics on a damaged document is caught, and the document is named in a warning.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().name() != Some("clew-reader") {
+            report(panic);
+        }
+    }));
     let arguments = match Arguments::read() {
         Ok(arguments) => arguments,
         Err(status) => return status,

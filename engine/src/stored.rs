@@ -10,3 +10,15 @@ pub(crate) const SETTINGS_ROW: &str = "";
 
 /// The name of the file that each document came from, by its source, a NUL and its id.
 pub(crate) const SOURCES: Table<String> = Table::new(8);
+
+/// A model's replies, by the hash of the model's name and the request.
+pub(crate) const REPLIES: Table<crate::models::cache::ReplyRow> = Table::new(20);
+
+/// The hashes of the replies that may quote a document, by its id, a NUL and the hash.
+pub(crate) const DOCUMENT_REPLIES: Table<String> = Table::new(21);
+
+/// The same pairs, by the hash and then the document's id.
+pub(crate) const REPLY_DOCUMENTS: Table<()> = Table::new(22);
+
+/// The type and description that a chunk gives an entity, by the entity's key, a NUL and the chunk's id.
+pub(crate) const DETAILS: Table<(String, String)> = Table::new(23);

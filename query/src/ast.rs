@@ -93,6 +93,11 @@ pub enum Statement {
         map: Option<Arg>,
         with: Vec<Assignment>,
     },
+    /// `EXTRACT DOCUMENTS ids`; with none, all.
+    ExtractDocuments {
+        documents: Vec<Arg>,
+        with: Vec<Assignment>,
+    },
     Forget {
         documents: Vec<Arg>,
         with: Vec<Assignment>,

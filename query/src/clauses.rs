@@ -35,7 +35,7 @@ pub(crate) fn taken_by(keyword: Rule) -> &'static [Rule] {
         ],
         DISTILL => &[FROM, TO, TYPE, SPLIT, LIMIT, WITH],
         LEARN => &[FROM, TYPE, SPLIT, LIMIT, WITH],
-        FORGET | APPLY | CHECK | COMPACT => &[WITH],
+        FORGET | DOCUMENTS | APPLY | CHECK | COMPACT => &[WITH],
         _ => &[],
     }
 }

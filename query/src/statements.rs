@@ -44,6 +44,11 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
                 _ => Statement::Forget { documents: terms(arguments.into_iter())?, with },
             }
         }
+        Rule::EXTRACT if let Some(keyword) = parts.before_clauses() => {
+            let documents = terms(std::iter::from_fn(|| parts.before_clauses()))?;
+            let with = Written::new(keyword.spanned(Rule::DOCUMENTS), parts)?.with()?;
+            Statement::ExtractDocuments { documents, with }
+        }
         Rule::ASK => ask(&first, parts)?,
         Rule::EVAL | Rule::TUNE | Rule::APPLY => {
             let subject = parts.expect()?;

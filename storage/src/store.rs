@@ -107,6 +107,11 @@ impl Store {
         self.0.folder.path()
     }
 
+    /// Whether it refuses every write.
+    pub fn is_read_only(&self) -> bool {
+        self.0.read_only
+    }
+
     /// The latest commit, whichever process made it.
     pub fn view(&self) -> Result<Arc<View>> {
         let mut state = self.0.state();
@@ -126,10 +131,15 @@ impl Store {
 
     /// Starts a transaction, creating the database if need be. Waits a few seconds for any other writer.
     pub fn begin(&self) -> Result<Transaction> {
+        self.begin_within(PATIENCE)
+    }
+
+    /// [`Self::begin`], for a write that is not worth more than a wait of `patience`.
+    pub fn begin_within(&self, patience: Duration) -> Result<Transaction> {
         if self.0.read_only {
             return Err(Error::ReadOnly);
         }
-        let waited = self.0.turn_ended.wait_timeout_while(self.0.state(), PATIENCE, |state| state.writing);
+        let waited = self.0.turn_ended.wait_timeout_while(self.0.state(), patience, |state| state.writing);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if state.writing {
             return Err(Error::Busy("another transaction in this process is writing to the database".into()));
@@ -146,13 +156,13 @@ impl Store {
         let turn = Turn(self.0.clone());
         let view = match held {
             Some(view) => view,
-            None => self.become_writer(lingering)?,
+            None => self.become_writer(lingering, patience)?,
         };
         Ok(Transaction::new(&view, turn))
     }
 
-    fn become_writer(&self, lingering: Option<Arc<Rocks>>) -> Result<Arc<View>> {
-        let rocks = lingering.map_or_else(|| Rocks::writer(&self.0.folder), Ok)?;
+    fn become_writer(&self, lingering: Option<Arc<Rocks>>, patience: Duration) -> Result<Arc<View>> {
+        let rocks = lingering.map_or_else(|| Rocks::writer(&self.0.folder, patience), Ok)?;
         let mut state = self.0.state();
         state.writer = Arc::downgrade(&rocks);
         let shared = Arc::downgrade(&self.0);

@@ -25,7 +25,7 @@ impl View {
             .map_err(|error| failed(&error))?;
         let built = aside.path().join("copy");
 
-        let (copy, mut bytes) = (Rocks::writer(&Folder::new(&built)?)?, 0);
+        let (copy, mut bytes) = (Rocks::writer(&Folder::new(&built)?, crate::disk::folder::PATIENCE)?, 0);
         let mut copied = |value: &[u8]| {
             bytes += value.len() as u64;
             if go_on(bytes) { Ok(()) } else { Err(Error::Cancelled) }

@@ -33,6 +33,8 @@ pub struct Evidence {
     pub node: String,
     /// Where the sentences lie in the text of the document.
     pub bytes: Option<Range<usize>>,
+    /// Their page, from 1, in a document that has pages.
+    pub page: Option<usize>,
     /// Whether the answer rests on it. The rest was only read.
     pub cited: bool,
 }
@@ -83,6 +85,7 @@ pub(super) fn answer(
             text,
             link: pick.why(view)?,
             bytes: offset.zip(span).map(|(offset, span)| offset + span.start..offset + span.end),
+            page: property(schema::PAGE).and_then(|page| page.as_i64()?.try_into().ok()),
             node: node.id,
             cited: answering,
         });

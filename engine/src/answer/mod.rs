@@ -48,7 +48,7 @@ pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) ->
 
 impl Answer {
     pub(crate) fn into_output(self) -> Output {
-        let row = |Evidence { document, text, link, node, bytes, cited }| {
+        let row = |Evidence { document, text, link, node, bytes, page, cited }| {
             let (start, end) = bytes.map(|bytes: std::ops::Range<usize>| (bytes.start, bytes.end)).unzip();
             vec![
                 Value::from(document),
@@ -57,10 +57,11 @@ impl Answer {
                 Value::from(node),
                 start.into(),
                 end.into(),
+                page.into(),
                 cited.into(),
             ]
         };
-        let columns = ["document", "text", "link", "id", "byte_start", "byte_end", "cited"];
+        let columns = ["document", "text", "link", "id", "byte_start", "byte_end", "page", "cited"];
         Output::table(columns, self.evidence.into_iter().map(row).collect())
             .with("answer", self.text)
             .with("trace", self.trace)

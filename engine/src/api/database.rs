@@ -8,9 +8,9 @@ use clewdb_storage::Store;
 
 use crate::execute::{Binder, Execution, Session, run_query};
 use crate::job::{Job, OnProgress};
-use crate::models::{Endpoint, Models};
-use crate::settings::{Answerer, Embeddings, Settings};
-use crate::{Cancel, Embedder, Output, Progress, Result, Value};
+use crate::models::{Custom, Endpoint, Models};
+use crate::settings::{Answerer, Embeddings, ExtractorKind, Settings};
+use crate::{Cancel, ChatModel, Embedder, Extractor, Output, Progress, Result, Value};
 
 /// How to open a database, where [`Database::open`] will not do.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Options {
     read_only: bool,
     endpoint: Endpoint,
     embedder: Option<Arc<dyn Embedder>>,
+    chat_model: Option<Arc<dyn ChatModel>>,
+    extractor: Option<Arc<dyn Extractor>>,
 }
 
 impl Options {
@@ -62,16 +64,35 @@ impl Options {
         self
     }
 
+    /// A language model of the program's own, in place of a server's.
+    pub fn chat_model(mut self, model: impl ChatModel + 'static) -> Self {
+        self.chat_model = Some(Arc::new(model));
+        self
+    }
+
+    /// An extractor of the program's own. It serves `extractor = custom`, which becomes the default.
+    pub fn extractor(mut self, extractor: impl Extractor + 'static) -> Self {
+        self.extractor = Some(Arc::new(extractor));
+        self
+    }
+
     /// Opens the database in the folder `path`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Database> {
-        let (mut models, mut defaults) = (Models::new(&self.endpoint), Settings::default());
-        if models.chat.is_some() {
-            defaults.answerer = Answerer::Llm;
+        let store = Arc::new(Store::open(path.as_ref(), self.read_only)?);
+        let (mut models, mut defaults) = (Models::new(&self.endpoint, store.clone()), Settings::default());
+        if let Some(model) = &self.chat_model {
+            models.chat = Some(Arc::new(Custom(model.clone())));
+        }
+        if let Some(extractor) = &self.extractor {
+            (models.extractor, defaults.extractor) = (Some(extractor.clone()), ExtractorKind::Custom);
         }
         if let Some(embedder) = &self.embedder {
             (models.embedder, defaults.embeddings) = (Some(embedder.clone()), Embeddings::Api);
         }
-        let session = Session::new(Store::open(path.as_ref(), self.read_only)?, defaults);
+        if models.chat.is_some() {
+            defaults.answerer = Answerer::Llm;
+        }
+        let session = Session::new(store, defaults);
         Ok(Database { session, models: models.into(), cancel: None, on_progress: None })
     }
 }
@@ -196,7 +217,7 @@ impl Script<'_> {
         let Some(statement) = clewdb_query::parse_next(self.text, from)? else { return Ok(None) };
         let ran = self.database.execute(self.params, |execution| {
             let (output, spent) = (execution.run(&statement.value, self.text)?, execution.job.meter.spent());
-            Ok(if spent.calls > 0 { output.with("usage", spent) } else { output })
+            Ok(if spent.calls + spent.cached > 0 { output.with("usage", spent) } else { output })
         });
         let (mut output, warnings) = ran.map_err(|error| error.at(statement.span.clone()))?;
         output.warnings.extend(warnings);

@@ -55,6 +55,13 @@ impl Database {
         })
     }
 
+    /// `EXTRACT DOCUMENTS`: reads the kept text of every document again, where the stored settings have changed or
+    /// a chunk has failed.
+    pub fn extract_documents(&self) -> Result<Output> {
+        Request::new(self)
+            .statement(|clauses| Statement::ExtractDocuments { documents: Vec::new(), with: clauses.with })
+    }
+
     /// `FORGET`: removes documents, and all that only they supported.
     pub fn forget(&self, ids: impl IntoIterator<Item = impl Into<String>>) -> Result<Output> {
         Request::new(self)
@@ -67,7 +74,8 @@ impl Database {
             .statement(|clauses| Statement::ForgetSource { source: string(source), with: clauses.with })
     }
 
-    /// `SHOW DOCUMENTS`: a row for each document, with `id`, `title`, `source`, `chunks` and `bytes`.
+    /// `SHOW DOCUMENTS`: a row for each document, with `id`, `title`, `source`, `chunks`, `bytes` and
+    /// `failed_chunks`.
     pub fn documents(&self) -> Result<Output> {
         Request::new(self).statement(|_| Statement::Show(Show::Documents))
     }

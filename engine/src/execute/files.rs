@@ -63,6 +63,15 @@ impl Execution<'_> {
         })
     }
 
+    fn extracting(
+        &self,
+        store: &Store,
+        settings: &Settings,
+        run: impl FnOnce() -> Result<Output>,
+    ) -> Result<Output> {
+        if settings.dry_run { run() } else { self.embedding(store, settings, run) }
+    }
+
     pub(super) fn extract(
         &self,
         paths: &[Arg],
@@ -73,7 +82,7 @@ impl Execution<'_> {
         let (store, settings) = self.loading("EXTRACT", with)?;
         let name = name.map(|name| self.binder.string(name)).transpose()?;
         let request = sync::Request { paths: self.paths(paths)?, name, properties: self.binder.map(map)? };
-        self.embedding(store, &settings, || sync::extract(store, &request, &settings, self.job))
+        self.extracting(store, &settings, || sync::extract(store, &request, &settings, self.job))
     }
 
     pub(super) fn extract_text(
@@ -86,18 +95,25 @@ impl Execution<'_> {
         let (store, settings) = self.loading("EXTRACT", with)?;
         let document =
             extract::inline(&self.binder.string(id)?, &self.binder.string(text)?, self.binder.map(map)?)?;
-        self.embedding(store, &settings, || sync::extract_text(store, document, &settings, self.job))
+        self.extracting(store, &settings, || sync::extract_text(store, document, &settings, self.job))
+    }
+
+    pub(super) fn extract_documents(&self, documents: &[Arg], with: &[Assignment]) -> Result<Output> {
+        let (store, settings) = self.loading("EXTRACT", with)?;
+        let ids = self.binder.each(documents, |id| Ok(id.to_owned()))?;
+        let ids = (!documents.is_empty()).then_some(ids);
+        self.extracting(store, &settings, || sync::extract_kept(store, ids, &settings, self.job))
     }
 
     pub(super) fn forget(&self, documents: &[Arg], with: &[Assignment]) -> Result<Output> {
-        let (store, settings) = self.loading("FORGET", with)?;
-        catalog::forget(store, &self.binder.each(documents, |id| Ok(id.to_owned()))?, &settings, self.job)
+        let (store, _) = self.loading("FORGET", with)?;
+        catalog::forget(store, &self.binder.each(documents, |id| Ok(id.to_owned()))?, self.job)
             .inspect(|_| self.embed_written())
     }
 
     pub(super) fn forget_source(&self, source: &Arg, with: &[Assignment]) -> Result<Output> {
-        let (store, settings) = self.loading("FORGET", with)?;
-        catalog::forget_source(store, &self.binder.string(source)?, &settings, self.job)
+        let (store, _) = self.loading("FORGET", with)?;
+        catalog::forget_source(store, &self.binder.string(source)?, self.job)
             .inspect(|_| self.embed_written())
     }
 }

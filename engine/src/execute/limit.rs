@@ -38,6 +38,7 @@ impl Execution<'_> {
             Import { with, .. } | Export { with, .. } | Extract { with, .. } | ExtractText { with, .. } => {
                 with
             }
+            ExtractDocuments { with, .. } => with,
             Forget { with, .. } | ForgetSource { with, .. } | Apply { with, .. } => with,
             Check { with } | Backup { with, .. } | Compact { with } => with,
             Ask { clauses, .. } | Eval { clauses, .. } | Distill { clauses, .. } | Learn { clauses, .. } => {

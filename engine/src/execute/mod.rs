@@ -69,6 +69,7 @@ impl Execution<'_> {
                 self.extract(paths, source.as_ref(), map.as_ref(), with)
             }
             Statement::ExtractText { text, id, map, with } => self.extract_text(text, id, map.as_ref(), with),
+            Statement::ExtractDocuments { documents, with } => self.extract_documents(documents, with),
             Statement::Forget { documents, with } => self.forget(documents, with),
             Statement::ForgetSource { source, with } => self.forget_source(source, with),
             Statement::Eval { task, on, split, report, clauses } => {

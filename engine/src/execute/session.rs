@@ -24,7 +24,7 @@ impl Clone for Session {
 }
 
 impl Session {
-    pub fn new(store: Store, defaults: Settings) -> Self {
+    pub fn new(store: impl Into<Arc<Store>>, defaults: Settings) -> Self {
         Self { store: store.into(), defaults, transaction: Mutex::default() }
     }
 

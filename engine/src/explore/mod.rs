@@ -96,7 +96,7 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
     }
     let chunk = view.node_kind(schema::CHUNK).filter(|chunk| present.contains(chunk));
     // Without chunks, `entity` and `document` are types like any other.
-    let extracted: Vec<_> = [schema::CHUNK, schema::DOCUMENT, schema::ENTITY]
+    let extracted: Vec<_> = [schema::CHUNK, schema::DOCUMENT, schema::ENTITY, schema::SUMMARY]
         .iter()
         .filter_map(|name| view.node_kind(name).filter(|_| chunk.is_some()))
         .collect();
@@ -167,7 +167,7 @@ fn through_passages(
         let (mut picks, mut seen) = (Vec::new(), HashSet::default());
         for pick in &chunks {
             picks.extend(wanted.contains(&chunk).then(|| pick.clone()));
-            for name in [schema::PART_OF, schema::ABOUT, schema::MENTIONS] {
+            for name in [schema::PART_OF, schema::ABOUT, schema::MENTIONS, schema::HAS_SUMMARY] {
                 let kind = view.edge_kind(name);
                 let hop = Hop {
                     direction: Some(Direction::Out),

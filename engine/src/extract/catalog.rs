@@ -8,14 +8,14 @@ use clewdb_storage::{Store, View};
 use super::graph::{self, Stored};
 use super::sources;
 use crate::job::Job;
-use crate::settings::Settings;
+use crate::models::cache;
 use crate::{Code, Error, Output, Result};
 
 /// `SHOW DOCUMENTS`.
 pub(crate) fn show(view: &View, job: &Job) -> Result<Output> {
     let row = |stored: Result<Stored>| {
         job.check()?;
-        let Stored { document, chunks, .. } = stored?;
+        let Stored { document, chunks, failed, .. } = stored?;
         let source = Some(document.source).filter(|source| !source.is_empty());
         Ok(vec![
             document.id.into(),
@@ -23,33 +23,40 @@ pub(crate) fn show(view: &View, job: &Job) -> Result<Output> {
             source.into(),
             chunks.into(),
             document.text.len().into(),
+            failed.into(),
         ])
     };
     Ok(Output::table(
-        ["id", "title", "source", "chunks", "bytes"],
+        ["id", "title", "source", "chunks", "bytes", "failed_chunks"],
         graph::all_stored(view).map(row).collect::<Result<_>>()?,
     ))
 }
 
+/// The stored document `id`.
+pub(super) fn find(view: &View, id: &str) -> Result<Stored> {
+    if let Some(stored) = graph::stored(view, id)? {
+        return Ok(stored);
+    }
+    let known = graph::all_stored(view).take(10_000).map(|stored| Ok(stored?.document.id));
+    let known = known.collect::<Result<Vec<_>>>()?;
+    let error = Error::new(Code::UnknownDocument, format!("there is no document {id:?}"));
+    Err(error.suggest(id, known.iter().map(String::as_str), "SHOW DOCUMENTS lists them all"))
+}
+
 /// `FORGET`: removes the documents in one commit.
-pub(crate) fn forget(store: &Store, ids: &[String], settings: &Settings, job: &Job) -> Result<Output> {
-    remove(store, settings, job, |view| {
+pub(crate) fn forget(store: &Store, ids: &[String], job: &Job) -> Result<Output> {
+    remove(store, job, |view| {
         let held = |id: &String| match graph::stored(view, id)? {
-            Some(stored) => Ok((stored.document.source, id.clone())),
-            None => {
-                let known = graph::all_stored(view).take(10_000).map(|stored| Ok(stored?.document.id));
-                let known = known.collect::<Result<Vec<_>>>()?;
-                let error = Error::new(Code::UnknownDocument, format!("there is no document {id:?}"));
-                Err(error.suggest(id, known.iter().map(String::as_str), "SHOW DOCUMENTS lists them all"))
-            }
+            None if cache::knows(view, id)? => Ok((String::new(), id.clone())),
+            stored => Ok((stored.map_or_else(|| find(view, id), Ok)?.document.source, id.clone())),
         };
         BTreeSet::from_iter(ids).into_iter().map(held).collect()
     })
 }
 
 /// `FORGET SOURCE`: removes all the documents of the source with this name or path, in one commit.
-pub(crate) fn forget_source(store: &Store, source: &str, settings: &Settings, job: &Job) -> Result<Output> {
-    remove(store, settings, job, |view| {
+pub(crate) fn forget_source(store: &Store, source: &str, job: &Job) -> Result<Output> {
+    remove(store, job, |view| {
         for name in
             [source.to_owned(), sources::of_path(Path::new(source))].iter().filter(|name| !name.is_empty())
         {
@@ -69,7 +76,6 @@ pub(crate) fn forget_source(store: &Store, source: &str, settings: &Settings, jo
 
 fn remove(
     store: &Store,
-    settings: &Settings,
     job: &Job,
     choose: impl FnOnce(&View) -> Result<Vec<(String, String)>>,
 ) -> Result<Output> {
@@ -80,7 +86,8 @@ fn remove(
     job.progress("forgetting documents", 0, Some(chosen.len() as u64))?;
     chosen.iter().for_each(|(source, id)| sources::delete(&mut transaction, source, id));
     let ids: Vec<String> = chosen.into_iter().map(|(_, id)| id).collect();
-    graph::apply(&mut transaction, &[], &ids, settings.chunk_size)?;
+    graph::write(&mut transaction, Vec::new(), &ids)?;
+    cache::purge(&mut transaction, &ids)?;
     job.check()?;
     transaction.commit()?;
     Ok(Output::counts([("removed", ids.len())]))

@@ -10,12 +10,25 @@ use super::sentence::{is_heading, sentences};
 /// A longer run of letters counts as several tokens, so that text without spaces is cut too.
 const LONGEST_TOKEN: usize = 16;
 
+/// Ends a page: in a PDF's text as in any other.
+pub(crate) const PAGE_END: char = '\x0c';
+
 /// The byte ranges of the chunks of `text`. They are in order, and only white space lies between them.
 ///
 /// A chunk that is half full ends early at a heading, or at a paragraph that would not fit. Only a
-/// sentence longer than `size` is cut.
+/// sentence longer than `size` is cut. A chunk lies on one page, so that it can be cited by it.
 pub(crate) fn chunks(text: &str, size: usize) -> Vec<Range<usize>> {
-    let size = size.max(1);
+    let (mut all, mut start) = (Vec::new(), 0);
+    for page in text.split_inclusive(PAGE_END) {
+        all.extend(
+            of_page(page, size.max(1)).into_iter().map(|range| start + range.start..start + range.end),
+        );
+        start += page.len();
+    }
+    all
+}
+
+fn of_page(text: &str, size: usize) -> Vec<Range<usize>> {
     // No token is shorter than a byte, so short texts need no counting.
     if text.len() <= size || token_ends(text).nth(size).is_none() {
         let (start, end) = (text.len() - text.trim_start().len(), text.trim_end().len());

@@ -24,6 +24,11 @@ impl Name {
         Self { key: Words::new(spelling).into_key(), spelling: on_one_line(spelling) }
     }
 
+    /// Whether it has a word, and not too many.
+    pub fn is_usable(&self) -> bool {
+        (1..=LONGEST_KEY).contains(&self.key.len())
+    }
+
     /// The name that a run of `words` spells.
     pub fn at(words: &Words, run: Range<usize>) -> Self {
         Self { key: words.key(run.clone()).to_owned(), spelling: on_one_line(words.written(run)) }
@@ -62,6 +67,14 @@ pub(crate) struct Relation {
     pub target: String,
 }
 
+/// What a chunk says an entity is. Either part may be empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Detail {
+    pub key: String,
+    pub kind: String,
+    pub description: String,
+}
+
 /// The entities and relations of one chunk. No key occurs twice among its names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Facts {
@@ -71,22 +84,33 @@ pub(crate) struct Facts {
     pub mentions: Vec<Name>,
     /// Sorted and distinct, and only between the names above.
     pub relations: Vec<Relation>,
+    /// At most one for each name above.
+    pub details: Vec<Detail>,
+    pub summary: Option<String>,
 }
 
 impl Facts {
     /// Drops repeats, names with no word or too many, and relations whose ends are not among the names.
     pub fn new(mut about: Vec<Name>, mut mentions: Vec<Name>, mut relations: Vec<Relation>) -> Self {
         let mut keys = HashSet::default();
-        let usable = |key: &str| (1..=LONGEST_KEY).contains(&key.len());
         let kept: Vec<bool> =
-            about.iter().chain(&mentions).map(|name| usable(&name.key) && keys.insert(&name.key)).collect();
+            about.iter().chain(&mentions).map(|name| name.is_usable() && keys.insert(&name.key)).collect();
         relations.retain(|relation| keys.contains(&relation.source) && keys.contains(&relation.target));
         relations.sort_unstable();
         relations.dedup();
         let mut kept = kept.into_iter();
         about.retain(|_| kept.next() == Some(true));
         mentions.retain(|_| kept.next() == Some(true));
-        Self { about, mentions, relations }
+        Self { about, mentions, relations, ..Self::default() }
+    }
+
+    /// Keeps, for each of its names, the first detail that says anything.
+    pub fn with_details(self, mut details: Vec<Detail>) -> Self {
+        let mut open: HashSet<&str> = self.names().map(|name| name.key.as_str()).collect();
+        details.retain(|Detail { key, kind, description }| {
+            !(kind.is_empty() && description.is_empty()) && open.remove(key.as_str())
+        });
+        Self { details, ..self }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Name> {

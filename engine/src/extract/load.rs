@@ -7,10 +7,12 @@ use clewdb_storage::{Properties, Value};
 
 use super::Document;
 use super::markdown::{self, first_heading};
+use super::readers::{Converted, Reader};
 use crate::formats::folder::File;
 use crate::formats::{
     Format, Place, ReadOptions, Record, Records, Text, as_text, composed, extension, find_column, official,
 };
+use crate::job::Job;
 use crate::{Code, Error, Result};
 
 const ID: &[&str] = &["id", "doc_id", "document_id"];
@@ -46,34 +48,45 @@ impl Columns {
     }
 }
 
-/// Reads `file` into `take`. Fails only when `take` does.
+/// Reads `file` into `take`, or what a model has `described` it as. Fails only when `take` does, or the job stops.
 pub(super) fn read(
     file: &File,
+    described: Option<Result<Converted>>,
     options: &ReadOptions,
     columns: &Columns,
+    job: &Job,
     take: &mut dyn FnMut(Loaded) -> Result<()>,
 ) -> Result<()> {
-    let cause = match (&file.fault, options.format.or_else(|| Format::of(&file.path))) {
-        (Some(fault), _) => Some(fault.clone()),
-        (None, Some(Format::Table | Format::Json | Format::JsonLines | Format::Parquet)) => {
-            records(file, options, columns, take)?
-        }
-        (None, format) => match whole(file, options, format == Some(Format::Markdown)) {
-            Ok((document, notes)) => {
-                notes.into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
-                return take(Loaded::Document(document, Place::file(&file.path)));
-            }
-            Err(cause) => Some(cause),
-        },
+    let format = options.format.or_else(|| Format::of(&file.path));
+    let converted = |Converted { title, text, notes }| {
+        (Document { title, text: tidy(text), ..Document::default() }, notes)
     };
-    cause.map_or(Ok(()), |cause| take(Loaded::Skipped { cause, id: None }))
+    let read = match (&file.fault, described, Reader::of(&file.path, options)) {
+        (Some(fault), ..) => Err(fault.clone()),
+        (_, Some(described), _) => described.map(converted),
+        (.., Some(reader)) => reader.read(&file.path, options, job)?.map(converted),
+        _ if matches!(format, Some(Format::Table | Format::Json | Format::JsonLines | Format::Parquet)) => {
+            let cause = records(file, options, columns, take)?;
+            return cause.map_or(Ok(()), |cause| take(Loaded::Skipped { cause, id: None }));
+        }
+        _ => plain(file, options, format == Some(Format::Markdown)),
+    };
+    let (document, notes) = match read {
+        Ok(read) => read,
+        Err(cause) => return take(Loaded::Skipped { cause, id: None }),
+    };
+    notes.into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
+    let name = file.name.rsplit('/').next().unwrap_or_default();
+    let stem = Path::new(name.strip_suffix(".gz").unwrap_or(name)).file_stem();
+    let title = document.title.or_else(|| Some(stem?.to_string_lossy().into_owned()));
+    take(Loaded::Document(Document { id: file.name.clone(), title, ..document }, Place::file(&file.path)))
 }
 
-fn whole(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<(Document, Vec<String>)> {
+fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<(Document, Vec<String>)> {
     let place = Place::file(&file.path);
     let mut input = Text::open(&file.path, options)?;
     if input.rest().starts_with("%PDF-") {
-        return Err(place.error("this is a PDF file, not text"));
+        return Err(place.error("this is a PDF file, not text").with_help("end its name in .pdf"));
     }
     let mut text = tidy(input.read_all()?);
     let mut notes = Vec::from_iter(input.note());
@@ -93,14 +106,9 @@ fn whole(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<(Docum
     }
     // In a script or a configuration file, `# …` is a comment.
     let has_headings = is_markdown || ["txt", "text", ""].contains(&extension(&file.path).as_str());
-    let name = file.name.rsplit('/').next().unwrap_or_default();
-    let stem = Path::new(name.strip_suffix(".gz").unwrap_or(name))
-        .file_stem()
-        .map(|stem| stem.to_string_lossy().into_owned());
-    let title = take_title(&mut properties)
-        .or_else(|| first_heading(&text, is_markdown).filter(|_| has_headings))
-        .or(stem);
-    Ok((Document { id: file.name.clone(), title, text, properties, ..Document::default() }, notes))
+    let title =
+        take_title(&mut properties).or_else(|| first_heading(&text, is_markdown).filter(|_| has_headings));
+    Ok((Document { title, text, properties, ..Document::default() }, notes))
 }
 
 /// A document given as text, as `EXTRACT TEXT` does.

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use clewdb_storage::{Transaction, View};
 
+use super::Document;
 use crate::Result;
 use crate::stored::SOURCES;
 
@@ -41,6 +42,12 @@ pub(super) fn documents(view: &View, source: &str) -> Result<Vec<(String, String
 /// The name of the file that a source has a document from.
 pub(super) fn file(view: &View, source: &str, id: &str) -> Result<Option<String>> {
     Ok(SOURCES.get(view, &key(source, id))?)
+}
+
+/// A stored document with the name of its file.
+pub(super) fn filed(view: &View, document: Document) -> Result<(Document, String)> {
+    let file = file(view, &document.source, &document.id)?.unwrap_or_default();
+    Ok((document, file))
 }
 
 /// Every source that holds a document.

@@ -1,6 +1,7 @@
 //! EXTRACT: brings the graph in line with its sources. What is new is added, what changed is replaced,
 //! and what left a source is removed, but never on the word of a file that could not be read.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 
@@ -9,7 +10,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::batch::Batch;
 use super::load::{self, Columns, Loaded};
-use super::{Document, sources};
+use super::readers::{Converted, media};
+use super::recipe::Recipe;
+use super::{Document, catalog, graph, sources};
 use crate::formats::folder::{self, File};
 use crate::formats::{Place, ReadOptions, unless_auto};
 use crate::job::Job;
@@ -26,6 +29,12 @@ pub(crate) struct Request {
     pub name: Option<String>,
     /// For every document.
     pub properties: Properties,
+}
+
+impl Request {
+    fn prefixed(&self, id: String) -> String {
+        self.name.as_ref().map(|name| format!("{name}/{id}")).unwrap_or(id)
+    }
 }
 
 #[derive(Default)]
@@ -54,6 +63,8 @@ struct Sync<'a> {
     met: HashMap<String, Met>,
     /// The ids of records that were skipped.
     spared: HashSet<String>,
+    /// The words for each image and recording.
+    described: HashMap<PathBuf, Result<Converted>>,
 }
 
 /// `EXTRACT FROM`.
@@ -62,12 +73,16 @@ pub(crate) fn extract(store: &Store, request: &Request, settings: &Settings, job
     let names: Vec<String> = sources.iter().map(|source| source.name.clone()).collect();
     let [id, title, text] =
         [&settings.id_column, &settings.title_column, &settings.text_column].map(|name| unless_auto(name));
+    let recipe = Recipe::new(settings, job, settings.dry_run)?;
+    let files = sources.iter().flat_map(|source| &source.files).filter(|file| file.fault.is_none());
+    let files = files.map(|file| (file.path.as_path(), request.prefixed(file.name.clone())));
     let mut sync = Sync {
         request,
         options: ReadOptions::new(settings)?,
         columns: Columns { id, title, text },
         job,
-        batch: Batch::new(store, settings, job, &names),
+        batch: Batch::new(store, &recipe, job, &names)?,
+        described: media::describe(files, &recipe.asker, settings, job)?,
         met: HashMap::default(),
         spared: HashSet::default(),
     };
@@ -86,10 +101,10 @@ pub(crate) fn extract(store: &Store, request: &Request, settings: &Settings, job
             .map_or_else(|| Error::invalid("there is no path to extract from"), is_empty));
     }
     let mut emptied = None;
-    let output = batch.finish(|transaction| {
+    let output = batch.finish(&mut |view| {
         let mut gone = Vec::new();
         for source in &sources {
-            let left = missing(transaction.view(), source, |id| met.contains_key(id))?;
+            let left = missing(view, source, |id| met.contains_key(id))?;
             if source.documents == 0 && !left.is_empty() {
                 emptied = Some(source);
                 continue;
@@ -113,9 +128,32 @@ pub(crate) fn extract_text(
     settings: &Settings,
     job: &Job,
 ) -> Result<Output> {
-    let mut batch = Batch::new(store, settings, job, &[]);
+    let recipe = Recipe::new(settings, job, settings.dry_run)?;
+    let mut batch = Batch::new(store, &recipe, job, &[])?;
     batch.add(document, "")?;
-    batch.finish(|_| Ok(Vec::new()))
+    batch.finish(&mut |_| Ok(Vec::new()))
+}
+
+/// `EXTRACT DOCUMENTS`: reads the kept text of these documents, or of all, under the present settings.
+pub(crate) fn extract_kept(
+    store: &Store,
+    ids: Option<Vec<String>>,
+    settings: &Settings,
+    job: &Job,
+) -> Result<Output> {
+    let (view, recipe) = (store.view()?, Recipe::new(settings, job, settings.dry_run)?);
+    let stored: Result<Vec<_>> = match ids {
+        Some(ids) => BTreeSet::from_iter(ids).iter().map(|id| catalog::find(&view, id)).collect(),
+        None => graph::all_stored(&view).collect(),
+    };
+    let documents =
+        stored?.into_iter().map(|one| sources::filed(&view, one.document)).collect::<Result<Vec<_>>>()?;
+    // A view may hold the write lock.
+    drop(view);
+    let mut batch = Batch::new(store, &recipe, job, &[])?;
+    batch.only_replaces = true;
+    documents.into_iter().try_for_each(|(document, file)| batch.add(document, &file))?;
+    batch.finish(&mut |_| Ok(Vec::new()))
 }
 
 /// Finds all files first, so that a wrong path stops the statement before it changes anything.
@@ -160,10 +198,11 @@ fn is_empty(source: &Source) -> Error {
 impl Sync<'_> {
     fn read(&mut self, file: &File, source: &mut Source, number: usize) -> Result<()> {
         let (options, columns, mut skipped) = (self.options.clone(), self.columns.clone(), 0);
-        load::read(file, &options, &columns, &mut |loaded| {
+        let described = self.described.get(&file.path).cloned();
+        load::read(file, described, &options, &columns, self.job, &mut |loaded| {
             match loaded {
                 Loaded::Paragraph(document, _)
-                    if self.met.contains_key(&self.prefixed(document.id.clone())) =>
+                    if self.met.contains_key(&self.request.prefixed(document.id.clone())) =>
                 {
                     source.documents += 1;
                 }
@@ -183,7 +222,7 @@ impl Sync<'_> {
                         self.job.warn(format!("skipped {cause}"));
                     }
                     match id {
-                        Some(id) => self.spared.insert(self.prefixed(id)),
+                        Some(id) => self.spared.insert(self.request.prefixed(id)),
                         None => source.unread.insert(file.name.clone()),
                     };
                     source.first_fault.get_or_insert(cause);
@@ -203,7 +242,7 @@ impl Sync<'_> {
     }
 
     fn add(&mut self, mut document: Document, file: &File, source: usize, place: Place) -> Result<()> {
-        document.id = self.prefixed(document.id);
+        document.id = self.request.prefixed(document.id);
         document.properties.extend(self.request.properties.clone());
         let content = self.met.hasher().hash_one((&document.title, &document.text));
         let Some(earlier) = self.met.get(&document.id) else {
@@ -218,9 +257,5 @@ impl Sync<'_> {
         self.job.warn(format!("skipped {place}: it repeats {}", earlier.place));
         self.batch.summary.skipped += 1;
         Ok(())
-    }
-
-    fn prefixed(&self, id: String) -> String {
-        self.request.name.as_ref().map(|name| format!("{name}/{id}")).unwrap_or(id)
     }
 }

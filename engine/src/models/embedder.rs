@@ -238,5 +238,5 @@ impl<'a> Encoder<'a> {
 
 fn estimate(texts: &[&str]) -> Usage {
     let prompt_tokens = texts.iter().map(|text| estimate_tokens(text)).sum();
-    Usage { calls: 1, prompt_tokens, completion_tokens: 0, estimated: true }
+    Usage { calls: 1, prompt_tokens, estimated: true, ..Usage::default() }
 }

@@ -11,6 +11,8 @@ use crate::{Code, Error, Properties, Result, Value};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Usage {
     pub calls: usize,
+    /// The calls that the cache served, which count as nothing else.
+    pub cached: usize,
     pub prompt_tokens: usize,
     pub completion_tokens: usize,
     /// Whether some counts are ours, because the server gave none.
@@ -26,6 +28,7 @@ impl Usage {
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.calls += other.calls;
+        self.cached += other.cached;
         self.prompt_tokens = self.prompt_tokens.saturating_add(other.prompt_tokens);
         self.completion_tokens = self.completion_tokens.saturating_add(other.completion_tokens);
         self.estimated |= other.estimated;
@@ -40,6 +43,7 @@ impl From<Usage> for Value {
             ("completion_tokens", usage.completion_tokens),
         ];
         let mut map = Properties::from_iter(counts.map(|(name, count)| (name.to_owned(), count.into())));
+        map.extend((usage.cached > 0).then(|| ("cached_calls".to_owned(), usage.cached.into())));
         map.extend(usage.estimated.then(|| ("estimated".to_owned(), true.into())));
         map.into()
     }
@@ -74,6 +78,10 @@ impl Meter {
 
     pub fn spent(&self) -> Usage {
         self.state().spent
+    }
+
+    pub fn count_cached(&self, calls: usize) {
+        self.state().spent.cached += calls;
     }
 
     /// Runs `call` when its turn comes, unless the budget is spent by then. The budget of calls is exact; that of

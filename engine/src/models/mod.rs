@@ -1,13 +1,16 @@
 //! Language models, in layers that each know only the next.
 //!
-//! A statement gets a [`Model`] from its job. That keeps the budget and counts tokens ([`meter`]), and passes each
-//! [`Prompt`] to a [`ChatModel`]. The built-in one speaks OpenAI's chat protocol ([`openai`]) through a [`Server`],
+//! A statement gets a [`Model`] from its job. That looks in the [`cache`], keeps the budget ([`meter`]), and passes each
+//! [`Prompt`] to a [`Backend`]. The built-in one speaks OpenAI's chat protocol ([`openai`]) through a [`Server`],
 //! which knows time-outs, retries and the key, and nothing of chat.
 
+pub(crate) mod cache;
 mod calling;
+mod custom;
 mod embedder;
 mod endpoint;
 pub(crate) mod local;
+mod media;
 mod memo;
 mod meter;
 mod openai;
@@ -18,23 +21,27 @@ mod server;
 
 use std::sync::Arc;
 
+use self::cache::Cache;
 pub(crate) use self::calling::Calling;
 use self::calling::Habits;
+pub(crate) use self::custom::Custom;
+pub use self::custom::{ChatModel, ChatRequest};
 pub use self::embedder::Embedder;
 pub(crate) use self::embedder::{Encoder, origin};
 pub(crate) use self::endpoint::Endpoint;
 pub(crate) use self::local::Download;
+pub(crate) use self::media::Attachment;
 pub(crate) use self::memo::Memo;
 pub(crate) use self::meter::{Meter, Usage};
 pub use self::prompt::ToolSpec;
-pub(crate) use self::prompt::{BYTES_PER_TOKEN, Message, Prompt, Reply, ToolCall, fill};
+pub(crate) use self::prompt::{BYTES_PER_TOKEN, Message, Prompt, Reply, ToolCall, estimate_tokens, fill};
 pub(crate) use self::server::Server;
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::{Code, Error, Result};
 
 /// Whatever continues a conversation.
-pub(crate) trait ChatModel: Send + Sync {
+pub(crate) trait Backend: Send + Sync {
     /// Tells it from other models, in messages and in cache keys.
     fn name(&self) -> &str;
 
@@ -52,7 +59,7 @@ pub(crate) struct Caller<'a> {
 
 /// What a database can reach. It comes from the environment or the program, never from stored data.
 pub(crate) struct Models {
-    pub chat: Option<Arc<dyn ChatModel>>,
+    pub chat: Option<Arc<dyn Backend>>,
     habits: Habits,
     /// The program's own, which takes the server's place.
     pub embedder: Option<Arc<dyn Embedder>>,
@@ -61,11 +68,13 @@ pub(crate) struct Models {
     embedding_model: Option<String>,
     /// The vectors of recent questions.
     pub vectors: Memo<clewdb_storage::Vector>,
+    pub extractor: Option<Arc<dyn crate::Extractor>>,
+    cache: Cache,
 }
 
 impl Models {
     /// Connects to nothing yet.
-    pub fn new(endpoint: &Endpoint) -> Self {
+    pub fn new(endpoint: &Endpoint, store: Arc<clewdb_storage::Store>) -> Self {
         let endpoint = endpoint.or_environment(|name| std::env::var(name).ok());
         let server = Arc::new(Server::new(&endpoint));
         let embedding_model = endpoint.embedding_model;
@@ -77,6 +86,8 @@ impl Models {
             embedding_model,
             vectors: Memo::default(),
             chat,
+            extractor: None,
+            cache: Cache::new(store),
             habits: Habits::default(),
         }
     }
@@ -85,29 +96,52 @@ impl Models {
 /// The chat model, as one statement uses it. Threads may share it.
 #[derive(Clone, Copy)]
 pub(crate) struct Model<'a> {
-    chat: &'a dyn ChatModel,
+    chat: &'a dyn Backend,
     habits: &'a Habits,
+    cache: Option<&'a Cache>,
+    /// The id of the document that its prompts are made of.
+    document: &'a str,
     caller: Caller<'a>,
 }
 
 impl<'a> Model<'a> {
     /// `purpose` is what needs it, such as "policy = llm".
     pub fn new(job: &'a Job, settings: &'a Settings, purpose: &str) -> Result<Self> {
-        let Some(Models { chat: Some(chat), habits, .. }) = job.models.as_deref() else {
+        let Some(Models { chat: Some(chat), habits, cache, .. }) = job.models.as_deref() else {
             let error =
                 Error::new(Code::NoModel, format!("{purpose} needs a language model, and none is named"));
             return Err(error
                 .with_help("set CLEW_LLM_MODEL, and CLEW_LLM_URL and CLEW_LLM_API_KEY as its server needs"));
         };
-        Ok(Self { chat: &**chat, habits, caller: Caller { job, settings } })
+        let (cache, document) = (settings.model_cache.then_some(cache), cache::WHOLE_GRAPH);
+        Ok(Self { chat: &**chat, habits, cache, document, caller: Caller { job, settings } })
     }
 
     pub fn name(&self) -> &'a str {
         self.chat.name()
     }
 
-    /// One turn, within the statement's budget.
+    /// For prompts that quote this document and no other, so that their replies stay until it is forgotten.
+    pub fn for_document(self, document: &'a str) -> Self {
+        Self { document, ..self }
+    }
+
+    /// The reply that [`Self::chat`] would give for nothing.
+    pub fn cached(&self, prompt: &Prompt) -> Result<Option<Reply>> {
+        let Some(cache) = self.cache else { return Ok(None) };
+        Ok(cache.find(&cache::key(self.name(), prompt), self.document)?.map(|(reply, _)| reply))
+    }
+
+    /// One turn, from the cache or else within the statement's budget.
     pub fn chat(&self, prompt: &Prompt) -> Result<Reply> {
+        let Some(cache) = self.cache else { return self.call(prompt) };
+        let reply = cache
+            .through(&cache::key(self.name(), prompt), self.document, self.caller, || self.call(prompt))?;
+        self.caller.job.meter.count_cached(reply.usage.cached);
+        Ok(reply)
+    }
+
+    fn call(&self, prompt: &Prompt) -> Result<Reply> {
         let Caller { job, settings } = self.caller;
         job.meter.spend(job, settings, || {
             let mut reply = self.chat.reply(prompt, self.caller)?;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use serde_json::{Value as Json, json};
 
 use super::refusal::Refusal;
-use super::{Caller, ChatModel, Prompt, Reply, Server, ToolCall, Usage, salvage};
+use super::{Backend, Caller, Prompt, Reply, Server, ToolCall, Usage, salvage};
 use crate::{Code, Error, Result};
 
 /// A change to a request, and the words of a refusal that calls for it.
@@ -61,8 +61,9 @@ impl Chat {
     }
 
     fn body(&self, prompt: &Prompt, adjustments: u8) -> Json {
-        let Prompt { messages, tools, schema, temperature, max_tokens, seed } = prompt;
+        let Prompt { messages, tools, schema, temperature, max_tokens, seed, attachment } = prompt;
         let mut body = json!({"model": self.name, "messages": messages, "temperature": temperature, "max_tokens": max_tokens});
+        attachment.iter().for_each(|image| image.show(&mut body));
         if *temperature > 0.0 {
             // The narrowest type that servers read it as.
             body["seed"] = (seed % i32::MAX as u64).into();
@@ -89,12 +90,15 @@ impl Chat {
     }
 }
 
-impl ChatModel for Chat {
+impl Backend for Chat {
     fn name(&self) -> &str {
         &self.name
     }
 
     fn reply(&self, prompt: &Prompt, caller: Caller<'_>) -> Result<Reply> {
+        if let Some(audio @ super::Attachment { transcriber: Some(model), .. }) = &prompt.attachment {
+            return audio.transcribe(model, &self.server, caller);
+        }
         loop {
             let made = self.needed.load(Relaxed);
             let refusal = match self.server.post_json("chat/completions", &self.body(prompt, made), caller)? {

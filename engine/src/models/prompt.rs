@@ -35,6 +35,7 @@ pub(crate) struct Prompt {
     pub max_tokens: usize,
     /// Tells apart the samples of one prompt, such as those of several agents.
     pub seed: u64,
+    pub attachment: Option<super::Attachment>,
 }
 
 impl Prompt {

@@ -64,6 +64,18 @@ impl Kind for String {
     }
 }
 
+impl Kind for std::collections::BTreeMap<String, String> {
+    const NOUN: &str = "a map of strings";
+
+    fn read(value: &Value) -> Option<Self> {
+        value.as_map()?.iter().map(|(name, value)| Some((name.clone(), String::read(value)?))).collect()
+    }
+
+    fn write(&self) -> Value {
+        Value::Map(self.iter().map(|(name, text)| (name.clone(), text.write())).collect())
+    }
+}
+
 /// Declares an enum for a setting with a few named values: `choice!(Policy { Builtin = "builtin" })`.
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),* $(,)? }) => {

@@ -1,7 +1,11 @@
 //! The one table of settings: `name: type = default, stage, range;` under a line of help.
 
+use std::collections::BTreeMap;
+
 use super::{Setting, Stage, kinds::Kind};
 
+choice!(ExtractorKind { Builtin = "builtin", Llm = "llm", Custom = "custom" });
+prompt_choice!(GraphPrompt { OneStep = "one_step", Guided = "guided", Staged = "staged" });
 choice!(Quoting { Auto = "auto", On = "on", Off = "off" });
 choice!(BadRows { Fail = "fail", Skip = "skip" });
 choice!(MissingNodes { Fail = "fail", Create = "create" });
@@ -23,6 +27,22 @@ choice!(Retriever { Explore = "explore", Chunks = "chunks", Triplets = "triplets
 settings! {
     /// The most tokens in a chunk. A token is a word, a punctuation mark or an ideograph.
     chunk_size: usize = 512, Build, 16..=1_000_000;
+    /// What finds entities and relations; `custom` is one that a program has given.
+    extractor: ExtractorKind = ExtractorKind::Builtin, Build;
+    /// How the `llm` extractor is told to read a chunk; `staged` makes two calls.
+    graph_prompt: GraphPrompt = GraphPrompt::Guided, Build;
+    /// Whether each chunk gets a summary: by the model if one is named, else of its own sentences.
+    summaries: bool = false, Build;
+    /// The most tokens in a model's reply about one chunk or image, thinking included.
+    extract_max_tokens: usize = 4096, Build, 16..=1_000_000;
+    /// Other names of entities, each with the name that stays: {"NYC": "New York City"}.
+    aliases: BTreeMap<String, String> = BTreeMap::new(), Build;
+    /// Names that several things bear, each with what tells them apart: "document", "type" or a document's property.
+    namesakes: BTreeMap<String, String> = BTreeMap::new(), Build;
+    /// The path of an OWL or RDFS file that types and names are mapped to.
+    ontology: String = String::new(), Build;
+    /// How alike a name must be to one in the ontology; 1 for the same.
+    ontology_similarity: f64 = 0.8, Build, 0.5..=1.0;
     /// What gives nodes their vectors: a model in the process, or the server's. Unless set, what made those stored.
     embeddings: Embeddings = Embeddings::Off, Build;
     /// The embedding model: a folder or a name on the Hugging Face hub for `local`, the server's name for `api`.
@@ -119,6 +139,10 @@ settings! {
     budget_calls: usize = 0, Limits;
     /// The tokens, sent and received, after which a statement makes no more calls to a model; 0 for no limit.
     budget_tokens: usize = 0, Limits;
+    /// Whether EXTRACT only counts what it would change, and the calls and tokens that would take.
+    dry_run: bool = false, Limits;
+    /// Whether a model's replies are kept in the database, and served from it.
+    model_cache: bool = true, Limits;
     /// The most requests that one statement has open at a model's server.
     concurrency: usize = 4, Limits, 1..=256;
     /// The seconds to wait for one reply of a model.
@@ -164,6 +188,10 @@ settings! {
     bad_rows: BadRows = BadRows::Fail, Files;
     /// Whether an imported edge to a missing node is a bad row, or creates the node.
     missing_nodes: MissingNodes = MissingNodes::Fail, Files;
+    /// Whether images and recordings are sent to the model's server, if a model is named.
+    media: bool = true, Files;
+    /// The server's model that transcribes recordings.
+    transcription_model: String = "whisper-1".into(), Files;
     /// The size of the largest record or document that is read, in MiB.
     max_record_mb: usize = 256, Files, 1..=2047;
     /// The most that one compressed file may unpack to, in MiB.

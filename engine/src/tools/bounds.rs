@@ -21,7 +21,7 @@ impl<'a> Bounds<'a> {
 
     pub fn admits(self, view: &View, node: NodeRef) -> Result<bool> {
         match view.node_kind_name(view.head(node)?.kind) {
-            schema::CHUNK | schema::DOCUMENT => self.filter.accepts(view, node),
+            schema::CHUNK | schema::DOCUMENT | schema::SUMMARY => self.filter.accepts(view, node),
             schema::ENTITY => {
                 for chunk in
                     view.neighbors(node, Hop { node_kinds: Some(&[self.chunk]), ..Hop::default() })?

@@ -73,7 +73,7 @@ impl Folder {
     }
 
     /// Waits for the right to write, creating the folder if need be. A killed writer's scratch files are removed.
-    pub fn lock(&self) -> Result<WriteLock> {
+    pub fn lock(&self, patience: Duration) -> Result<WriteLock> {
         let failed = |error| self.failed("write to", &error);
         let open = |name| {
             File::options().read(true).write(true).create(true).truncate(false).open(self.0.join(name))
@@ -81,9 +81,9 @@ impl Folder {
         fs::create_dir_all(&self.0).map_err(failed)?;
         let waiting = open(WAITING).map_err(failed)?;
         let lock = WriteLock { writer: open(WRITER).map_err(failed)?, waiting };
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + patience;
         // Those who were waiting go first, or a writer that has just let go would take the lock straight back.
-        while lock.is_wanted() && deadline - Instant::now() > PATIENCE.mul_f32(0.98) {
+        while lock.is_wanted() && deadline - Instant::now() > patience.mul_f32(0.98) {
             std::thread::sleep(Duration::from_millis(2));
         }
         lock.waiting.lock_shared()?;

@@ -85,9 +85,9 @@ fn file_set(data: &Path) -> std::io::Result<(String, u64)> {
 
 impl Rocks {
     /// Takes the write lock and opens the database, creating it if there is none.
-    pub fn writer(folder: &Folder) -> Result<Arc<Self>> {
+    pub fn writer(folder: &Folder, patience: Duration) -> Result<Arc<Self>> {
         folder.holds_database()?;
-        let (lock, options) = (folder.lock()?, options());
+        let (lock, options) = (folder.lock(patience)?, options());
         if !folder.data().exists() {
             create(folder, &options)?;
         }

@@ -158,5 +158,5 @@ fn a_cancelled_extraction_writes_nothing() {
         }
     });
     assert_eq!(db.extract([desk.path("docs")]).run().unwrap_err().code(), Code::Cancelled);
-    assert_eq!(desk.db.documents().unwrap().rows().len(), 0);
+    assert_eq!(desk.db.documents().unwrap_err().code(), Code::NoDatabase);
 }

@@ -127,7 +127,7 @@ fn a_budget_stops_the_agents_with_what_they_have() {
 #[test]
 fn a_long_history_is_trimmed_and_the_trajectory_is_not() {
     let lab = Lab::on(ISLES, Server::new(|_| search("ferry film born")));
-    let result = lab.explore(", max_steps = 30, context_tokens = 3000");
+    let result = lab.explore(", max_steps = 30, context_tokens = 3000, model_cache = false");
     for request in lab.server.requests() {
         assert_eq!(request.texts("user"), ["What treats asthma?"]);
         assert!(request.body["messages"].to_string().len() < 12_000);

@@ -6,19 +6,22 @@
 //! written, so whatever a user has added by hand stays as long as its nodes do.
 
 mod check;
+mod details;
 mod entities;
+mod outline;
 mod tables;
 mod titles;
 
 use std::ops::Range;
 
-use clewdb_storage::{EdgeRef, Node, NodeRef, Properties, Transaction, View};
+use clewdb_storage::{NodeRef, Transaction, View};
 
 pub(crate) use self::check::check;
+use self::outline::Outline;
 use self::tables::{CHUNKS, ChunkRow};
 pub(crate) use self::tables::{Stored, all_stored, stored};
+use super::Document;
 use super::facts::Facts;
-use super::{Document, builtin, chunk};
 use crate::{Code, Error, Result};
 
 /// The node types, edge types and properties that extraction makes.
@@ -26,8 +29,10 @@ pub(crate) mod schema {
     pub const DOCUMENT: &str = "document";
     pub const CHUNK: &str = "chunk";
     pub const ENTITY: &str = "entity";
+    pub const SUMMARY: &str = "summary";
     pub const PART_OF: &str = "part_of";
     pub const NEXT: &str = "next";
+    pub const HAS_SUMMARY: &str = "has_summary";
     pub const ABOUT: &str = "about";
     pub const MENTIONS: &str = "mentions";
     pub const RELATED_TO: &str = "related_to";
@@ -37,6 +42,9 @@ pub(crate) mod schema {
     /// Where a chunk lies in the text of its document.
     pub const BYTE_START: &str = "byte_start";
     pub const BYTE_END: &str = "byte_end";
+    /// A chunk's page, from 1, in a document that has pages.
+    pub const PAGE: &str = "page";
+    pub const ENTITY_TYPE: &str = "entity_type";
 
     pub fn entity_id(key: &str) -> String {
         [ENTITY, ":", key].concat()
@@ -47,6 +55,10 @@ pub(crate) mod schema {
         id.strip_prefix(ENTITY)?.strip_prefix(':')
     }
 
+    pub fn summary_id(chunk: &str) -> String {
+        chunk.replacen(CHUNK, SUMMARY, 1)
+    }
+
     /// Chunks count from 1.
     pub fn chunk_id(document: &str, index: usize) -> String {
         format!("{CHUNK}:{document}#{}", index + 1)
@@ -54,20 +66,13 @@ pub(crate) mod schema {
 }
 
 /// A document as an extractor has read it.
-pub(crate) struct Reading<'a> {
-    pub document: &'a Document,
-    pub chunk_size: usize,
+pub(crate) struct Reading {
+    /// The fingerprint of the settings.
+    pub recipe: u64,
     /// Each chunk's bytes and facts.
     pub chunks: Vec<(Range<usize>, Facts)>,
-}
-
-impl<'a> Reading<'a> {
-    fn builtin(document: &'a Document, chunk_size: usize) -> Self {
-        let Document { title, text, .. } = document;
-        let ranges = chunk::chunks(text, chunk_size);
-        let facts = builtin::facts(title.as_deref(), ranges.iter().map(|range| &text[range.clone()]));
-        Self { document, chunk_size, chunks: ranges.into_iter().zip(facts).collect() }
-    }
+    /// How many of them lack facts, because the extractor failed.
+    pub failed: usize,
 }
 
 /// A chunk whose facts change. One that is new has none before, and one that goes has none after.
@@ -79,42 +84,28 @@ struct Change {
     after: ChunkRow,
 }
 
-/// Adds or replaces the documents `put`, read by the built-in extractor, and removes those with the ids `remove`.
+/// Adds or replaces the documents `put`, and removes those with the ids `remove`.
 ///
-/// No id may occur twice among them. Returns how many chunks `put` has. Large batches are much the fastest.
-pub(crate) fn apply(
-    tx: &mut Transaction,
-    put: &[Document],
-    remove: &[String],
-    chunk_size: usize,
-) -> Result<usize> {
-    let readings =
-        in_parallel(put, |share| Ok(share.iter().map(|one| Reading::builtin(one, chunk_size)).collect()))?;
-    let chunks = readings.iter().map(|reading| reading.chunks.len()).sum();
-    write(tx, readings, remove).map(|()| chunks)
-}
-
-/// [`apply`], for documents that any extractor has read.
-pub(crate) fn write(tx: &mut Transaction, readings: Vec<Reading<'_>>, remove: &[String]) -> Result<()> {
+/// No id may occur twice among them. Large batches are much the fastest.
+pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove: &[String]) -> Result<()> {
     let (mut changes, mut gone) = (Vec::new(), Vec::new());
-    let olds = readings
-        .iter()
-        .map(|reading| replaced(tx.view(), &reading.document.id))
-        .collect::<Result<Vec<_>>>()?;
+    let olds =
+        put.iter().map(|(document, _)| replaced(tx.view(), &document.id)).collect::<Result<Vec<_>>>()?;
     for id in remove {
         let Some(old) = stored(tx.view(), id)? else { continue };
         withdraw(tx.view(), id, 0..old.chunks, &mut changes, &mut gone)?;
         gone.extend(tx.view().find(id)?);
         tables::delete(tx, id);
     }
-    for (reading, old) in readings.iter().zip(&olds) {
+    for ((document, reading), old) in put.iter().zip(&olds) {
         let surplus = reading.chunks.len()..old.as_ref().map_or(0, |old| old.chunks);
-        withdraw(tx.view(), &reading.document.id, surplus, &mut changes, &mut gone)?;
+        withdraw(tx.view(), &document.id, surplus, &mut changes, &mut gone)?;
     }
     let withdrawn = changes.len();
     let (mut texts, mut outlines) = (Vec::new(), Vec::new());
-    for (Reading { document, chunk_size, chunks }, old) in readings.into_iter().zip(olds) {
+    for ((document, Reading { recipe, chunks, failed }), old) in put.into_iter().zip(olds) {
         let name = name_of(document, chunks.first().map(|(_, facts)| facts));
+        tables::put(tx, document, recipe, chunks.len(), failed);
         let mut ranges = Vec::with_capacity(chunks.len());
         for (index, (range, facts)) in chunks.into_iter().enumerate() {
             let id = schema::chunk_id(&document.id, index);
@@ -125,22 +116,27 @@ pub(crate) fn write(tx: &mut Transaction, readings: Vec<Reading<'_>>, remove: &[
             texts.push(&document.text[range.clone()]);
             ranges.push(range);
         }
-        outlines.push(Outline { document, chunk_size, name, ranges, old });
+        outlines.push(Outline { document, name, ranges, old });
     }
 
     // This searches the text index, which is cheap only before any node is written.
     titles::link(tx, &mut changes, withdrawn, &texts)?;
 
-    let (mut edges, mut written) = (Vec::new(), changes[withdrawn..].iter_mut());
+    let (mut edges, mut first) = (Vec::new(), withdrawn);
     for outline in &outlines {
-        for (node, change) in outline.write(tx, &mut edges)?.into_iter().zip(written.by_ref()) {
-            change.node = Some(node);
+        outline.write(tx, &mut changes[first..], &mut edges)?;
+        first += outline.ranges.len();
+    }
+    for Change { id, before, after, .. } in &changes {
+        if before.facts.summary.is_some() && after.facts.summary.is_none() {
+            gone.extend(tx.view().find(&schema::summary_id(id))?);
         }
     }
     changes[..withdrawn].iter().for_each(|change| CHUNKS.delete(tx, &change.id));
     changes[withdrawn..].iter().for_each(|change| CHUNKS.put(tx, &change.id, &change.after));
     tx.add_edges(&edges)?;
     gone.extend(entities::update(tx, &changes)?);
+    details::update(tx, &changes)?;
     tx.delete_nodes(&gone)?;
     Ok(())
 }
@@ -148,7 +144,7 @@ pub(crate) fn write(tx: &mut Transaction, readings: Vec<Reading<'_>>, remove: &[
 /// The earlier version of the document `id`, or an error if the id belongs to something else.
 fn replaced(view: &View, id: &str) -> Result<Option<Stored>> {
     let remedy = "give the source a name with AS, which goes before its ids";
-    if let Some((prefix @ (schema::CHUNK | schema::ENTITY), _)) = id.split_once(':') {
+    if let Some((prefix @ (schema::CHUNK | schema::ENTITY | schema::SUMMARY), _)) = id.split_once(':') {
         let message =
             format!("the document id {id:?} starts with \"{prefix}:\", which is kept for {prefix} nodes");
         return Err(Error::new(Code::Conflict, message).with_help(remedy));
@@ -186,76 +182,6 @@ fn name_of(document: &Document, first: Option<&Facts>) -> String {
         let opening = &document.text[..document.text.floor_char_boundary(60)];
         opening.split_whitespace().take(5).collect::<Vec<_>>().join(" ") + "…"
     })
-}
-
-/// A document's own nodes.
-struct Outline<'a> {
-    document: &'a Document,
-    chunk_size: usize,
-    name: String,
-    ranges: Vec<Range<usize>>,
-    old: Option<Stored>,
-}
-
-impl Outline<'_> {
-    /// Writes the nodes, adds the edges between them to `edges`, and returns the chunks.
-    fn write(&self, tx: &mut Transaction, edges: &mut Vec<EdgeRef>) -> Result<Vec<NodeRef>> {
-        let Document { id, text, .. } = self.document;
-        tables::put(tx, self.document, self.chunk_size, self.ranges.len());
-        let whole = self.node(tx.view(), id.clone(), schema::DOCUMENT)?;
-        let (whole, part_of) = (tx.put_node(&whole)?, tx.edge_kind(schema::PART_OF)?);
-        let mut chunks: Vec<NodeRef> = Vec::with_capacity(self.ranges.len());
-        for (index, range) in self.ranges.iter().enumerate() {
-            let node = self
-                .node(tx.view(), schema::chunk_id(id, index), schema::CHUNK)?
-                .with_text(&text[range.clone()])
-                .with_property(schema::DOCUMENT, id.as_str())
-                .with_property(schema::BYTE_START, range.start)
-                .with_property(schema::BYTE_END, range.end);
-            let chunk = tx.put_node(&node)?;
-            edges.push(EdgeRef { source: chunk, kind: part_of, target: whole });
-            if let Some(&previous) = chunks.last() {
-                edges.push(EdgeRef { source: previous, kind: tx.edge_kind(schema::NEXT)?, target: chunk });
-            }
-            chunks.push(chunk);
-        }
-        Ok(chunks)
-    }
-
-    /// A node with the document's name and properties, over whatever a user has given the node it replaces.
-    fn node(&self, view: &View, id: String, kind: &str) -> Result<Node> {
-        let mut node = Node::new(id);
-        if let Some(old) = &self.old
-            && let Some(existing) = view.find(&node.id)?
-        {
-            node = view.node(existing)?;
-            let inherited: &Properties = &old.document.properties;
-            node.properties.retain(|name, value| inherited.get(name) != Some(value));
-        }
-        node.properties.extend(self.document.properties.clone());
-        Ok(node.with_kind(kind).with_name(&self.name))
-    }
-}
-
-/// Shares `items` out among the cores, and joins the results in order.
-fn in_parallel<'a, T: Sync, R: Send>(
-    items: &'a [T],
-    work: impl Fn(&'a [T]) -> Result<Vec<R>> + Sync,
-) -> Result<Vec<R>> {
-    if items.len() < 64 {
-        return work(items);
-    }
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let parts = crossbeam::scope(|scope| {
-        let shares = items.chunks(items.len().div_ceil(cores));
-        let threads: Vec<_> = shares.map(|share| scope.spawn(|_| work(share))).collect();
-        threads.into_iter().map(|thread| thread.join()).collect::<Result<Vec<_>, _>>()
-    });
-    let mut all = Vec::with_capacity(items.len());
-    for part in parts.flatten().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-        all.extend(part?);
-    }
-    Ok(all)
 }
 
 #[cfg(test)]

@@ -21,8 +21,9 @@ struct DocumentRow {
     title: Option<String>,
     text: String,
     properties: Vec<(String, StoredValue)>,
-    chunk_size: usize,
+    recipe: u64,
     chunks: usize,
+    failed: usize,
 }
 
 /// All that a chunk has put into the graph.
@@ -37,16 +38,18 @@ pub(super) struct ChunkRow {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Stored {
     pub document: Document,
-    /// The setting that it was cut with.
-    pub chunk_size: usize,
+    /// The fingerprint of the settings that it was read with.
+    pub recipe: u64,
     pub chunks: usize,
+    /// How many of its chunks the extractor failed on.
+    pub failed: usize,
 }
 
 impl DocumentRow {
     fn into_stored(self, id: String) -> Stored {
-        let Self { source, title, text, properties, chunk_size, chunks } = self;
+        let Self { source, title, text, properties, recipe, chunks, failed } = self;
         let properties = properties.into_iter().map(|(name, value)| (name, value.into())).collect();
-        Stored { document: Document { id, source, title, text, properties }, chunk_size, chunks }
+        Stored { document: Document { id, source, title, text, properties }, recipe, chunks, failed }
     }
 }
 
@@ -60,10 +63,10 @@ pub(crate) fn all_stored(view: &View) -> impl Iterator<Item = Result<Stored>> {
     DOCUMENTS.scan(view, "").map(|entry| Ok(entry.map(|(id, row)| row.into_stored(id))?))
 }
 
-pub(super) fn put(tx: &mut Transaction, document: &Document, chunk_size: usize, chunks: usize) {
+pub(super) fn put(tx: &mut Transaction, document: &Document, recipe: u64, chunks: usize, failed: usize) {
     let properties = document.properties.iter().map(|(name, value)| (name.clone(), value.into())).collect();
     let (source, title, text) = (document.source.clone(), document.title.clone(), document.text.clone());
-    DOCUMENTS.put(tx, &document.id, &DocumentRow { source, title, text, properties, chunk_size, chunks });
+    DOCUMENTS.put(tx, &document.id, &DocumentRow { source, title, text, properties, recipe, chunks, failed });
 }
 
 pub(super) fn delete(tx: &mut Transaction, id: &str) {

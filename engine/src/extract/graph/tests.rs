@@ -1,11 +1,32 @@
 use std::collections::BTreeMap;
 
-use clewdb_storage::{Direction, Hop, Store, Value};
+use clewdb_storage::{Direction, EdgeRef, Hop, Node, Store, Value};
 use proptest::prelude::*;
 
 use super::*;
+use crate::extract::facts::Detail;
+use crate::extract::recipe::Recipe;
+use crate::job::Job;
+use crate::settings::Settings;
+use crate::stored::DETAILS;
 
-const CHUNK_SIZE: usize = 16;
+/// Writes what the built-in extractor finds. Long texts also get summaries and details, as from a model.
+fn apply(tx: &mut Transaction, put: &[Document], remove: &[String]) -> Result<()> {
+    let (settings, job) = (Settings { chunk_size: 16, ..Settings::default() }, Job::default());
+    let documents = Vec::from_iter(put);
+    let mut readings: Vec<_> =
+        Recipe::new(&settings, &job, false)?.read(&documents)?.0.into_iter().flatten().collect();
+    for (range, facts) in
+        readings.iter_mut().flat_map(|one| &mut one.chunks).filter(|(range, _)| range.len() > 30)
+    {
+        let (kind, description) = ((range.len() % 3).to_string(), format!("{range:?}"));
+        let detail =
+            |key: &String| Detail { key: key.clone(), kind: kind.clone(), description: description.clone() };
+        facts.details = facts.names().map(|name| detail(&name.key)).collect();
+        facts.summary = Some(description);
+    }
+    write(tx, documents.into_iter().zip(readings).collect(), remove)
+}
 
 struct Graph {
     store: Store,
@@ -26,7 +47,7 @@ impl Graph {
 
     fn apply(&self, put: &[Document], remove: &[&str]) {
         let remove: Vec<_> = remove.iter().map(|&id| id.to_owned()).collect();
-        self.change(|tx| _ = apply(tx, put, &remove, CHUNK_SIZE).unwrap());
+        self.change(|tx| apply(tx, put, &remove).unwrap());
     }
 
     fn node(&self, id: &str) -> Option<Node> {
@@ -53,6 +74,7 @@ fn contents(view: &View) -> Vec<String> {
     lines.extend(all_stored(view).map(|row| format!("{:?}", row.unwrap())));
     lines.extend(CHUNKS.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
     lines.extend(tables::TITLES.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
+    lines.extend(DETAILS.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
     lines.sort();
     lines
 }
@@ -111,10 +133,7 @@ fn a_document_cannot_take_the_id_of_another_node() {
     graph.change(|tx| {
         tx.put_node(&Node::new("a")).unwrap();
         for id in ["a", "entity:b"] {
-            assert_eq!(
-                apply(tx, &[document(id, None, "Text.")], &[], CHUNK_SIZE).unwrap_err().code(),
-                Code::Conflict
-            );
+            assert_eq!(apply(tx, &[document(id, None, "Text.")], &[]).unwrap_err().code(), Code::Conflict);
         }
     });
 }
@@ -122,7 +141,7 @@ fn a_document_cannot_take_the_id_of_another_node() {
 fn documents() -> impl Strategy<Value = Option<(Option<String>, String)>> {
     let name = "(Ada|ADA|Adá|Vane|salt|Salt|road|Road|北|京)";
     let title = prop::string::string_regex(&format!("{name}( ?{name}){{0,2}}( \\(film\\))?")).unwrap();
-    let text = format!("({name} |{name}|is a |born in |of |She |\\(1901\\) |\\. |, |\n\n|\n# ){{1,30}}");
+    let text = format!("({name} |{name}|is a |born in |of |She |\\(1901\\) |\\. |, |\n\n|\n# |\x0c){{1,30}}");
     prop::option::weighted(0.7, (prop::option::of(title), prop::string::string_regex(&text).unwrap()))
 }
 
@@ -146,7 +165,7 @@ proptest! {
             live.extend(put.iter().map(|document| (document.id.clone(), document.clone())));
             graph.apply(&put, &remove);
             let mut tx = fresh.store.begin().unwrap();
-            apply(&mut tx, &live.values().rev().cloned().collect::<Vec<_>>(), &[], CHUNK_SIZE).unwrap();
+            apply(&mut tx, &live.values().rev().cloned().collect::<Vec<_>>(), &[]).unwrap();
             prop_assert_eq!(contents(&graph.store.view().unwrap()), contents(tx.view()));
         }
     }

@@ -7,10 +7,11 @@ use clewdb_storage::{Direction, Hop, NodeRef, Transaction, View, analyzer};
 use foldhash::{HashMap, HashSet};
 
 use super::tables::{CHUNKS, ChunkRow, TITLES};
-use super::{Change, in_parallel, schema};
+use super::{Change, schema};
 use crate::Result;
 use crate::extract::builtin::{self, Known};
 use crate::extract::facts::{Facts, Name};
+use crate::extract::workers::in_parallel;
 
 /// Reading one title costs about as much as looking up the words of this many bytes of text saves.
 const BYTES_PER_TITLE: usize = 16;

@@ -1,0 +1,72 @@
+//! A document's own nodes: itself, its chunks and their summaries.
+
+use std::ops::Range;
+
+use clewdb_storage::{EdgeRef, Node, Transaction, View};
+
+use super::{Change, Stored, schema};
+use crate::Result;
+use crate::extract::Document;
+use crate::extract::chunk::PAGE_END;
+
+pub(super) struct Outline<'a> {
+    pub document: &'a Document,
+    pub name: String,
+    pub ranges: Vec<Range<usize>>,
+    pub old: Option<Stored>,
+}
+
+impl Outline<'_> {
+    /// Writes the nodes, and adds the edges between them to `edges`. Its chunks are the first of `changes`.
+    pub fn write(
+        &self,
+        tx: &mut Transaction,
+        changes: &mut [Change],
+        edges: &mut Vec<EdgeRef>,
+    ) -> Result<()> {
+        let Document { id, text, .. } = self.document;
+        let whole = self.node(tx.view(), id.clone(), schema::DOCUMENT)?;
+        let (whole, part_of) = (tx.put_node(&whole)?, tx.edge_kind(schema::PART_OF)?);
+        let (mut previous, mut page, mut read) = (None, text.contains(PAGE_END).then_some(1), 0);
+        for (range, change) in self.ranges.iter().zip(changes) {
+            page = page.map(|page| page + text[read..range.start].matches(PAGE_END).count());
+            read = range.end;
+            let part = |view: &View, own_id: String, kind: &str, text: &str| -> Result<Node> {
+                let mut node = self.node(view, own_id, kind)?.with_text(text);
+                node.properties.extend(page.map(|page| (schema::PAGE.to_owned(), page.into())));
+                Ok(node.with_property(schema::DOCUMENT, id.as_str()))
+            };
+            let node = part(tx.view(), change.id.clone(), schema::CHUNK, &text[range.clone()])?
+                .with_property(schema::BYTE_START, range.start)
+                .with_property(schema::BYTE_END, range.end);
+            let chunk = tx.put_node(&node)?;
+            change.node = Some(chunk);
+            edges.push(EdgeRef { source: chunk, kind: part_of, target: whole });
+            if let Some(previous) = previous.replace(chunk) {
+                edges.push(EdgeRef { source: previous, kind: tx.edge_kind(schema::NEXT)?, target: chunk });
+            }
+            if let Some(summary) = &change.after.facts.summary {
+                let node = part(tx.view(), schema::summary_id(&change.id), schema::SUMMARY, summary)?;
+                let (kind, target) = (tx.edge_kind(schema::HAS_SUMMARY)?, tx.put_node(&node)?);
+                edges.push(EdgeRef { source: chunk, kind, target });
+            }
+        }
+        Ok(())
+    }
+
+    /// A node with the document's name and properties, over whatever a user has given the node it replaces.
+    fn node(&self, view: &View, id: String, kind: &str) -> Result<Node> {
+        let mut node = Node::new(id);
+        if let Some(old) = &self.old
+            && let Some(existing) = view.find(&node.id)?
+        {
+            node = view.node(existing)?;
+            node.properties.retain(|name, value| old.document.properties.get(name) != Some(value));
+            if node.properties.contains_key(schema::PAGE) && old.document.text.contains(PAGE_END) {
+                node.properties.remove(schema::PAGE);
+            }
+        }
+        node.properties.extend(self.document.properties.clone());
+        Ok(node.with_kind(kind).with_name(&self.name))
+    }
+}

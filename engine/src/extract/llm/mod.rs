@@ -1,0 +1,180 @@
+//! What EXTRACT asks a language model: a chunk's graph, its summary, and the words for an image or a recording.
+//!
+//! A dry run goes the same way, but counts each call that the cache cannot serve in place of making it.
+
+mod reply;
+
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashMap;
+use serde_json::{Value as Json, json};
+
+pub(super) use self::reply::Salvage;
+use super::Passage;
+use crate::job::Job;
+use crate::models::{Attachment, Message, Model, Prompt, Reply, Usage, cache, estimate_tokens};
+use crate::settings::{GraphPrompt, Settings};
+use crate::{Code, Error, Result};
+
+/// How often one run asks for the same thing.
+const ATTEMPTS: usize = 2;
+/// A retry is sampled, since the same prompt at zero would fail in the same way.
+const RETRY_TEMPERATURE: f64 = 0.4;
+/// About how many tokens a summary or a caption takes.
+const PROSE_TOKENS: usize = 100;
+
+pub(super) struct Asker<'a> {
+    model: Result<Model<'a>>,
+    settings: &'a Settings,
+    /// In a dry run, the cost of each distinct call.
+    planned: Option<Mutex<HashMap<String, Usage>>>,
+}
+
+impl<'a> Asker<'a> {
+    pub fn new(settings: &'a Settings, job: &'a Job, dry: bool) -> Self {
+        Self {
+            model: Model::new(job, settings, "extractor = llm"),
+            settings,
+            planned: dry.then(Mutex::default),
+        }
+    }
+
+    pub fn model_name(&self) -> Result<&'a str> {
+        self.model.as_ref().map(Model::name).map_err(Clone::clone)
+    }
+
+    pub fn is_dry(&self) -> bool {
+        self.planned.is_some()
+    }
+
+    /// What a dry run would have spent.
+    pub fn estimate(&self) -> Usage {
+        let mut total = Usage::default();
+        if let Some(planned) = &self.planned {
+            planned.lock().unwrap_or_else(PoisonError::into_inner).values().for_each(|&call| total += call);
+        }
+        total
+    }
+
+    pub fn graph(&self, passage: Passage<'_>) -> Result<Salvage> {
+        let (data, form) = (marked(passage), include_str!("form.txt"));
+        let entities = ("entities", ["name", "type", "description"]);
+        let relations = ("relations", ["source", "relation", "target"]);
+        let ask = |task: &str, data: String, lists: &[_]| {
+            let prompt = Prompt { schema: Some(schema(lists)), ..self.prompt(task, data) };
+            // Each list comes to about the length of its passage.
+            self.insist(passage.document, prompt, lists.len() * estimate_tokens(passage.text), |reply| {
+                Salvage::of(&reply.text).map(|salvage| ((!salvage.is_cut, salvage.size()), salvage))
+            })
+        };
+        let task = match &self.settings.graph_prompt {
+            GraphPrompt::OneStep => include_str!("one_step.txt"),
+            GraphPrompt::Guided => include_str!("guided.txt"),
+            GraphPrompt::Own(task) => task,
+            GraphPrompt::Staged => {
+                let mut salvage = ask(include_str!("entities.txt"), data.clone(), &[entities])?;
+                let names: Json =
+                    salvage.extraction.entities.iter().map(|[name, ..]| name.as_str()).collect();
+                // Only one list is taken from each stage, so that a model which gives both counts nothing twice.
+                salvage.extraction.relations.clear();
+                let data = format!("{data}\n<entities>{names}</entities>");
+                let mut second = ask(include_str!("relations.txt"), data, &[relations])?;
+                second.extraction.entities.clear();
+                salvage.merge(second);
+                return Ok(salvage);
+            }
+        };
+        ask(&format!("{}\n\n{form}", task.trim_end()), data, &[entities, relations])
+    }
+
+    pub fn summary(&self, passage: Passage<'_>) -> Result<String> {
+        let prompt = self.prompt(include_str!("summary.txt"), marked(passage));
+        self.insist(passage.document, prompt, PROSE_TOKENS, |reply| {
+            let text = reply.text.trim();
+            (!text.is_empty()).then(|| ((!reply.is_cut, text.len()), text.to_owned()))
+        })
+    }
+
+    /// An image's description or a recording's transcript. None if a dry run would have had to ask.
+    pub fn describe(&self, document: &str, attachment: Attachment) -> Result<Option<String>> {
+        let prompt = Prompt {
+            messages: vec![Message::user(include_str!("caption.txt"))],
+            max_tokens: self.settings.extract_max_tokens,
+            attachment: Some(attachment),
+            ..Prompt::default()
+        };
+        self.insist(document, prompt, PROSE_TOKENS, |reply| {
+            Some(((true, 0), Some(reply.text.trim().to_owned())))
+        })
+    }
+
+    fn prompt(&self, task: &str, data: String) -> Prompt {
+        let system = Message::system(format!("{task}\n{}", include_str!("data.txt")));
+        let max_tokens = self.settings.extract_max_tokens;
+        Prompt { messages: vec![system, Message::user(data)], max_tokens, ..Prompt::default() }
+    }
+
+    /// Asks until `read` finds a reply whole, and else settles for the largest part. It gives both with what it read.
+    ///
+    /// Useless replies are cached like any other. They do not count as attempts, so the next run gets past them.
+    fn insist<T: Default>(
+        &self,
+        document: &str,
+        mut prompt: Prompt,
+        expected_tokens: usize,
+        read: impl Fn(&Reply) -> Option<((bool, usize), T)>,
+    ) -> Result<T> {
+        let (mut best, mut seen, mut paid) = (None::<((bool, usize), T)>, 0, 0);
+        loop {
+            let Some(reply) = self.reply(document, &prompt, expected_tokens)? else {
+                return Ok(best.map(|(_, part)| part).unwrap_or_default());
+            };
+            (seen, paid) = (seen + 1, paid + reply.usage.calls);
+            best = best.into_iter().chain(read(&reply)).max_by_key(|(worth, _)| *worth);
+            match best {
+                Some(((is_whole, _), found)) if is_whole || seen >= ATTEMPTS => return Ok(found),
+                None if paid >= ATTEMPTS => return Err(useless(&reply)),
+                _ => {}
+            }
+            if let (1, Some(Message::System { content })) = (seen, prompt.messages.first_mut()) {
+                content.push_str(include_str!("again.txt"));
+            }
+            (prompt.temperature, prompt.seed) = (RETRY_TEMPERATURE, seen as u64);
+        }
+    }
+
+    fn reply(&self, document: &str, prompt: &Prompt, expected_tokens: usize) -> Result<Option<Reply>> {
+        let Some(planned) = &self.planned else {
+            return self.model.clone()?.for_document(document).chat(prompt).map(Some);
+        };
+        let cached = self.model.as_ref().map_or(Ok(None), |model| model.cached(prompt))?;
+        let completion_tokens = expected_tokens.min(prompt.max_tokens);
+        let fresh = Usage { calls: 1, prompt_tokens: prompt.tokens(), completion_tokens, ..Usage::default() };
+        let cost = cached.as_ref().map_or(fresh, |reply| reply.usage);
+        planned.lock().unwrap_or_else(PoisonError::into_inner).insert(cache::key("", prompt), cost);
+        Ok(cached)
+    }
+}
+
+fn useless(reply: &Reply) -> Error {
+    let start = &reply.text[..reply.text.floor_char_boundary(80)];
+    let error =
+        Error::new(Code::Model, format!("the model's replies could not be used; the last began {start:?}"));
+    if reply.is_cut { error.with_help("it was cut off: raise extract_max_tokens") } else { error }
+}
+
+/// A passage between marks that its own text cannot close.
+fn marked(Passage { title, text, .. }: Passage<'_>) -> String {
+    let title = title.map(|title| format!("Title: {title}\n")).unwrap_or_default();
+    format!("<passage>\n{}\n</passage>", (title + text).replace("</passage", "<\\/passage"))
+}
+
+/// An object of lists, each of objects with three strings.
+fn schema(lists: &[(&str, [&str; 3])]) -> Json {
+    let object = |fields: Vec<(&str, Json)>| {
+        let required: Vec<_> = fields.iter().map(|(name, _)| *name).collect();
+        json!({"type": "object", "properties": Json::from_iter(fields), "required": required})
+    };
+    let list = |fields: &[&str; 3]| json!({"type": "array", "items": object(fields.map(|name| (name, json!({"type": "string"}))).into())});
+    object(lists.iter().map(|(name, fields)| (*name, list(fields))).collect())
+}

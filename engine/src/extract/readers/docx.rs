@@ -1,0 +1,136 @@
+//! The text of a Word document: its body as it reads with all changes accepted, and then its notes.
+
+use std::io::Cursor;
+
+use foldhash::HashMap;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, escape};
+use zip::ZipArchive;
+
+use super::prose::Prose;
+use super::{Converted, within};
+use crate::Result;
+use crate::formats::Place;
+
+/// One step through a part's XML, with names stripped of their prefixes.
+enum Step<'a> {
+    Open(&'a str, &'a BytesStart<'a>),
+    Close(&'a str),
+    Text(&'a str),
+}
+
+/// Together the parts that are read may unpack to `limit` bytes.
+pub(super) fn read(bytes: &[u8], mut limit: usize, place: Place<'_>) -> Result<Converted> {
+    let not_docx = || place.error("this is not a DOCX file, or it is damaged or locked with a password");
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| not_docx())?;
+    let mut walk_part = |name: &str, step: &mut dyn FnMut(Step<'_>)| -> Result<bool> {
+        let part = match archive.by_name(name) {
+            Err(zip::result::ZipError::FileNotFound) => return Ok(false),
+            part => within(part.map_err(|_| not_docx())?, limit, place)?,
+        };
+        limit -= part.len();
+        let (xml, ..) = encoding_rs::UTF_8.decode(&part);
+        walk(&xml, step).map_err(|cause| place.error(format!("{name} in it is damaged: {cause}")))?;
+        Ok(true)
+    };
+
+    // A style's id is in the user's language, and its name is not.
+    let (mut styles, mut id) = (HashMap::default(), String::new());
+    walk_part("word/styles.xml", &mut |step| match step {
+        Step::Open("style", element) => id = attribute(element, "styleId"),
+        Step::Open("name", element) => drop(styles.insert(id.clone(), attribute(element, "val"))),
+        _ => {}
+    })?;
+    let (mut title, mut in_title) = (String::new(), false);
+    walk_part("docProps/core.xml", &mut |step| match step {
+        Step::Open(name, _) => in_title = name == "title",
+        Step::Text(text) if in_title => title.push_str(text),
+        _ => in_title = false,
+    })?;
+
+    let mut body = Body { styles, ..Body::default() };
+    let mut take = |step: Step<'_>| body.take(step);
+    if !walk_part("word/document.xml", &mut take)? && !walk_part("word/document2.xml", &mut take)? {
+        return Err(not_docx());
+    }
+    walk_part("word/footnotes.xml", &mut take)?;
+    walk_part("word/endnotes.xml", &mut take)?;
+    let (heading, text) = body.prose.finish();
+    let title = Some(title.trim().to_owned()).filter(|title| !title.is_empty()).or(heading);
+    Ok(Converted { title, text, notes: Vec::new() })
+}
+
+#[derive(Default)]
+struct Body {
+    prose: Prose,
+    styles: HashMap<String, String>,
+    in_text: bool,
+    /// Whether the open paragraph is a heading, which may be numbered like a list.
+    is_heading: bool,
+    /// How many elements are open whose content stands elsewhere too, or no longer holds.
+    muted: usize,
+}
+
+impl Body {
+    fn take(&mut self, step: Step<'_>) {
+        match step {
+            Step::Open("Fallback" | "moveFrom" | "del" | "pPrChange", _) => self.muted += 1,
+            Step::Close("Fallback" | "moveFrom" | "del" | "pPrChange") => self.muted -= 1,
+            _ if self.muted > 0 => {}
+            Step::Open("t", _) => self.in_text = true,
+            Step::Close("t") => self.in_text = false,
+            Step::Text(text) if self.in_text => self.prose.words(text),
+            Step::Open("pStyle", element) => {
+                let id = attribute(element, "val");
+                let style = self.styles.get(&id).unwrap_or(&id).to_lowercase();
+                let level = style.strip_prefix("heading").and_then(|level| level.trim().parse().ok());
+                if let Some(level) = level.or((style == "title").then_some(1)) {
+                    self.is_heading = true;
+                    self.prose.heading(level);
+                }
+            }
+            Step::Open("numId", element) if !self.is_heading && attribute(element, "val") != "0" => {
+                self.prose.item()
+            }
+            Step::Open("br" | "cr", _) if !self.is_heading => self.prose.line(),
+            Step::Open("tab" | "br" | "cr", _) => self.prose.words(" "),
+            Step::Open("noBreakHyphen", _) => self.prose.words("-"),
+            Step::Open("tc", _) => self.prose.open_cell(),
+            Step::Close("tc") => self.prose.close_cell(),
+            Step::Close("tr") => self.prose.end_line(),
+            Step::Open("txbxContent", _) | Step::Close("p" | "tbl") => {
+                self.is_heading = false;
+                self.prose.end_block();
+            }
+            _ => {}
+        }
+    }
+}
+
+fn attribute(element: &BytesStart<'_>, name: &str) -> String {
+    let found = element.attributes().flatten().find(|own| own.key.local_name().as_ref() == name);
+    found.map(|own| own.value.into_owned()).unwrap_or_default()
+}
+
+fn walk(xml: &str, step: &mut dyn FnMut(Step<'_>)) -> Result<(), Box<dyn std::error::Error>> {
+    let (mut reader, mut depth) = (Reader::from_str(xml), 0);
+    reader.config_mut().expand_empty_elements = true;
+    loop {
+        match reader.read_event()? {
+            Event::Start(element) => {
+                depth += 1;
+                step(Step::Open(element.local_name().as_ref(), &element));
+            }
+            Event::End(element) => {
+                depth -= 1;
+                step(Step::Close(element.local_name().as_ref()));
+            }
+            Event::Text(text) => step(Step::Text(&text.xml10_content())),
+            Event::CData(text) => step(Step::Text(&text.xml10_content())),
+            Event::GeneralRef(name) => step(Step::Text(&escape::unescape(&format!("&{};", &*name))?)),
+            Event::Eof if depth > 0 => return Err("it ends before its elements do".into()),
+            Event::Eof => return Ok(()),
+            _ => {}
+        }
+    }
+}

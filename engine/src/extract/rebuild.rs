@@ -1,0 +1,64 @@
+//! Builds a graph anew from the kept text of its documents, under other settings.
+//!
+//! [`Rebuild::prepare`] makes every model call, through the cache of the job's database. Writing makes none, so it
+//! can be one part of a larger transaction.
+
+use clewdb_storage::{Transaction, View};
+
+use super::graph::{self, Reading};
+use super::recipe::Recipe;
+use super::{Document, sources};
+use crate::job::Job;
+use crate::settings::Settings;
+use crate::{Code, Error, Output, Result};
+
+/// Every document of a graph, each with the name of its file, in the order of their ids.
+#[derive(PartialEq)]
+pub(crate) struct Corpus(Vec<(Document, String)>);
+
+impl Corpus {
+    /// A view of the writer keeps the write lock, so drop it before any model is called.
+    pub fn of(view: &View) -> Result<Self> {
+        let filed = |stored: Result<graph::Stored>| sources::filed(view, stored?.document);
+        graph::all_stored(view).map(filed).collect::<Result<_>>().map(Self)
+    }
+}
+
+/// The documents of a [`Corpus`], chunked and extracted.
+pub(crate) struct Rebuild<'a> {
+    corpus: &'a Corpus,
+    readings: Vec<Reading>,
+}
+
+impl<'a> Rebuild<'a> {
+    pub fn prepare(corpus: &'a Corpus, settings: &Settings, job: &Job) -> Result<Self> {
+        let recipe = Recipe::new(settings, job, false)?;
+        let (readings, stop) =
+            recipe.read(&corpus.0.iter().map(|(document, _)| document).collect::<Vec<_>>())?;
+        stop.map_or(Ok(()), Err)?;
+        recipe.report(Output::default());
+        Ok(Self { corpus, readings: readings.into_iter().flatten().collect() })
+    }
+
+    /// Writes the documents into a database that has none.
+    pub fn copy_into(self, tx: &mut Transaction) -> Result<()> {
+        self.corpus
+            .0
+            .iter()
+            .for_each(|(document, file)| sources::put(tx, &document.source, &document.id, file));
+        self.write(tx)
+    }
+
+    /// Replaces the documents in the database that they came from. What a user has added by hand stays.
+    pub fn replace_in(self, tx: &mut Transaction) -> Result<()> {
+        if Corpus::of(tx.view())? != *self.corpus {
+            let error = Error::new(Code::Conflict, "the documents changed while the graph was being rebuilt");
+            return Err(error.with_help("run the statement again"));
+        }
+        self.write(tx)
+    }
+
+    fn write(self, tx: &mut Transaction) -> Result<()> {
+        graph::write(tx, self.corpus.0.iter().map(|(document, _)| document).zip(self.readings).collect(), &[])
+    }
+}

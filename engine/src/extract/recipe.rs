@@ -1,0 +1,196 @@
+//! The build settings, made ready to turn documents into facts. Nothing here touches the graph or the write lock.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::facts::Facts;
+use super::graph::{Reading, schema};
+use super::llm::{Asker, Salvage};
+use super::tally::Tally;
+use super::vocabulary::Vocabulary;
+use super::workers::{in_parallel, in_turn};
+use super::{Document, Extractor, Passage, builtin, chunk, summary};
+use crate::job::Job;
+use crate::settings::{ExtractorKind, Settings};
+use crate::{Code, Error, Output, Result};
+
+#[derive(Clone, Copy)]
+enum Finder<'a> {
+    Builtin,
+    Llm,
+    Custom(&'a dyn Extractor),
+}
+
+pub(super) struct Recipe<'a> {
+    /// Differs between any two recipes that could give a document different facts.
+    pub fingerprint: u64,
+    pub asker: Asker<'a>,
+    finder: Finder<'a>,
+    /// Whether a model writes the summaries.
+    asks_summaries: bool,
+    vocabulary: Vocabulary,
+    settings: &'a Settings,
+    job: &'a Job,
+    tally: Mutex<Tally>,
+}
+
+impl<'a> Recipe<'a> {
+    /// A `dry` one calls no model, and needs none.
+    pub fn new(settings: &'a Settings, job: &'a Job, dry: bool) -> Result<Self> {
+        let (asker, vocabulary) = (Asker::new(settings, job, dry), Vocabulary::new(settings)?);
+        let (model, Settings { graph_prompt, extract_max_tokens, .. }) = (asker.model_name(), settings);
+        let summariser = model.clone().ok().filter(|_| settings.summaries);
+        let (finder, how) = match settings.extractor {
+            ExtractorKind::Builtin => (Finder::Builtin, String::new()),
+            ExtractorKind::Llm => {
+                let model = if dry { model.unwrap_or_default() } else { model? };
+                (Finder::Llm, format!("llm {model:?} {graph_prompt:?} {extract_max_tokens}"))
+            }
+            ExtractorKind::Custom => {
+                let own =
+                    job.models.as_ref().and_then(|models| models.extractor.as_deref()).ok_or_else(|| {
+                        Error::new(
+                            Code::InvalidSetting,
+                            "extractor = custom needs an extractor, and none is given",
+                        )
+                        .with_help("a program gives one with Options::extractor; else use builtin or llm")
+                    })?;
+                (Finder::Custom(own), format!("custom {}", own.name()))
+            }
+        };
+        let Settings { chunk_size, summaries, aliases, namesakes, ontology, ontology_similarity, .. } =
+            settings;
+        let ontology = (!ontology.is_empty()).then_some((vocabulary.ontology.digest, ontology_similarity));
+        let parts = serde_json::json!([chunk_size, how, summaries, summariser, aliases, namesakes, ontology]);
+        let fingerprint = xxhash_rust::xxh3::xxh3_64(parts.to_string().as_bytes());
+        let (asks_summaries, tally) = (summariser.is_some(), Mutex::default());
+        Ok(Self { fingerprint, asker, finder, asks_summaries, vocabulary, settings, job, tally })
+    }
+
+    fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Each document's reading. If an error stopped the work, those that were not finished by then have none.
+    pub fn read(&self, documents: &[&Document]) -> Result<(Vec<Option<Reading>>, Option<Error>)> {
+        let is_local = matches!(self.finder, Finder::Builtin) && !self.asks_summaries;
+        let mut readings = in_parallel(documents, |share| {
+            let read = |document| self.job.check().map(|()| self.draft(document, is_local));
+            share.iter().copied().map(read).collect()
+        })?;
+        if is_local {
+            return Ok((readings.into_iter().map(Some).collect(), None));
+        }
+        let mut chunks = Vec::new();
+        for (&document, reading) in documents.iter().zip(&readings) {
+            chunks.extend(reading.chunks.iter().enumerate().map(|(index, chunk)| (document, index, chunk)));
+        }
+        let total = (self.tally().chunks + chunks.len()) as u64;
+        let (found, stop) =
+            in_turn(&chunks, self.settings.concurrency, |&(document, index, (range, draft))| {
+                let done = self.tally().chunks as u64;
+                self.job.progress("extracting chunks", done, Some(total))?;
+                self.ask(document, index, &document.text[range.clone()], draft.clone())
+            });
+        // A model that cannot do the job must not replace a graph that another has built.
+        if let Some(failure) = self.tally().total_failure(true) {
+            return Ok((readings.iter().map(|_| None).collect(), Some(stop.unwrap_or(failure))));
+        }
+        let mut found = found.into_iter();
+        let finish = |mut reading: Reading| {
+            let own: Vec<_> = found.by_ref().take(reading.chunks.len()).collect();
+            for ((_, facts), own) in reading.chunks.iter_mut().zip(own) {
+                let (found, has_failed) = own?;
+                *facts = found;
+                reading.failed += usize::from(has_failed);
+            }
+            Some(reading)
+        };
+        Ok((readings.drain(..).map(finish).collect(), stop))
+    }
+
+    /// The chunks, with what the built-in extractor finds in them.
+    fn draft(&self, document: &Document, is_final: bool) -> Reading {
+        let Document { title, text, .. } = document;
+        let ranges = chunk::chunks(text, self.settings.chunk_size);
+        let texts = || ranges.iter().map(|range| &text[range.clone()]);
+        let mut facts = builtin::facts(title.as_deref(), texts());
+        if is_final {
+            facts = facts
+                .into_iter()
+                .zip(texts())
+                .map(|(facts, text)| self.complete(facts, text, document))
+                .collect();
+        }
+        Reading { recipe: self.fingerprint, failed: 0, chunks: ranges.into_iter().zip(facts).collect() }
+    }
+
+    fn complete(&self, mut facts: Facts, text: &str, document: &Document) -> Facts {
+        if self.settings.summaries && !self.asks_summaries {
+            facts.summary = Some(summary::extractive(text));
+        }
+        self.vocabulary.apply(facts, text, document)
+    }
+
+    /// A chunk's facts, and whether some are missing. Of the `draft`, another extractor keeps what it is about.
+    fn ask(&self, document: &Document, index: usize, text: &str, draft: Facts) -> Result<(Facts, bool)> {
+        let passage = Passage { document: &document.id, title: document.title.as_deref(), text };
+        let (id, mut tally) =
+            (schema::chunk_id(&document.id, index), Tally { chunks: 1, ..Tally::default() });
+        let found = match self.finder {
+            Finder::Builtin => None,
+            Finder::Llm => Some(self.asker.graph(passage)),
+            Finder::Custom(_) if self.asker.is_dry() => None,
+            Finder::Custom(own) => Some(match own.extract(passage) {
+                Ok(extraction) => Ok(Salvage { extraction, ..Salvage::default() }),
+                Err(cause) => {
+                    Err(Error::new(Code::Model, format!("the extractor {:?} failed: {cause}", own.name())))
+                }
+            }),
+        };
+        let (mut facts, mut failure) = (draft, None);
+        if let Some(found) = found {
+            let Salvage { extraction, dropped, repaired, is_cut } = survive(found, &mut failure)?;
+            let (relations, unusable) = (extraction.relations.len(), &mut Vec::new());
+            tally.entities = extraction.entities.len();
+            (facts, *unusable) = extraction.into_facts(facts.about);
+            (tally.relations, tally.repaired) = (relations - unusable.len(), repaired);
+            tally.dropped.extend(dropped.into_iter().map(|item| (id.clone(), item)));
+            tally.unusable.extend(unusable.drain(..).map(|item| (id.clone(), item)));
+            tally.cut.extend(is_cut.then(|| id.clone()));
+        }
+        if self.asks_summaries && failure.is_none() {
+            facts.summary =
+                Some(survive(self.asker.summary(passage), &mut failure)?).filter(|text| !text.is_empty());
+        }
+        let has_failed = failure.is_some();
+        tally.failures.extend(failure.map(|cause| (id, cause)));
+        let facts = self.complete(facts, text, document);
+        let mut total = self.tally();
+        total.add(tally);
+        total.total_failure(false).map_or(Ok((facts, has_failed)), Err)
+    }
+
+    /// Warns of what went wrong, and adds the account of the run to `output`.
+    pub fn report(&self, output: Output) -> Output {
+        if self.asker.is_dry() {
+            return output;
+        }
+        let mut tally = self.tally();
+        tally.warn(self.job, !matches!(self.finder, Finder::Builtin));
+        tally.describe(output)
+    }
+}
+
+/// Notes an error that concerns one chunk alone, and passes on any that would meet the next as well.
+fn survive<T: Default>(result: Result<T>, failure: &mut Option<Error>) -> Result<T> {
+    result.or_else(|error| {
+        *failure = Some(match error.code() {
+            Code::Model => error,
+            Code::ContextOverflow => {
+                error.with_help("lower chunk_size or extract_max_tokens, or give the model a longer context")
+            }
+            _ => return Err(error),
+        });
+        Ok(T::default())
+    })
+}

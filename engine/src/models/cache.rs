@@ -1,0 +1,156 @@
+//! Replies that were paid for, kept in the database under all that they depend on.
+//!
+//! A reply may quote documents, so FORGET must find it. One that was made of a document is filed under that
+//! document. Any other, such as an agent's turn, may quote the whole graph, and goes when any document does.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use clewdb_storage::{self as storage, Store, Transaction, View};
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::{Caller, Prompt, Reply, ToolCall, Usage};
+use crate::Result;
+use crate::job::PULSE;
+use crate::stored::{DOCUMENT_REPLIES, REPLIES, REPLY_DOCUMENTS};
+
+/// Stands for the document of a call that belongs to none.
+pub(super) const WHOLE_GRAPH: &str = "";
+
+/// How long a question waits for the write lock before it leaves its reply uncached.
+const BRIEFLY: Duration = Duration::from_millis(150);
+
+/// A reply, as the disk format has it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ReplyRow {
+    text: String,
+    reasoning: String,
+    /// The tool calls, in JSON.
+    calls: String,
+    is_cut: bool,
+}
+
+type CallRow = (String, String, Result<Json, String>, Option<Json>);
+
+impl ReplyRow {
+    fn new(Reply { text, reasoning, calls, is_cut, .. }: Reply) -> Self {
+        let row = |ToolCall { id, name, arguments, extra }| (id, name, arguments, extra);
+        let calls = serde_json::json!(calls.into_iter().map(row).collect::<Vec<CallRow>>()).to_string();
+        Self { text, reasoning, calls, is_cut }
+    }
+
+    fn into_reply(self) -> Result<Reply> {
+        let Self { text, reasoning, calls, is_cut } = self;
+        let calls: Vec<CallRow> = serde_json::from_str(&calls)
+            .map_err(|cause| storage::Error::Corrupt(format!("a cached reply cannot be read: {cause}")))?;
+        let call = |(id, name, arguments, extra)| ToolCall { id, name, arguments, extra };
+        let usage = Usage { cached: 1, ..Usage::default() };
+        Ok(Reply { text, reasoning, calls: calls.into_iter().map(call).collect(), is_cut, usage })
+    }
+}
+
+pub(crate) fn key(model: &str, prompt: &Prompt) -> String {
+    let request = serde_json::json!([model, prompt]).to_string();
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(request.as_bytes()))
+}
+
+pub(crate) struct Cache {
+    store: Arc<Store>,
+    /// The keys of the calls under way. An identical call waits for the first, and is then served from the cache.
+    running: Mutex<HashSet<String>>,
+    call_ended: Condvar,
+    /// Keeps our own threads from running out of patience with each other.
+    writing: Mutex<()>,
+}
+
+struct Claim<'a>(&'a Cache, &'a str);
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.running).remove(self.1);
+        self.0.call_ended.notify_all();
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Cache {
+    pub fn new(store: Arc<Store>) -> Self {
+        Self { store, running: Mutex::default(), call_ended: Condvar::new(), writing: Mutex::default() }
+    }
+
+    /// The reply under `key`, and whether it is filed under `document`.
+    pub(super) fn find(&self, key: &str, document: &str) -> Result<Option<(Reply, bool)>> {
+        let view = match self.store.view() {
+            Err(storage::Error::Missing(_)) => return Ok(None),
+            view => view?,
+        };
+        let Some(row) = REPLIES.get(&view, key)? else { return Ok(None) };
+        Ok(Some((row.into_reply()?, REPLY_DOCUMENTS.get(&view, &[key, document].concat())?.is_some())))
+    }
+
+    /// The reply under `key`, or else that of `call`, which is committed before it is returned.
+    pub(super) fn through(
+        &self,
+        key: &str,
+        document: &str,
+        caller: Caller<'_>,
+        call: impl FnOnce() -> Result<Reply>,
+    ) -> Result<Reply> {
+        let mut running = lock(&self.running);
+        while !running.insert(key.to_owned()) {
+            caller.job.check()?;
+            running = self.call_ended.wait_timeout(running, PULSE).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        drop(running);
+        let _claim = Claim(self, key);
+        let reply = match self.find(key, document)? {
+            Some((reply, true)) => return Ok(reply),
+            Some((reply, false)) => reply,
+            None => call()?,
+        };
+        match self.keep(key, document, &reply, caller.settings.sync) {
+            // An extraction could not commit either, so it stops before it pays for more. A question needs no write.
+            Err(error) if document != WHOLE_GRAPH => Err(error.into()),
+            _ => Ok(reply),
+        }
+    }
+
+    fn keep(&self, key: &str, document: &str, reply: &Reply, sync: bool) -> storage::Result<()> {
+        let _turn = lock(&self.writing);
+        let mut tx =
+            if document == WHOLE_GRAPH { self.store.begin_within(BRIEFLY) } else { self.store.begin() }?;
+        tx.set_sync(sync);
+        REPLIES.put(&mut tx, key, &ReplyRow::new(reply.clone()));
+        REPLY_DOCUMENTS.put(&mut tx, &[key, document].concat(), &());
+        DOCUMENT_REPLIES.put(&mut tx, &[document, "\0", key].concat(), &key.to_owned());
+        tx.commit()
+    }
+}
+
+/// Whether replies are filed under `document`, as they may be of one that a stopped run never committed.
+pub(crate) fn knows(view: &View, document: &str) -> Result<bool> {
+    Ok(document != WHOLE_GRAPH
+        && DOCUMENT_REPLIES.scan(view, &[document, "\0"].concat()).next().transpose()?.is_some())
+}
+
+/// Deletes the replies that may quote these documents, but for those that another document gave as well.
+pub(crate) fn purge(tx: &mut Transaction, documents: &[String]) -> Result<()> {
+    let whole_graph = (!documents.is_empty()).then_some(WHOLE_GRAPH);
+    for document in documents.iter().map(String::as_str).chain(whole_graph) {
+        let filed: Vec<_> = DOCUMENT_REPLIES.scan(tx.view(), &[document, "\0"].concat()).collect();
+        for entry in filed {
+            let (place, key) = entry?;
+            DOCUMENT_REPLIES.delete(tx, &place);
+            REPLY_DOCUMENTS.delete(tx, &[&key, document].concat());
+            if REPLY_DOCUMENTS.scan(tx.view(), &key).next().transpose()?.is_none() {
+                REPLIES.delete(tx, &key);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Images and recordings on their way to a server.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Serialize, Serializer};
+use serde_json::{Value as Json, json};
+
+use super::{Caller, Reply, Server};
+use crate::{Code, Error, Result};
+
+/// A file that goes with a prompt.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Attachment {
+    /// Such as `image/png`.
+    pub media_type: &'static str,
+    /// The model that transcribes a recording, in place of a chat. None for an image.
+    pub transcriber: Option<String>,
+    #[serde(serialize_with = "digest")]
+    pub bytes: Vec<u8>,
+}
+
+fn digest<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&format!("{:032x}", xxhash_rust::xxh3::xxh3_128(bytes)))
+}
+
+impl Attachment {
+    /// Adds the image to the last message of a chat request.
+    pub(super) fn show(&self, body: &mut Json) {
+        let url = format!("data:{};base64,{}", self.media_type, BASE64_STANDARD.encode(&self.bytes));
+        if let Some(message) = body["messages"].as_array_mut().and_then(|messages| messages.last_mut()) {
+            let text = json!({"type": "text", "text": message["content"]});
+            message["content"] = json!([text, {"type": "image_url", "image_url": {"url": url}}]);
+        }
+    }
+
+    pub(super) fn transcribe(&self, model: &str, server: &Server, caller: Caller<'_>) -> Result<Reply> {
+        let boundary = format!("clew-{:032x}", fastrand::u128(..));
+        let part = format!("--{boundary}\r\nContent-Disposition: form-data; name=");
+        // Servers tell the format by the file's extension.
+        let (kind, extension) = (self.media_type, self.media_type.trim_start_matches("audio/"));
+        let head = format!(
+            "{part}\"model\"\r\n\r\n{model}\r\n{part}\"file\"; filename=\"audio.{extension}\"\r\nContent-Type: {kind}\r\n\r\n"
+        );
+        let body = [head.as_bytes(), &self.bytes, format!("\r\n--{boundary}--\r\n").as_bytes()].concat();
+        let answer = server
+            .post(
+                "audio/transcriptions",
+                &format!("multipart/form-data; boundary={boundary}"),
+                &body,
+                caller,
+            )?
+            .map_err(|refusal| {
+                let help = "check that the server transcribes, and the setting transcription_model";
+                refusal.into_error(&server.address()).with_help(help)
+            })?;
+        let text = answer["text"].as_str().ok_or_else(|| {
+            Error::new(Code::Model, format!("the reply from {} holds no transcript", server.address()))
+        })?;
+        Ok(Reply { text: text.to_owned(), ..Reply::default() })
+    }
+}
