@@ -57,7 +57,7 @@ pub(super) fn answer(
         let text = match is_chunk {
             true => quoted,
             false => {
-                let mut said = facts(view, &node, pick)?;
+                let mut said = pick.via.iter().map(|&edge| state(view, edge)).collect::<Result<Vec<_>>>()?;
                 said.extend((!quoted.is_empty()).then(|| format!("{}: {quoted}", node.name)));
                 if said.is_empty() { node.name.clone() } else { said.join(" ") }
             }
@@ -187,9 +187,15 @@ fn quote(text: &str, sentences: &[Range<usize>]) -> String {
     words.join(" ")
 }
 
-/// The edges that led to a pick, as sentences. Those that link passages say nothing that the passages do not.
-pub(super) fn facts(view: &View, node: &Node, pick: &Pick) -> Result<Vec<String>> {
-    pick.via.iter().filter(|_| node.kind != schema::CHUNK).map(|&edge| state(view, edge)).collect()
+/// The edges that led to a pick, as sentences. Those of a chunk say nothing that its text does not.
+pub(super) fn facts(view: &View, pick: &Pick) -> Result<Vec<String>> {
+    let (chunk, mut facts) = (view.node_kind(schema::CHUNK), Vec::new());
+    for &edge in &pick.via {
+        if [view.head(edge.source)?, view.head(edge.target)?].iter().all(|end| Some(end.kind) != chunk) {
+            facts.push(state(view, edge)?);
+        }
+    }
+    Ok(facts)
 }
 
 /// An edge as a sentence.

@@ -14,6 +14,8 @@ use crate::{Code, Result};
 
 /// The most calls in one reply under a schema, which would otherwise let a weak model repeat itself to the limit.
 const MOST_CALLS: usize = 4;
+/// The bytes of a short remark.
+const REMARK: usize = 200;
 
 /// What replies have shown of a model, for as long as the database is open.
 #[derive(Default)]
@@ -25,8 +27,6 @@ pub(crate) struct Habits {
 /// How one conversation gets its calls.
 pub(crate) struct Calling {
     by_schema: bool,
-    /// Whether a reply without a call has been put down to its being cut off.
-    excused: bool,
 }
 
 impl Calling {
@@ -36,7 +36,7 @@ impl Calling {
             ToolCalls::Auto => needed_schema.load(Relaxed) && !calls_natively.load(Relaxed),
             chosen => chosen == ToolCalls::Schema,
         };
-        Self { by_schema, excused: false }
+        Self { by_schema }
     }
 
     /// One turn of a prompt with tools. A reply without a call, from a model that has never made one, changes the
@@ -61,7 +61,8 @@ impl Calling {
             reply.text.clear();
             habits.needed_schema.fetch_or(self.by_schema && may_change, Relaxed);
         } else if may_change && !habits.calls_natively.load(Relaxed) {
-            self.by_schema |= !reply.is_cut || std::mem::replace(&mut self.excused, true);
+            // A reply that was cut off before it said much may have been on its way to a call.
+            self.by_schema |= !reply.is_cut || reply.text.len() > REMARK;
         }
         Ok(reply)
     }
@@ -106,6 +107,11 @@ fn respelled(prompt: &Prompt) -> Prompt {
             (Message::Assistant { tool_calls, .. }, _) if !tool_calls.is_empty() => {
                 let call = |call: &ToolCall| json!({"tool": call.name, "arguments": call.sent_arguments()});
                 let content = json!({"calls": Json::from_iter(tool_calls.iter().map(call))}).to_string();
+                messages.push(Message::Assistant { content, tool_calls: Vec::new() });
+            }
+            // A weak model imitates its own rambling.
+            (Message::Assistant { content, .. }, _) => {
+                let content = content[..content.floor_char_boundary(REMARK)].to_owned();
                 messages.push(Message::Assistant { content, tool_calls: Vec::new() });
             }
             // Such templates also want the roles to alternate.

@@ -87,7 +87,7 @@ fn a_cut_off_reply_is_no_finish_but_a_closing_remark_is() {
 fn a_model_that_ignores_tools_gets_a_schema_from_then_on() {
     let nulls = json!({"query": "asthma", "node_types": null, "limit": null});
     let lab = Lab::script([
-        Response::text("Asthma is treated with inhalers."),
+        Response::completion(json!({"content": "Asthma is treated with inhalers. ".repeat(9)}), "length"),
         Response::text(format!(
             "```json\n{}\n```",
             json!({"calls": [{"tool": "search", "arguments": nulls}]})

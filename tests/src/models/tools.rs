@@ -147,7 +147,7 @@ fn query_writes_nothing_touches_no_file_and_calls_no_model() {
         let error = lab.db.call_tool("query", &arguments.to_string()).unwrap_err();
         assert!(matches!(error.code(), Code::ReadOnly | Code::InvalidArgument), "{statement}: {error}");
     }
-    lab.run("SET policy = llm");
+    lab.run("SET policy = llm, ranking = dense");
     assert!(lab.call("query", json!({"statement": "EXPLORE 'What treats asthma?'"})).contains("salbutamol"));
     assert_eq!(
         (lab.run("NODES | COUNT")["rows"][0]["count"].as_u64(), file.exists(), lab.calls()),

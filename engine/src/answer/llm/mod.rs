@@ -13,6 +13,8 @@ use crate::{Code, Error, Result};
 
 /// The least of a source, in bytes, that is worth sending.
 const SHORTEST: usize = 200;
+const SHORTENED: &str =
+    "long sources were shortened to fit the model's context; lower top_k, or raise context_tokens";
 
 /// The answer and its evidence, one for each pick.
 pub(super) fn answer(scope: Scope<'_>, question: &str, picks: &[Pick]) -> Result<(String, Vec<Evidence>)> {
@@ -26,7 +28,7 @@ pub(super) fn answer(scope: Scope<'_>, question: &str, picks: &[Pick]) -> Result
     if text.is_empty() {
         return Err(Error::new(Code::Model, format!("{} gave no answer", model.name())).with_help(help));
     } else if reply.is_cut {
-        scope.job.warn(format!("the answer was cut off; {help}"));
+        scope.job.warn_once(format!("the answer was cut off; {help}"));
     }
     // With the answer's words, the quoted sentences are those that bear it out.
     let (_, mut evidence) =
@@ -59,7 +61,7 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, picks: &[Pick]) -> Re
             } else if !node.text.is_empty() {
                 sources += &format!(": {}", quoted(&node.text, most));
             }
-            for fact in evidence::facts(view, node, pick)? {
+            for fact in evidence::facts(view, pick)? {
                 sources += &format!("\n    {}", quoted(&fact, most));
             }
             sources += "\n";
@@ -73,10 +75,7 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, picks: &[Pick]) -> Re
             }
             replied => {
                 if lengths.iter().any(|&length| length > most) {
-                    scope.job.warn(format!(
-                        "the model read at most {most} bytes of each source, to fit its context; lower top_k, or \
-                         raise context_tokens"
-                    ));
+                    scope.job.warn_once(SHORTENED.to_owned());
                 }
                 return replied;
             }

@@ -114,10 +114,15 @@ fn voters<'a>(scope: Scope<'_>, runs: &'a [Trajectory]) -> Result<Vec<&'a Trajec
         return Err(cause.clone());
     }
     for (number, error) in failures {
-        scope.job.warn(format!("agent {number} failed, and has no vote: {error}"));
+        scope.job.warn_once(format!("agent {number} failed, and has no vote: {error}"));
     }
     if let Some(error) = spent {
-        scope.job.warn(format!("the agents stopped early, with what they had selected: {error}"));
+        scope.job.warn_once(format!("the agents stopped early, with what they had selected: {error}"));
+    }
+    if voters.iter().all(|run| run.selected.is_empty()) {
+        scope
+            .job
+            .warn_once("the agents selected nothing; the trace of EXPLORE shows what they tried".to_owned());
     }
     Ok(voters)
 }
