@@ -52,6 +52,8 @@ codes! {
     InvalidSetting = "invalid_setting",
     /// There is no such document or source.
     UnknownDocument = "unknown_document",
+    /// There is no such study.
+    UnknownStudy = "unknown_study",
     /// An id is already taken by something else.
     Conflict = "conflict",
     /// A file's content cannot be used.

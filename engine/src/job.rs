@@ -57,6 +57,7 @@ pub(crate) struct Job {
     cancel: Option<Cancel>,
     on_progress: Option<OnProgress>,
     warnings: Mutex<Vec<String>>,
+    is_quiet: AtomicBool,
     /// Unset until the statement's settings are known.
     deadline: OnceLock<Option<Deadline>>,
     /// None where no model may be called.
@@ -97,6 +98,10 @@ impl Job {
         self.deadline.get_or_init(|| Deadline::after(seconds, "time_limit"));
     }
 
+    pub fn seconds_left(&self) -> Option<f64> {
+        Some(self.deadline.get()?.as_ref()?.at.saturating_duration_since(Instant::now()).as_secs_f64())
+    }
+
     /// A job for one tool call. It stops with this one or after `seconds`, has its own warnings, and has no model.
     pub fn for_tool(&self, seconds: f64) -> Self {
         let deadlines = [self.deadline.get().copied().flatten(), Deadline::after(seconds, "tool_time_limit")];
@@ -126,6 +131,24 @@ impl Job {
 
     /// Reports progress, and then [checks](Self::check).
     pub fn progress(&self, task: &str, done: u64, total: Option<u64>) -> Result<()> {
+        if self.is_quiet.load(Ordering::Relaxed) { self.check() } else { self.announce(task, done, total) }
+    }
+
+    /// Runs `whole`, whose many parts would each report their own progress and say the same warnings.
+    pub fn quietly<T>(&self, whole: impl FnOnce() -> T) -> T {
+        self.is_quiet.store(true, Ordering::Relaxed);
+        let done = whole();
+        self.is_quiet.store(false, Ordering::Relaxed);
+        let mut said = std::collections::HashSet::new();
+        self.warnings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .retain(|warning| said.insert(warning.clone()));
+        done
+    }
+
+    /// Progress that is reported even [quietly](Self::quietly).
+    pub fn announce(&self, task: &str, done: u64, total: Option<u64>) -> Result<()> {
         if let Some(on_progress) = &self.on_progress {
             on_progress(Progress { task, done, total });
         }

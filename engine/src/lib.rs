@@ -40,6 +40,7 @@ mod report;
 mod settings;
 mod stored;
 mod tools;
+mod tune;
 
 pub use answer::{Answer, Evidence};
 pub use api::*;
@@ -51,3 +52,4 @@ pub use models::{ChatModel, ChatRequest, Embedder, ToolSpec};
 pub use operators::schema::{EdgeCount, NodeCount, Schema};
 pub use output::{Output, Row};
 pub use settings::Setting;
+pub use tune::Space;

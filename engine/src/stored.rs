@@ -2,6 +2,9 @@
 
 use clewdb_storage::{StoredValue, Table};
 
+use crate::tune::holdout::Holdout;
+use crate::tune::ledger::{Entry, Plan};
+
 /// What `SET` stored, by setting.
 pub(crate) const SETTINGS: Table<Vec<(String, StoredValue)>> = Table::new(0);
 
@@ -22,3 +25,15 @@ pub(crate) const REPLY_DOCUMENTS: Table<()> = Table::new(22);
 
 /// The type and description that a chunk gives an entity, by the entity's key, a NUL and the chunk's id.
 pub(crate) const DETAILS: Table<(String, String)> = Table::new(23);
+
+/// By the name of a study.
+pub(crate) const STUDIES: Table<Plan> = Table::new(50);
+
+/// By the name of a study, a NUL and the trial's number in ten digits.
+pub(crate) const TRIALS: Table<Entry> = Table::new(51);
+
+/// By the name of a study.
+pub(crate) const HOLDOUTS: Table<Holdout> = Table::new(52);
+
+/// The settings behind the fingerprint that a document's row has, by that fingerprint in hexadecimal.
+pub(crate) const ORIGINS: Table<Vec<(String, StoredValue)>> = Table::new(53);

@@ -6,7 +6,9 @@ mod found;
 mod questions;
 mod reads;
 mod request;
+mod study;
 mod tools;
+mod tuning;
 mod upkeep;
 mod writes;
 
@@ -15,3 +17,5 @@ pub use files::{Eval, Extract, Import};
 pub use found::{Hit, Hits};
 pub use questions::{Ask, Explore};
 pub use reads::{Edges, Neighbors, Nodes, Search, ShortestPath};
+pub use study::{Study, Trial};
+pub use tuning::Tune;

@@ -23,7 +23,6 @@ pub(crate) struct Shelf(Mutex<HashMap<(u128, Content), Vector>>);
 
 impl Shelf {
     /// Adds all the vectors of a graph.
-    #[allow(dead_code, reason = "for TUNE")]
     pub fn stock(&self, view: &View) {
         if let Some(space) = view.vector_space() {
             let vectors = view.vectors_by_content(|_| true);

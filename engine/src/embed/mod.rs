@@ -3,9 +3,7 @@
 mod fill;
 mod query;
 
-#[allow(unused_imports, reason = "for TUNE")]
-pub(crate) use self::fill::Shelf;
-pub(crate) use self::fill::{fill, prepare};
+pub(crate) use self::fill::{Shelf, fill, prepare};
 pub(crate) use self::query::Query;
 
 /// What is embedded of a node.

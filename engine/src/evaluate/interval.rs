@@ -17,15 +17,30 @@ pub(crate) fn mean(scores: &[f64]) -> f64 {
 }
 
 impl Estimate {
-    /// Scores of one length get the same resamples under one seed.
     pub fn of(scores: &[f64], seed: usize) -> Self {
-        let (mut random, count) = (fastrand::Rng::with_seed(seed as u64), scores.len());
-        let resample = |_| {
-            (0..count).map(|_| scores[random.u32(..count as u32) as usize]).sum::<f64>() / count.max(1) as f64
+        Self::of_columns(&Vec::from_iter(scores.chunks(1)), 1, seed)[0]
+    }
+
+    /// One for each of `width` metrics, from a row of scores for each question. They share their resamples.
+    pub fn of_columns(rows: &[&[f64]], width: usize, seed: usize) -> Vec<Self> {
+        let add_up = |sums: &mut [f64], row: &mut dyn FnMut(usize) -> usize| {
+            (0..rows.len())
+                .for_each(|at| sums.iter_mut().zip(rows[row(at)]).for_each(|(sum, score)| *sum += score));
         };
-        let mut means: Vec<_> = (0..RESAMPLES).map(resample).collect();
-        let mut nth = |n| *means.select_nth_unstable_by(n, f64::total_cmp).1;
-        Self { mean: mean(scores), low: nth(RESAMPLES / 40), high: nth(RESAMPLES - 1 - RESAMPLES / 40) }
+        let (mut whole, mut resampled) = (vec![0.0; width], vec![0.0; width * RESAMPLES]);
+        add_up(&mut whole, &mut |at| at);
+        let mut random = fastrand::Rng::with_seed(seed as u64);
+        for sums in resampled.chunks_mut(width) {
+            add_up(sums, &mut |_| random.u32(..rows.len() as u32) as usize);
+        }
+        let estimate = |column: usize| {
+            let mut sums = Vec::from_iter(resampled[column..].iter().step_by(width).copied());
+            let mut nth = |n| *sums.select_nth_unstable_by(n, f64::total_cmp).1;
+            let ends = [whole[column], nth(RESAMPLES / 40), nth(RESAMPLES - 1 - RESAMPLES / 40)];
+            let [mean, low, high] = ends.map(|sum| sum / rows.len().max(1) as f64);
+            Self { mean, low, high }
+        };
+        (0..width).map(estimate).collect()
     }
 
     pub fn ends(self) -> [f64; 3] {

@@ -1,8 +1,5 @@
 //! Correctness: a language model says whether an answer means the same as an accepted one.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
-
 use serde_json::json;
 
 use super::answers::exact_match;
@@ -14,41 +11,28 @@ const VERDICTS: [(&str, f64); 3] = [("correct", 1.0), ("partial", 0.5), ("wrong"
 /// A verdict is a few tokens, but a reasoning model thinks first.
 const MOST_TOKENS: usize = 2048;
 
-/// It remembers its verdicts, so the trials of a study pay once for each, and agree on it.
-#[derive(Default)]
-pub(super) struct Judge(Mutex<HashMap<String, f64>>);
+pub(super) fn model(scope: Scope<'_>) -> Result<Model<'_>> {
+    Model::new(scope.job, scope.settings, "judging correctness")
+}
 
-impl Judge {
-    pub fn model(scope: Scope<'_>) -> Result<Model<'_>> {
-        Model::new(scope.job, scope.settings, "judging correctness")
+pub(super) fn score(scope: Scope<'_>, question: &str, accepted: &[String], answer: &str) -> Result<f64> {
+    let exact = exact_match(answer, accepted);
+    if exact == 1.0 || answer.trim().is_empty() {
+        return Ok(exact);
     }
-
-    pub fn score(&self, scope: Scope<'_>, question: &str, accepted: &[String], answer: &str) -> Result<f64> {
-        let exact = exact_match(answer, accepted);
-        if exact == 1.0 || answer.trim().is_empty() {
-            return Ok(exact);
-        }
-        let verdicts = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let case = json!({"question": question, "accepted": accepted, "answer": answer}).to_string();
-        if let Some(&known) = verdicts().get(&case) {
-            return Ok(known);
-        }
-        let verdict = json!({"type": "string", "enum": VERDICTS.map(|(word, _)| word)});
-        let reply = Self::model(scope)?.chat(&Prompt {
-            messages: vec![Message::system(include_str!("judge.txt")), Message::user(&case)],
-            schema: Some(
-                json!({"type": "object", "properties": {"verdict": verdict}, "required": ["verdict"]}),
-            ),
-            max_tokens: MOST_TOKENS,
-            ..Prompt::default()
-        })?;
-        let score = read(&reply.text).ok_or_else(|| {
-            let shown = &reply.text[..reply.text.floor_char_boundary(80)];
-            Error::new(Code::Model, format!("the judge gave no verdict, but {shown:?}"))
-                .with_help("name another model, or leave correctness out with judge = false")
-        })?;
-        Ok(*verdicts().entry(case).or_insert(score))
-    }
+    let case = json!({"question": question, "accepted": accepted, "answer": answer}).to_string();
+    let verdict = json!({"type": "string", "enum": VERDICTS.map(|(word, _)| word)});
+    let reply = model(scope)?.chat(&Prompt {
+        messages: vec![Message::system(include_str!("judge.txt")), Message::user(case)],
+        schema: Some(json!({"type": "object", "properties": {"verdict": verdict}, "required": ["verdict"]})),
+        max_tokens: MOST_TOKENS,
+        ..Prompt::default()
+    })?;
+    read(&reply.text).ok_or_else(|| {
+        let shown = &reply.text[..reply.text.floor_char_boundary(80)];
+        Error::new(Code::Model, format!("the judge gave no verdict, but {shown:?}"))
+            .with_help("name another model, or leave correctness out with judge = false")
+    })
 }
 
 /// The score in a reply: as JSON, or as the bare word from a server that enforces no schema.

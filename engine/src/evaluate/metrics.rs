@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use crate::{Error, Result};
+
 /// How many of a ranking's results the usual metrics look at, except for the MRR of SEARCH.
 pub(crate) const DEPTH: usize = 20;
 
@@ -33,6 +35,22 @@ impl Metric {
         Self::Hit(5),
         Self::Mrr,
     ];
+
+    /// `recall@k` and `hit@k` take any k.
+    pub fn named(name: &str) -> Result<Self> {
+        let k = name.split_once('@').and_then(|(_, k)| k.parse().ok()).filter(|k| (1..=1000).contains(k));
+        let mut known =
+            Self::USUAL.into_iter().chain(k.into_iter().flat_map(|k| [Self::Recall(k), Self::Hit(k)]));
+        known.find(|metric| metric.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let all = "the metrics are recall@k, hit@k, mrr, em, f1 and correctness";
+            let names = Self::USUAL.map(Self::name);
+            Error::invalid(format!("there is no metric {name:?}")).suggest(
+                name,
+                names.iter().map(String::as_str),
+                all,
+            )
+        })
+    }
 
     pub fn name(self) -> String {
         match self {

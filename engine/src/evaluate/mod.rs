@@ -18,7 +18,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub(crate) use clewdb_query::Task;
 
 use self::gold::GoldFinder;
-use self::judge::Judge;
 use self::metrics::Metric;
 pub(crate) use self::outcome::Outcome;
 pub(crate) use self::questions::Question;
@@ -43,14 +42,9 @@ pub(crate) struct Exam {
     /// The types that may be ranked.
     pub types: Option<Vec<String>>,
     pub filter: Option<Filter>,
-    judge: Judge,
 }
 
 impl Exam {
-    pub fn new(task: Task, types: Option<Vec<String>>, filter: Option<Filter>) -> Self {
-        Self { task, types, filter, judge: Judge::default() }
-    }
-
     /// Fails with the remedy if `metric` cannot be measured on `questions`.
     pub fn require(&self, scope: Scope<'_>, metric: Metric, questions: &[Question]) -> Result<()> {
         let cannot =
@@ -69,7 +63,7 @@ impl Exam {
             let why = format!("no question has an answer, from {} on", questions[0].place);
             return Err(cannot(Code::BadInput, &why).with_help("put it in a field named answer"));
         } else if metric == Metric::Correctness {
-            Judge::model(scope)?;
+            judge::model(scope)?;
         }
         Ok(())
     }
@@ -92,7 +86,7 @@ impl Exam {
         let (job, finder) = (scope.job, GoldFinder::new(scope.view));
         let (done, unreachable) = (AtomicUsize::new(0), AtomicUsize::new(0));
         // A thread that waits for a model leaves its core free.
-        let waits = Judge::model(scope).map_or(0, |_| scope.settings.concurrency);
+        let waits = judge::model(scope).map_or(0, |_| scope.settings.concurrency);
         let outcomes = parallel::map(questions, parallel::cores().max(waits), |question| {
             job.progress("answering questions", done.load(Relaxed) as u64, Some(questions.len() as u64))?;
             let outcome = self.outcome(scope, question, &finder, metrics);

@@ -6,7 +6,7 @@ use clewdb_storage::NodeRef;
 
 use super::gold::{Gold, GoldFinder};
 use super::metrics::{DEPTH, Found, Metric};
-use super::{Exam, Question, Task, answers};
+use super::{Exam, Question, Task, answers, judge};
 use crate::explore::{self, Effort};
 use crate::extract::chunk;
 use crate::extract::graph::schema::CHUNK;
@@ -51,12 +51,11 @@ impl Exam {
                 (_, None) => 0.0,
                 (Metric::ExactMatch, Some(answer)) => answers::exact_match(answer, accepted),
                 (Metric::F1, Some(answer)) => answers::f1(answer, accepted),
-                (Metric::Correctness, Some(answer)) => {
-                    self.judge.score(scope, &question.text, accepted, answer).unwrap_or_else(|error| {
+                (Metric::Correctness, Some(answer)) => judge::score(scope, &question.text, accepted, answer)
+                    .unwrap_or_else(|error| {
                         *failure = Some(error);
                         0.0
-                    })
-                }
+                    }),
             });
         }
         outcome

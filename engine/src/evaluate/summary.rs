@@ -22,14 +22,14 @@ pub(crate) struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(name: &'a str, outcomes: &[&Outcome], seed: usize) -> Self {
-        let estimate =
-            |at: usize| Estimate::of(&Vec::from_iter(outcomes.iter().map(|one| one.scores[at])), seed);
+    fn new(name: &'a str, outcomes: &[&Outcome], metrics: usize, seed: usize) -> Self {
+        let scores = Vec::from_iter(outcomes.iter().map(|outcome| &outcome.scores[..]));
+        let failed = outcomes.iter().filter(|outcome| outcome.failure.is_some()).count();
         Self {
             name,
             questions: outcomes.len(),
-            failed: outcomes.iter().filter(|outcome| outcome.failure.is_some()).count(),
-            estimates: (0..outcomes.first().map_or(0, |first| first.scores.len())).map(estimate).collect(),
+            failed,
+            estimates: Estimate::of_columns(&scores, metrics, seed),
         }
     }
 }
@@ -61,7 +61,8 @@ impl<'a> Summary<'a> {
             question.kind.iter().for_each(|kind| by_kind.entry(kind).or_default().push(outcome));
         }
         let groups = [("all", Vec::from_iter(outcomes))].into_iter().chain(by_kind);
-        let groups = groups.map(|(name, outcomes)| Group::new(name, &outcomes, seed)).collect();
+        let groups =
+            groups.map(|(name, outcomes)| Group::new(name, &outcomes, metrics.len(), seed)).collect();
         Self { metrics, questions, outcomes, groups, cost: cost(outcomes, tokens) }
     }
 

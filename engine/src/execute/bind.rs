@@ -63,6 +63,11 @@ impl Binder<'_> {
             .ok_or_else(|| mismatch("a whole number from 0 up", &value, arg))
     }
 
+    pub fn number(self, arg: &Arg) -> Result<f64> {
+        let value = self.value(arg)?;
+        value.as_f64().ok_or_else(|| mismatch("a number", &value, arg))
+    }
+
     /// A map; an empty one if none was written.
     pub fn map(self, arg: Option<&Arg>) -> Result<Properties> {
         let Some(arg) = arg else { return Ok(Properties::new()) };

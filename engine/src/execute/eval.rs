@@ -70,6 +70,6 @@ impl Execution<'_> {
         if questions.is_empty() {
             return Err(Error::invalid("LIMIT leaves no question to ask"));
         }
-        Ok((Exam::new(task, types, filter), questions))
+        Ok((Exam { task, types, filter }, questions))
     }
 }

@@ -9,6 +9,7 @@ mod limit;
 mod pipeline;
 mod session;
 mod tools;
+mod tune;
 mod upkeep;
 mod write;
 
@@ -23,6 +24,7 @@ use crate::job::Job;
 use crate::operators::Scope;
 use crate::operators::schema::Schema;
 use crate::operators::write::Write;
+use crate::tune::show;
 use crate::{Code, Error, Output, Result};
 
 /// One statement, as it runs.
@@ -75,6 +77,13 @@ impl Execution<'_> {
             Statement::Eval { task, on, split, report, clauses } => {
                 self.eval(*task, on, split.as_ref(), report.as_ref(), clauses)
             }
+            Statement::Tune(statement) => self.tune(statement),
+            Statement::Apply { study, with } => self.apply(study, with),
+            Statement::Show(Show::Studies) => self.read(|scope| show::studies(scope.view)),
+            Statement::Show(Show::Trials(study)) => self.read(|scope| {
+                show::trials(scope.view, &self.binder.string(study)?)
+                    .map_err(|error| error.at(study.span.clone()))
+            }),
             Statement::Check { .. } => self.check(),
             Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),
             Statement::Compact { with } => self.compact(with),

@@ -230,6 +230,7 @@ impl<'a> Batch<'a> {
         gone.iter().for_each(|(source, id)| sources::delete(&mut tx, source, id));
         let remove: Vec<_> = gone.into_iter().map(|(_, id)| id).collect();
         self.summary.removed += remove.len();
+        super::origin::record(&mut tx, self.recipe.fingerprint, self.recipe.settings);
         graph::write(&mut tx, put, &remove)?;
         cache::purge(&mut tx, &remove)?;
         if !is_stopping {

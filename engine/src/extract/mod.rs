@@ -15,6 +15,7 @@ mod llm;
 mod load;
 mod markdown;
 mod ontology;
+pub(crate) mod origin;
 mod readers;
 mod rebuild;
 mod recipe;

@@ -7,7 +7,7 @@ use clewdb_storage::{Transaction, View};
 
 use super::graph::{self, Reading};
 use super::recipe::Recipe;
-use super::{Document, sources};
+use super::{Document, origin, sources};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::{Code, Error, Output, Result};
@@ -28,37 +28,32 @@ impl Corpus {
 pub(crate) struct Rebuild<'a> {
     corpus: &'a Corpus,
     readings: Vec<Reading>,
+    settings: &'a Settings,
+    recipe: u64,
 }
 
 impl<'a> Rebuild<'a> {
-    pub fn prepare(corpus: &'a Corpus, settings: &Settings, job: &Job) -> Result<Self> {
+    pub fn prepare(corpus: &'a Corpus, settings: &'a Settings, job: &Job) -> Result<Self> {
         let recipe = Recipe::new(settings, job, false)?;
         let (readings, stop) =
             recipe.read(&corpus.0.iter().map(|(document, _)| document).collect::<Vec<_>>())?;
         stop.map_or(Ok(()), Err)?;
         recipe.report(Output::default());
-        Ok(Self { corpus, readings: readings.into_iter().flatten().collect() })
+        Ok(Self {
+            corpus,
+            readings: readings.into_iter().flatten().collect(),
+            settings,
+            recipe: recipe.fingerprint,
+        })
     }
 
-    /// Writes the documents into a database that has none.
-    pub fn copy_into(self, tx: &mut Transaction) -> Result<()> {
-        self.corpus
-            .0
-            .iter()
-            .for_each(|(document, file)| sources::put(tx, &document.source, &document.id, file));
-        self.write(tx)
-    }
-
-    /// Replaces the documents in the database that they came from. What a user has added by hand stays.
+    /// Replaces the documents in the database that they came from, or in a copy of it. What a user has added by hand stays.
     pub fn replace_in(self, tx: &mut Transaction) -> Result<()> {
         if Corpus::of(tx.view())? != *self.corpus {
             let error = Error::new(Code::Conflict, "the documents changed while the graph was being rebuilt");
             return Err(error.with_help("run the statement again"));
         }
-        self.write(tx)
-    }
-
-    fn write(self, tx: &mut Transaction) -> Result<()> {
+        origin::record(tx, self.recipe, self.settings);
         graph::write(tx, self.corpus.0.iter().map(|(document, _)| document).zip(self.readings).collect(), &[])
     }
 }

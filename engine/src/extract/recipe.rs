@@ -28,7 +28,7 @@ pub(super) struct Recipe<'a> {
     /// Whether a model writes the summaries.
     asks_summaries: bool,
     vocabulary: Vocabulary,
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     job: &'a Job,
     tally: Mutex<Tally>,
 }

@@ -65,7 +65,7 @@ pub struct Setting {
     pub(crate) stage: Stage,
     noun: &'static str,
     choices: &'static [&'static str],
-    range: Option<(f64, f64)>,
+    pub(crate) range: Option<(f64, f64)>,
     get: fn(&Settings) -> Value,
     set: fn(&mut Settings, &Value) -> Option<()>,
 }

@@ -7,6 +7,7 @@ use super::{Setting, Stage, kinds::Kind};
 choice!(ExtractorKind { Builtin = "builtin", Llm = "llm", Custom = "custom" });
 prompt_choice!(GraphPrompt { OneStep = "one_step", Guided = "guided", Staged = "staged" });
 choice!(Quoting { Auto = "auto", On = "on", Off = "off" });
+choice!(Sampler { Tpe = "tpe", Random = "random" });
 choice!(BadRows { Fail = "fail", Skip = "skip" });
 choice!(MissingNodes { Fail = "fail", Create = "create" });
 choice!(
@@ -130,6 +131,10 @@ settings! {
     judge: bool = true, Evaluate;
     /// Retrieval metrics count only the first results that together have at most so many tokens; 0 for all.
     recall_budget: usize = 0, Evaluate;
+    /// How TUNE chooses its trials: from the scores so far, or at random.
+    sampler: Sampler = Sampler::Tpe, Evaluate;
+    /// How many trials TUNE chooses at once, and then runs in parallel.
+    tune_batch: usize = 4, Evaluate, 1..=64;
 
     /// The most seconds that one statement may take; 0 for no limit.
     time_limit: f64 = 0.0, Limits, 0.0..=31_536_000.0;

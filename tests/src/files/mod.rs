@@ -4,6 +4,7 @@ mod eval;
 mod export;
 mod extract;
 mod import;
+mod tune;
 
 use clewdb::{Database, Edge, Error, Node, Output};
 use serde_json::{Value, json};

@@ -1,0 +1,70 @@
+"""Measures what TUNE gains on MuSiQue, and what it costs: benches/python benches/tuning.py DATA
+
+DATA holds qa/musique/corpus.jsonl and questions.jsonl.
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+from binaries import binary
+from pipeline import clew
+
+WEIGHTS = "explore_own IN 0..1, explore_forward IN 0..2, explore_shared IN 0..1, bm25_b IN 0..1"
+
+
+def print_gain(database: Path, questions: str, seeds: range) -> None:
+    """Each seed holds out another third."""
+    print("| Seed | Training, starting / best | Hold-out, starting / best | Gain, 95% interval |\n|---|---|---|---|")
+    table = []
+    for seed in seeds:
+        [found] = clew(database, [f'TUNE "seed {seed}" ON {questions} MAXIMIZE "recall@5" WITH seed = {seed}'])
+        row = [100 * one[part] for part in ("train", "holdout") for one in found["rows"]]
+        gain = [100 * found["gain"]["recall@5"][end] for end in ("mean", "low", "high")]
+        print("| {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f}, {:+.1f} to {:+.1f} |".format(seed, *row, *gain), flush=True)
+        table.append([*row, gain[0]])
+    print("| mean | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f} |".format(*map(fmean, zip(*table, strict=True))))
+
+
+def print_cost(database: Path, questions: str) -> None:
+    """A study of query-time settings, beside one process that runs EVAL under the settings of each trial."""
+    binary("clew")
+    started = time.perf_counter()
+    clew(database, [f'TUNE "cost" ON {questions} MAXIMIZE "recall@5" OVER {WEIGHTS} HOLDOUT 0'])
+    tuning = time.perf_counter() - started
+    trials = clew(database, ['SHOW TRIALS "cost"'])[0]["rows"]
+    settings = [", ".join(f"{name} = {value}" for name, value in trial["settings"].items()) for trial in trials]
+    started = time.perf_counter()
+    results = clew(database, [f"EVAL EXPLORE ON {questions} WITH {one}" for one in settings])
+    evaluating = time.perf_counter() - started
+    for trial, result in zip(trials, results, strict=True):
+        assert abs(trial["score"] - result["metrics"]["recall@5"]["mean"]) < 1e-9, "a trial must score as EVAL does"
+    print(f"| TUNE, {len(trials)} trials | {len(results)} EVALs | Ratio |\n|---|---|---|")
+    print(f"| {tuning:.1f} s | {evaluating:.1f} s | {tuning / evaluating:.2f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=["gain", "cost"])
+    parser.add_argument("--seeds", type=int, nargs=2, default=[0, 4], metavar=("FIRST", "LAST"))
+    parser.add_argument("--database", type=Path, help="a database of the corpus with its vectors, to save embedding it")
+    args = parser.parse_args()
+    folder = args.data.resolve() / "qa/musique"
+    corpus, questions = (json.dumps(str(folder / name)) for name in ("corpus.jsonl", "questions.jsonl"))
+    with TemporaryDirectory() as home:
+        if args.only != "cost":
+            database = args.database or Path(home) / "vectors"
+            if not args.database:
+                clew(database, [f"EXTRACT FROM {corpus} WITH embeddings = local"])
+            print_gain(database, questions, range(args.seeds[0], args.seeds[1] + 1))
+        if args.only != "gain":
+            clew(Path(home) / "words", [f"EXTRACT FROM {corpus}"])
+            print_cost(Path(home) / "words", questions)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+//! `TUNE` and `APPLY`.
+
+use std::ops::Range;
+
+use clewdb_query::{self as ast, Arg, Assignment, Task, Tune};
+
+use super::Execution;
+use crate::evaluate::metrics::Metric;
+use crate::operators::Scope;
+use crate::tune::space::{Dimension, Domain, Scale};
+use crate::tune::{self, Experiment, Lab, Ledger};
+use crate::{Error, Output, Result};
+
+const TRIALS: usize = 50;
+const HOLDOUT: f64 = 0.33;
+
+impl Execution<'_> {
+    pub(super) fn tune(&self, statement: &Tune) -> Result<Output> {
+        let (store, _) = self.session.outside_transaction("TUNE")?;
+        let report = self.report_path(statement.report.as_ref())?;
+        let trials =
+            statement.trials.as_ref().map_or(Ok(TRIALS), |trials| match self.binder.count(trials)? {
+                0 => Err(Error::invalid("a study needs at least one trial").at(trials.span.clone())),
+                count => Ok(count),
+            })?;
+        let (ledger, experiment) = self.open_study(statement)?;
+        let findings = tune::run(store, &ledger, &experiment, trials, self.job)?;
+        report.map_or(Ok(()), |path| findings.report()?.write(&path))?;
+        Ok(findings.into_output())
+    }
+
+    /// Starts or takes up the study that `statement` describes, and runs no trial.
+    pub fn open_study(&self, statement: &Tune) -> Result<(Ledger, Experiment)> {
+        let Tune { study, task, on, maximize, split, over, holdout, clauses, .. } = statement;
+        let (binder, (store, stored)) = (self.binder, self.session.outside_transaction("TUNE")?);
+        let lab = Lab::new(store, stored)?;
+        let start = binder.settings(lab.built.clone(), &clauses.with)?;
+        let metric =
+            Metric::named(&binder.string(maximize)?).map_err(|error| error.at(maximize.span.clone()))?;
+        // A retriever is a part of ASK, so to search among them is to ask for it.
+        let asks = metric.depth().is_none()
+            || over.iter().any(|one| one.setting.value.eq_ignore_ascii_case("retriever"));
+        let task = task.unwrap_or(if asks { Task::Ask } else { Task::Explore });
+        let scope = Scope { view: lab.view(), settings: &start, job: self.job };
+        let (exam, questions) = self.exam(scope, task, on, split.as_ref(), clauses)?;
+        exam.require(scope, metric, &questions).map_err(|error| error.at(maximize.span.clone()))?;
+
+        let mut experiment = Experiment::new(lab, start, exam, metric, questions)?;
+        match holdout {
+            Some(share) => {
+                experiment.hold_out(binder.number(share)?).map_err(|error| error.at(share.span.clone()))?
+            }
+            None => experiment.hold_out(HOLDOUT)?,
+        }
+        experiment.search_over(
+            &over.iter().map(|one| self.dimension(one)).collect::<Result<Vec<_>>>()?,
+            self.job,
+        )?;
+        let ledger = Ledger::open(store, &binder.string(study)?, experiment.plan(self.job)?);
+        Ok((ledger.map_err(|error| error.at(study.span.clone()))?, experiment))
+    }
+
+    fn dimension(
+        &self,
+        ast::Dimension { setting, domain }: &ast::Dimension,
+    ) -> Result<(Dimension, Range<usize>)> {
+        let (domain, last) = match domain {
+            ast::Domain::Range { low, high, log } => {
+                let scale = Scale {
+                    low: self.binder.number(low)?,
+                    high: self.binder.number(high)?,
+                    is_whole: false,
+                    is_log: *log,
+                };
+                (Domain::Numbers(scale), high)
+            }
+            ast::Domain::Choices(choices) => {
+                let value = self.binder.value(choices)?;
+                let values = value.as_list().unwrap_or(std::slice::from_ref(&value));
+                (Domain::Choices(values.iter().map(Into::into).collect()), choices)
+            }
+        };
+        Ok((Dimension { name: setting.value.clone(), domain }, setting.span.start..last.span.end))
+    }
+
+    pub(super) fn apply(&self, study: &Arg, with: &[Assignment]) -> Result<Output> {
+        let (store, stored) = self.session.outside_transaction("APPLY")?;
+        let lab = Lab::new(store, stored.clone())?;
+        let ledger = Ledger::find(lab.view(), &self.binder.string(study)?)
+            .map_err(|error| error.at(study.span.clone()))?;
+        let running = self.binder.settings(lab.built.clone(), with)?;
+        tune::apply(store, &lab, &ledger, &stored, running, self.job)
+    }
+}

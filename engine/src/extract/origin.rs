@@ -1,0 +1,37 @@
+//! The settings that a graph's documents were extracted under. They may have come from a `WITH`, and a study must
+//! start from the graph as it is.
+
+use clewdb_storage::{StoredValue, Transaction, View};
+
+use super::graph;
+use crate::Result;
+use crate::settings::{Setting, Settings, Stage};
+use crate::stored::ORIGINS;
+
+/// Whether the chunks and facts depend on `setting`. The vectors keep their own record.
+pub(crate) fn shapes_facts(setting: &Setting) -> bool {
+    setting.stage == Stage::Build && !setting.name().starts_with("embedding")
+}
+
+pub(crate) fn values(settings: &Settings) -> Vec<(String, StoredValue)> {
+    let shaping = Setting::all().iter().filter(|setting| shapes_facts(setting));
+    shaping.map(|setting| (setting.name().to_owned(), (&setting.value(settings)).into())).collect()
+}
+
+/// Notes that `settings` made the recipe with this fingerprint.
+pub(super) fn record(tx: &mut Transaction, recipe: u64, settings: &Settings) {
+    ORIGINS.put(tx, &format!("{recipe:016x}"), &values(settings));
+}
+
+/// `settings`, with the values that most of the documents were extracted under.
+pub(crate) fn settings(view: &View, mut settings: Settings) -> Result<Settings> {
+    let mut counts = std::collections::BTreeMap::<u64, usize>::new();
+    for stored in graph::all_stored(view) {
+        *counts.entry(stored?.recipe).or_default() += 1;
+    }
+    let Some((recipe, _)) = counts.into_iter().max_by_key(|&(_, count)| count) else { return Ok(settings) };
+    for (name, value) in ORIGINS.get(view, &format!("{recipe:016x}"))?.unwrap_or_default() {
+        Setting::named(&name)?.assign(&mut settings, &value.into())?;
+    }
+    Ok(settings)
+}

@@ -1,0 +1,206 @@
+//! Which settings can affect a study's score, and which of them it searches unless told.
+
+use clewdb_storage::View;
+
+use super::space::{Dimension, Domain, Scale, Space};
+use crate::evaluate::metrics::Metric;
+use crate::evaluate::{Exam, Question, Task};
+use crate::extract::graph::{self, schema};
+use crate::extract::origin;
+use crate::settings::{ExtractorKind, Setting, Settings, Stage};
+use crate::{Code, Error, Result, Value};
+
+/// How far, as a factor each way, a weight is searched round its starting value.
+const WEIGHT_SPREAD: f64 = 3.0;
+
+const IMPORTED: &str = "the graph was not extracted from documents, so it is not built again";
+
+/// What a study measures, and on what kind of graph.
+pub(super) struct Situation {
+    task: Task,
+    metric: Metric,
+    has_documents: bool,
+    /// Which halves of the built-in policy run.
+    ranks_passages: bool,
+    ranks_nodes: bool,
+}
+
+/// Whether some trial can give the setting `name` this value.
+fn may_be(name: &str, value: &str, start: &Settings, space: &Space) -> bool {
+    match space.domain(name) {
+        Some(Domain::Choices(choices)) => {
+            choices.iter().any(|one| Value::from(one.clone()).to_string() == value)
+        }
+        _ => Setting::named(name).is_ok_and(|setting| setting.value(start).to_string() == value),
+    }
+}
+
+impl Situation {
+    pub fn new(view: &View, exam: &Exam, metric: Metric, questions: &[Question]) -> Result<Self> {
+        let mut present = Vec::new();
+        for (kind, name) in view.node_kinds() {
+            present.extend((view.node_count(kind)? > 0).then_some(name));
+        }
+        let has_chunks = present.contains(&schema::CHUNK);
+        let is_text = |name: &&str| {
+            has_chunks && [schema::CHUNK, schema::DOCUMENT, schema::ENTITY, schema::SUMMARY].contains(name)
+        };
+        let ranked = match &exam.types {
+            Some(types) => types.iter().map(String::as_str).collect(),
+            None if has_chunks && questions.iter().all(|question| question.of_documents) => {
+                vec![schema::CHUNK]
+            }
+            None => present,
+        };
+        Ok(Self {
+            task: exam.task,
+            metric,
+            has_documents: graph::all_stored(view).next().is_some(),
+            ranks_passages: ranked.iter().any(is_text),
+            ranks_nodes: !ranked.iter().all(is_text),
+        })
+    }
+
+    /// Why `setting` cannot affect the score of any trial in `space` that starts from `start`, if it cannot.
+    fn obstacle(&self, setting: &Setting, start: &Settings, space: &Space) -> Option<String> {
+        let because = |holds: bool, why: &str| holds.then(|| why.to_owned());
+        let needs = |name: &str, wanted: &[&str]| {
+            let may = wanted.iter().any(|value| may_be(name, value, start, space));
+            (!may).then(|| format!("it needs {name} = {}", wanted.join(" or ")))
+        };
+        let asks = || because(self.task != Task::Ask, "only ASK uses it");
+        let answers =
+            || because(self.metric.depth().is_some(), "it changes the answer, and not what is found");
+        let explores = || match self.task {
+            Task::Search => Some("SEARCH does not explore".to_owned()),
+            Task::Explore => None,
+            Task::Ask => needs("retriever", &["explore"]),
+        };
+        let builtin = || explores().or_else(|| needs("policy", &["builtin"]));
+        let agents = || explores().or_else(|| needs("policy", &["llm"]));
+        let writes = || answers().or_else(|| needs("answerer", &["llm"]));
+        let vectors = || needs("embeddings", &["local", "api"]);
+        let passages = || builtin().or(because(!self.ranks_passages, "no passages are ranked"));
+        let searches = || {
+            let retrieves = asks().or_else(|| needs("retriever", &["chunks", "triplets"])).is_none();
+            because(
+                self.task != Task::Search && !retrieves && agents().is_some(),
+                "the built-in policy does not use it",
+            )
+        };
+        match (setting.stage, setting.name()) {
+            _ if origin::shapes_facts(setting) && !self.has_documents => Some(IMPORTED.into()),
+            (_, "graph_prompt") => needs("extractor", &["llm"]),
+            (_, "extract_max_tokens") => {
+                needs("extractor", &["llm"]).filter(|_| needs("summaries", &["true"]).is_some())
+            }
+            (_, "embedding_model") => vectors(),
+            (_, "ranking") => searches(),
+            (_, "hybrid_dense") => searches().or_else(|| needs("ranking", &["hybrid"])),
+            (_, "bm25_k1" | "bm25_b") if self.task == Task::Search => {
+                needs("ranking", &["lexical", "hybrid"])
+            }
+            (_, "policy") => explores(),
+            (_, "explore_beam" | "explore_cover" | "explore_own") => builtin(),
+            (_, "explore_dense") => builtin().or_else(vectors),
+            (_, "explore_fresh" | "explore_resonance") => passages().or_else(vectors),
+            (_, "explore_hop" | "explore_cue") => {
+                builtin().or(because(!self.ranks_nodes, "only passages are ranked"))
+            }
+            (_, name) if name.starts_with("explore_") => passages(),
+            (_, "agents" | "max_steps" | "agent_temperature" | "agent_tools") => agents(),
+            (_, "subquery" | "type_filters" | "tool_calls" | "tool_tokens") => agents(),
+            (_, "context_tokens" | "reply_tokens") => agents().filter(|_| writes().is_some()),
+            (_, "retriever") => asks(),
+            (_, "top_k") => because(self.metric.depth().is_some(), "the metric says how many results count"),
+            (_, "qa_prompt") => writes(),
+            (_, name) if name.starts_with("reader_") => answers().or_else(|| needs("answerer", &["reader"])),
+            (_, "seed") => Some("a lucky seed is no better setting".into()),
+            (Stage::Build | Stage::Retrieve, _) => None,
+            (Stage::Answer, _) => answers(),
+            _ => Some("it is no part of building, retrieving or answering".into()),
+        }
+    }
+
+    /// The settings that some trial's score depends on.
+    pub fn bearing(&self, start: &Settings, space: &Space) -> impl Iterator<Item = &'static Setting> {
+        Setting::all().iter().filter(move |setting| {
+            [space, &Space::new()].iter().any(|space| self.obstacle(setting, start, space).is_none())
+        })
+    }
+
+    /// Whether a chat model takes part in some trial.
+    pub fn may_call_a_model(&self, start: &Settings, space: &Space) -> bool {
+        self.bearing(start, space)
+            .any(|setting| ["extract_max_tokens", "agents", "qa_prompt"].contains(&setting.name()))
+    }
+
+    /// Whether the score of one trial with these `settings` depends on `setting`.
+    pub fn bears(&self, setting: &Setting, settings: &Settings) -> bool {
+        self.obstacle(setting, settings, &Space::new()).is_none()
+    }
+
+    /// Refuses a dimension of `space` that is searched in vain.
+    pub fn require(&self, name: &str, start: &Settings, space: &Space) -> Result<()> {
+        let setting = Setting::named(name)?;
+        let imported = (setting.stage == Stage::Build && !self.has_documents).then(|| IMPORTED.to_owned());
+        imported.or_else(|| self.obstacle(setting, start, space)).map_or(Ok(()), |why| {
+            let message = format!("{name} cannot affect {}: {why}", self.metric.name());
+            Err(Error::new(Code::InvalidSetting, message).with_help("leave it out of OVER"))
+        })
+    }
+
+    /// The six parameters of the pipeline and the weights of the built-in policy, where they apply.
+    pub fn usual_space(&self, start: &Settings, has_model: bool) -> Result<Space> {
+        let mut space = Space::new().log_int("chunk_size", 200..=2000).int("top_k", 1..=20);
+        // A model would write the summaries, and it reads a whole corpus only when asked to.
+        if !has_model || start.summaries || start.extractor == ExtractorKind::Llm {
+            space = space.choice("summaries", [false, true]);
+        }
+        for setting in Setting::all() {
+            let name = setting.name();
+            if ["retriever", "qa_prompt", "graph_prompt"].contains(&name) {
+                space = space.choice(name, setting.choices().iter().copied());
+            } else if let (Value::Float(weight), Some((low, high))) = (setting.value(start), setting.range)
+                && name.starts_with("explore_")
+            {
+                let near = |factor: f64| (weight * factor * 1e3).round() / 1e3;
+                let (below, above) = (near(1.0 / WEIGHT_SPREAD), near(WEIGHT_SPREAD).min(high));
+                space = if below > 0.0 {
+                    space.log_float(name, below..=above)
+                } else {
+                    space.float(name, low..=high / 4.0)
+                };
+            }
+        }
+        let whole = space.clone();
+        space.0.retain(|dimension| self.require(&dimension.name, start, &whole).is_ok());
+        if space.0.is_empty() {
+            let error =
+                Error::invalid(format!("none of the usual settings can affect {} here", self.metric.name()));
+            return Err(error.with_help("name others, as in OVER bm25_k1 IN 0.5..2.0, bm25_b IN 0.0..1.0"));
+        }
+        Ok(space)
+    }
+}
+
+/// `dimension` with the spelling and types of its setting, which must take every value in it.
+pub(super) fn of_setting(dimension: &Dimension) -> Result<Dimension> {
+    let setting = Setting::named(&dimension.name)?;
+    let taken = |value: Value| {
+        let mut settings = Settings::default();
+        setting.assign(&mut settings, &value).map(|()| setting.value(&settings))
+    };
+    let domain = match &dimension.domain {
+        Domain::Choices(choices) => Domain::Choices(
+            choices.iter().map(|one| Ok((&taken(one.clone().into())?).into())).collect::<Result<_>>()?,
+        ),
+        Domain::Numbers(scale) => {
+            for end in [scale.low, scale.high] {
+                taken(if end.fract() == 0.0 { Value::Int(end as i64) } else { end.into() })?;
+            }
+            Domain::Numbers(Scale { is_whole: setting.default_value().as_i64().is_some(), ..*scale })
+        }
+    };
+    Ok(Dimension { name: setting.name().to_owned(), domain })
+}

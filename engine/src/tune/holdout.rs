@@ -1,0 +1,142 @@
+//! The starting and the best settings on the questions that no trial has seen, and what their difference is worth.
+
+use clewdb_storage::Store;
+use serde::{Deserialize, Serialize};
+
+use super::ledger::Entry;
+use super::{Experiment, Ledger};
+use crate::Result;
+use crate::evaluate::interval::Estimate;
+use crate::evaluate::report::ANSWER_SHOWN;
+use crate::evaluate::summary::failures;
+use crate::job::Job;
+use crate::operators::Scope;
+use crate::report::shortened;
+use crate::stored::HOLDOUTS;
+
+/// If fewer questions than this change, even all of them changing one way happens by chance more than once in 20.
+const FEWEST_CHANGES: usize = 6;
+
+/// It is part of the disk format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Holdout {
+    /// The trial that was best.
+    pub trial: usize,
+    /// The study's own comes first.
+    pub metrics: Vec<String>,
+    /// For the starting and for the best settings, how each question fared.
+    pub sides: [Vec<Attempt>; 2],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Attempt {
+    /// One for each metric.
+    pub scores: Vec<f64>,
+    /// It may quote a document, which FORGET could not find here.
+    #[serde(skip)]
+    pub answer: String,
+}
+
+impl Holdout {
+    /// Scores the held-out questions, if there are any, and stores the scores.
+    pub(super) fn of(
+        store: &Store,
+        ledger: &Ledger,
+        experiment: &Experiment,
+        best: &Entry,
+        job: &Job,
+    ) -> Result<Option<Self>> {
+        let Experiment { exam, metric, start, held, .. } = experiment;
+        if held.is_empty() {
+            return Ok(None);
+        }
+        job.announce("scoring the held-out questions", 0, None)?;
+        let mut metrics = exam.metrics(Scope { view: &*store.view()?, settings: start, job }, held)?;
+        metrics.retain(|other| other != metric && (metric.depth().is_none() || other.depth().is_some()));
+        metrics.insert(0, *metric);
+        let side = |settings| -> Result<Vec<Attempt>> {
+            let outcomes = experiment.in_graph(job, settings, |scope| exam.run(scope, held, &metrics))?;
+            failures(job, held, &outcomes);
+            let answer =
+                |answer: Option<String>| answer.filter(|_| metric.depth().is_none()).unwrap_or_default();
+            let attempts = outcomes.into_iter().map(|one| Attempt {
+                scores: one.scores,
+                answer: shortened(&answer(one.answer), ANSWER_SHOWN),
+            });
+            Ok(attempts.collect())
+        };
+        let (before, tuned) = (side(start)?, experiment.settings(&ledger.values(best))?);
+        let after = if tuned == *start { before.clone() } else { side(&tuned)? };
+        let names = metrics.iter().map(|metric| metric.name()).collect();
+        let (holdout, mut transaction) =
+            (Self { trial: best.number, metrics: names, sides: [before, after] }, store.begin()?);
+        HOLDOUTS.put(&mut transaction, &ledger.name, &holdout);
+        transaction.commit()?;
+        Ok(Some(holdout))
+    }
+
+    /// Each question's score on the metric with this index, under the starting and under the best settings.
+    pub fn scores(&self, metric: usize) -> [Vec<f64>; 2] {
+        self.sides.each_ref().map(|side| side.iter().map(|attempt| attempt.scores[metric]).collect())
+    }
+
+    /// What each question gains. Resampling these is the paired bootstrap.
+    pub fn gains(&self, metric: usize) -> Vec<f64> {
+        let [before, after] = self.scores(metric);
+        after.iter().zip(before).map(|(after, before)| after - before).collect()
+    }
+
+    /// What to make of the gain, in plain words.
+    pub fn verdict(&self, seed: usize) -> String {
+        let gains = self.gains(0);
+        let Estimate { mean, low, high } = Estimate::of(&gains, seed);
+        let [won, lost] = [1.0, -1.0].map(|side| gains.iter().filter(|&gain| gain * side > 0.0).count());
+        let conclusion = if high < 0.0 && won + lost >= FEWEST_CHANGES {
+            "They fit only the training questions: keep the starting settings."
+        } else if mean <= 0.0 {
+            "The gain in training did not carry over, and may be noise."
+        } else if low <= 0.0 {
+            "The interval includes zero, so the gain may be noise."
+        } else if won + lost < FEWEST_CHANGES {
+            "So few questions changed that the gain may be noise."
+        } else {
+            "The gain is unlikely to be chance."
+        };
+        format!(
+            "On {} held-out questions the best settings change {} by {mean:+.3} (95% interval {low:+.3} to {high:+.3}), winning {won} and losing {lost}. {conclusion}",
+            gains.len(),
+            self.metrics[0],
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The verdict on so many questions that are won, lost and unchanged.
+    fn verdict(won: usize, lost: usize, same: usize) -> String {
+        let side = |scores: [f64; 3]| {
+            let scores =
+                scores.into_iter().zip([won, lost, same]).flat_map(|(score, count)| vec![score; count]);
+            scores.map(|score| Attempt { scores: vec![score], answer: String::new() }).collect()
+        };
+        Holdout {
+            trial: 1,
+            metrics: vec!["em".into()],
+            sides: [side([0.0, 1.0, 0.5]), side([1.0, 0.0, 0.5])],
+        }
+        .verdict(0)
+    }
+
+    #[test]
+    fn only_a_clear_gain_on_enough_questions_is_believed() {
+        assert!(
+            verdict(12, 1, 87).contains("by +0.110 ")
+                && verdict(12, 1, 87).ends_with("unlikely to be chance.")
+        );
+        assert!(verdict(12, 8, 80).ends_with("includes zero, so the gain may be noise."));
+        assert!(verdict(4, 0, 0).ends_with("So few questions changed that the gain may be noise."));
+        assert!(verdict(1, 12, 87).ends_with("keep the starting settings."));
+    }
+}

@@ -1,0 +1,206 @@
+//! The graphs that trials run on: the user's own where it will do, and else a scratch copy that is rebuilt.
+//!
+//! A copy is rebuilt by the function that APPLY uses, so the graph that was scored is the graph that is adopted.
+//! Copies are known by what they hold: two chunk sizes that cut every document alike share one.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use clewdb_storage::{Store, Transaction, View};
+use tempfile::TempDir;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::embed::{self, Shelf};
+use crate::extract::{Corpus, Rebuild, chunk, graph, origin};
+use crate::job::Job;
+use crate::models::Download;
+use crate::settings::{Embeddings, Settings};
+use crate::{Error, Result};
+
+/// The folder of the copies, inside the database's.
+const SCRATCH: &str = "trials";
+/// The file in each copy's folder that its process keeps locked.
+const LOCK: &str = "in-use.lock";
+/// How many copies are kept for later trials, beside those in use.
+const KEPT: usize = 4;
+
+pub(crate) struct Lab {
+    own: Arc<Graph>,
+    /// The settings that the user's graph stands for.
+    pub built: Settings,
+    scratch: PathBuf,
+    /// Every vector of the study, so that no text is embedded twice. The replies of models are in the database.
+    shelf: OnceLock<Shelf>,
+    /// By key, the latest used last. Builds take turns under this lock, so that each finds what the others made.
+    copies: Mutex<VecDeque<(u64, Arc<Graph>)>>,
+}
+
+/// A copy's folder is removed when it is dropped, after its store has closed.
+pub(crate) struct Graph {
+    pub view: Arc<View>,
+    _copy: Option<(Store, TempDir, File)>,
+}
+
+impl Lab {
+    /// For the latest commit of `store`, whose settings are `stored`.
+    pub fn new(store: &Store, stored: Settings) -> Result<Self> {
+        // A view of the writer would keep other writers out for the whole study.
+        let view = Store::open(store.path(), true)?.view()?;
+        let mut built = origin::settings(&view, stored)?;
+        if view.vector_space().is_none() {
+            built.embeddings = Embeddings::Off;
+        }
+        let scratch = store.path().join(SCRATCH);
+        sweep(&scratch);
+        Ok(Self {
+            own: Arc::new(Graph { view, _copy: None }),
+            built,
+            scratch,
+            shelf: OnceLock::new(),
+            copies: Mutex::default(),
+        })
+    }
+
+    pub fn view(&self) -> &View {
+        &self.own.view
+    }
+
+    /// Tells this graph from others, whatever commits have not changed it.
+    pub fn fingerprint(&self, job: &Job) -> Result<String> {
+        let (view, mut sum) = (&self.own.view, 0u64);
+        let (nodes, counts) = (view.nodes(None)?, view.edge_counts()?);
+        for &node in &nodes {
+            job.check()?;
+            let node = view.node(node)?;
+            sum = sum.wrapping_add(hash((
+                node.id,
+                node.kind,
+                node.name,
+                node.text,
+                format!("{:?}", node.properties),
+            )));
+        }
+        let edges: u64 = counts.iter().map(|one| one.count).sum();
+        Ok(format!("{} nodes with {edges} edges (checksum {:08x})", nodes.len(), sum as u32))
+    }
+
+    /// The graph that `settings` build.
+    pub fn graph(&self, settings: &Settings, job: &Job) -> Result<Arc<Graph>> {
+        // Vectors that a trial does not use are not in its way.
+        let has_vectors = settings.embeddings == Embeddings::Off || !self.changes_vectors(settings);
+        if has_vectors && !self.changes_facts(settings) {
+            return Ok(self.own.clone());
+        }
+        let facts = self.facts(settings, job)?;
+        let is_own = facts == self.facts(&self.built, job)?;
+        if has_vectors && is_own {
+            return Ok(self.own.clone());
+        }
+        let key = hash((facts, settings.embeddings as u8, &settings.embedding_model));
+        let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = copies.iter().position(|(other, _)| *other == key).and_then(|at| copies.remove(at));
+        let graph = match known {
+            Some((_, graph)) => graph,
+            None => self.copy(settings, !is_own, job)?.into(),
+        };
+        copies.push_back((key, graph.clone()));
+        if copies.len() > KEPT {
+            copies.pop_front();
+        }
+        Ok(graph)
+    }
+
+    pub fn changes_facts(&self, settings: &Settings) -> bool {
+        origin::values(settings) != origin::values(&self.built)
+    }
+
+    pub fn changes_vectors(&self, settings: &Settings) -> bool {
+        let model = |settings: &Settings| (settings.embeddings, settings.embedding_model.clone());
+        settings.embeddings != Embeddings::Off && model(settings) != model(&self.built)
+    }
+
+    /// A hash of where `settings` cut the documents, and of how they read the chunks.
+    fn facts(&self, settings: &Settings, job: &Job) -> Result<u64> {
+        let mut hasher = Xxh3::new();
+        for stored in graph::all_stored(&self.own.view) {
+            job.check()?;
+            chunk::chunks(&stored?.document.text, settings.chunk_size).hash(&mut hasher);
+        }
+        format!("{:?}", origin::values(&Settings { chunk_size: 0, ..settings.clone() })).hash(&mut hasher);
+        Ok(hasher.finish())
+    }
+
+    /// A transaction on `store`, which holds the user's graph or a copy, that makes of it what `settings` build,
+    /// except for new vectors. Every call to a model is made before it begins.
+    pub fn rebuild(
+        &self,
+        store: &Store,
+        settings: &Settings,
+        extracts: bool,
+        job: &Job,
+    ) -> Result<Transaction> {
+        let corpus = extracts.then(|| Corpus::of(&self.own.view)).transpose()?;
+        let read = corpus.as_ref().map(|corpus| Rebuild::prepare(corpus, settings, job)).transpose()?;
+        let mut transaction = store.begin()?;
+        if self.changes_vectors(settings) {
+            transaction.drop_vectors();
+        }
+        read.map_or(Ok(()), |read| read.replace_in(&mut transaction))?;
+        job.check()?;
+        Ok(transaction)
+    }
+
+    fn copy(&self, settings: &Settings, extracts: bool, job: &Job) -> Result<Graph> {
+        let failed = |cause| Error::io("make a scratch graph in", &self.scratch, cause);
+        fs::create_dir_all(&self.scratch).map_err(failed)?;
+        let folder = tempfile::tempdir_in(&self.scratch).map_err(failed)?;
+        // The lock gets its name once it is held, so that no sweep takes a new folder for an abandoned one.
+        let lock = tempfile::NamedTempFile::new_in(&folder).map_err(failed)?;
+        lock.as_file().lock().map_err(failed)?;
+        let lock = lock.persist(folder.path().join(LOCK)).map_err(|refused| failed(refused.error))?;
+
+        let path = folder.path().join("graph");
+        self.own
+            .view
+            .backup(&path, |_| job.check().is_ok())
+            .map_err(|error| job.check().err().unwrap_or(error.into()))?;
+        let store = Store::open(&path, false)?;
+        let mut transaction = self.rebuild(&store, settings, extracts, job)?;
+        transaction.set_sync(false);
+        transaction.commit()?;
+        let shelf = self.shelf.get_or_init(|| {
+            let shelf = Shelf::default();
+            shelf.stock(&self.own.view);
+            shelf
+        });
+        embed::prepare(&store, settings, job, Download::Allowed)?;
+        embed::fill(&store, settings, job, Some(shelf))?;
+        Ok(Graph { view: store.view()?, _copy: Some((store, folder, lock)) })
+    }
+}
+
+impl Drop for Lab {
+    fn drop(&mut self) {
+        self.copies = Mutex::default();
+        // It stays while another study has a copy in it.
+        let _ = fs::remove_dir(&self.scratch);
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = Xxh3::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Removes the copies of processes that were killed. What it cannot remove, the next study may.
+fn sweep(scratch: &Path) {
+    for folder in fs::read_dir(scratch).into_iter().flatten().flatten() {
+        if File::open(folder.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
+            let _ = fs::remove_dir_all(folder.path());
+        }
+    }
+}

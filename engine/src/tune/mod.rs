@@ -1,0 +1,166 @@
+//! TUNE: searches the settings for those that score best, and says how much of the gain is real.
+//!
+//! A study has two halves that know little of each other. The [`Ledger`] proposes trials and keeps their scores, and
+//! knows no question. The [`Experiment`] turns settings into a score, and stores nothing. [`run`] joins them for
+//! the statement, and [`Study`](crate::Study) lets a program put anything between them.
+
+mod apply;
+mod bearing;
+mod experiment;
+mod findings;
+pub(crate) mod holdout;
+mod lab;
+pub(crate) mod ledger;
+mod report;
+pub(crate) mod show;
+pub(crate) mod space;
+mod tpe;
+
+use std::time::Instant;
+
+use clewdb_storage::Store;
+
+pub(crate) use self::apply::apply;
+pub(crate) use self::experiment::Experiment;
+pub(crate) use self::findings::Findings;
+pub(crate) use self::lab::Lab;
+pub(crate) use self::ledger::Ledger;
+use self::ledger::{Entry, State, best};
+pub use self::space::Space;
+use crate::job::Job;
+use crate::{Code, Error, Result, parallel};
+
+/// Runs trials until the study has `trials` of them or a limit is near, and then scores the held-out questions.
+pub(crate) fn run<'a>(
+    store: &Store,
+    ledger: &'a Ledger,
+    experiment: &'a Experiment,
+    trials: usize,
+    job: &Job,
+) -> Result<Findings<'a>> {
+    let run = Run { store, ledger, experiment, trials, job };
+    let findings = job.quietly(|| run.search().and_then(|()| Findings::new(store, ledger, experiment, job)));
+    findings.map_err(|error| match run.entries().map(|entries| finished(&entries)) {
+        Ok(done @ 1..) => {
+            let kept =
+                format!("the study keeps its {done} finished trials, and the same statement resumes it");
+            let help = error.help().map_or(kept.clone(), |help| format!("{help}; {kept}"));
+            error.with_help(help)
+        }
+        _ => error,
+    })
+}
+
+fn finished(entries: &[Entry]) -> usize {
+    entries.iter().filter(|entry| entry.state != State::Running).count()
+}
+
+struct Run<'a> {
+    store: &'a Store,
+    ledger: &'a Ledger,
+    experiment: &'a Experiment,
+    trials: usize,
+    job: &'a Job,
+}
+
+impl Run<'_> {
+    fn entries(&self) -> Result<Vec<Entry>> {
+        self.ledger.entries(&*self.store.view()?)
+    }
+
+    /// Trial 0 runs alone, since nothing can be compared if it fails. The rest go in batches that start at fixed
+    /// numbers and see only the scores of earlier batches, so neither timing nor a restart changes what is tried.
+    fn search(&self) -> Result<()> {
+        let (job, settings) = (self.job, &self.experiment.start);
+        let (size, started) = (settings.tune_batch, Instant::now());
+        let spent = || {
+            [
+                started.elapsed().as_secs_f64(),
+                job.meter.spent().tokens() as f64,
+                job.meter.spent().calls as f64,
+            ]
+        };
+        let limits = [
+            ("time_limit", job.seconds_left()),
+            ("budget_tokens", (settings.budget_tokens > 0).then_some(settings.budget_tokens as f64)),
+            ("budget_calls", (settings.budget_calls > 0).then_some(settings.budget_calls as f64)),
+        ];
+        // The most that a trial has cost so far, of each.
+        let mut dearest = [0.0; 3];
+        loop {
+            let (entries, before) = (self.entries()?, spent());
+            self.announce(&entries)?;
+            let mut batch = entries.clone();
+            batch.retain(|entry| entry.state == State::Running);
+            if batch.is_empty() {
+                let next = entries.len();
+                let first = next - next.saturating_sub(1) % size;
+                let count = if next == 0 { 1 } else { (first + size).min(self.trials).saturating_sub(next) };
+                if count == 0 {
+                    return Ok(());
+                }
+                let ahead = count as f64 + self.experiment.holdout_in_trials();
+                let is_near =
+                    |&at: &usize| limits[at].1.is_some_and(|limit| before[at] + ahead * dearest[at] > limit);
+                if let Some(at) = (0..limits.len()).find(is_near) {
+                    let (limit, trials) = (limits[at].0, self.trials);
+                    job.warn(format!("stopped after {next} of {trials} trials to keep within {limit}; the same statement resumes the study"));
+                    return Ok(());
+                }
+                batch = self.ledger.ask(self.store.begin()?, count, first)?;
+            }
+            // A trial that equals another of its batch waits a round, and then takes that one's score.
+            let mut distinct = Vec::new();
+            batch.retain(|entry| {
+                let settings = self.experiment.settings(&self.ledger.values(entry)).ok();
+                let is_new = !distinct.contains(&settings);
+                distinct.push(settings);
+                is_new
+            });
+            parallel::map(&batch, size, |entry| self.trial(entry, &entries))?;
+            for (at, after) in spent().into_iter().enumerate() {
+                dearest[at] = dearest[at].max((after - before[at]) / batch.len() as f64);
+            }
+        }
+    }
+
+    fn trial(&self, entry: &Entry, earlier: &[Entry]) -> Result<()> {
+        let settings_of = |entry: &Entry| self.experiment.settings(&self.ledger.values(entry));
+        let score = settings_of(entry).and_then(|settings| {
+            let is_twin = |other: &&Entry| settings_of(other).is_ok_and(|others| others == settings);
+            match earlier.iter().filter(is_twin).find_map(Entry::score) {
+                Some(score) => Ok(ledger::Score { seconds: Some(0.0), ..score.clone() }),
+                None => self.experiment.score(self.job, &settings),
+            }
+        });
+        self.job.check().or_else(|stop| score.as_ref().map(drop).map_err(|_| stop))?;
+        let state = match score {
+            Ok(score) => State::Scored(score),
+            Err(error) if entry.number == 0 || stops_every_trial(&error) => return Err(error),
+            Err(error) => {
+                self.job.warn(format!("trial {} failed: {error}", entry.number));
+                State::Failed(error.to_string())
+            }
+        };
+        self.ledger.tell(self.store.begin()?, entry.number, state)?;
+        self.announce(&self.entries()?)
+    }
+
+    fn announce(&self, entries: &[Entry]) -> Result<()> {
+        let task = best(entries).map_or("tuning".to_owned(), |(entry, score)| {
+            format!(
+                "tuning: best {} {:.3} in trial {}",
+                self.experiment.metric.name(),
+                score.mean,
+                entry.number
+            )
+        });
+        self.job.announce(&task, finished(entries) as u64, Some(self.trials.max(entries.len()) as u64))
+    }
+}
+
+/// Such a failure says nothing about a trial's settings, so the trial stays to be run again.
+fn stops_every_trial(error: &Error) -> bool {
+    use Code::*;
+    matches!(error.code(), Cancelled | Budget | Corrupt | Busy | ModelRefused | ModelUnreachable)
+}

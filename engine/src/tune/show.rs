@@ -1,0 +1,56 @@
+//! `SHOW STUDIES` and `SHOW TRIALS`.
+
+use clewdb_storage::View;
+
+use super::ledger::{self, Entry, State};
+use super::{Ledger, Space, finished};
+use crate::evaluate::interval::mean;
+use crate::evaluate::summary::rounded;
+use crate::stored::HOLDOUTS;
+use crate::{Output, Result, Value};
+
+pub(crate) fn studies(view: &View) -> Result<Output> {
+    let row = |study: Ledger| {
+        let entries = study.entries(view)?;
+        let (trial, score) =
+            ledger::best(&entries).map(|(entry, score)| (entry.number, rounded(score.mean))).unzip();
+        let holdout = HOLDOUTS.get(view, &study.name)?.filter(|holdout| Some(holdout.trial) == trial);
+        let [before, after] =
+            [0, 1].map(|side| holdout.as_ref().map(|holdout| rounded(mean(&holdout.scores(0)[side]))));
+        Ok(vec![
+            study.name.into(),
+            study.plan.metric.into(),
+            finished(&entries).into(),
+            trial.into(),
+            score.into(),
+            before.into(),
+            after.into(),
+            Space(study.plan.space).to_string().into(),
+        ])
+    };
+    let columns = ["name", "metric", "trials", "best_trial", "train", "baseline", "holdout", "over"];
+    Ok(Output::table(columns, Ledger::all(view)?.into_iter().map(row).collect::<Result<_>>()?))
+}
+
+pub(crate) fn trials(view: &View, name: &str) -> Result<Output> {
+    let study = Ledger::find(view, name)?;
+    let row = |entry: &Entry| {
+        let (state, error) = match &entry.state {
+            State::Running => ("running", None),
+            State::Scored(_) => ("done", None),
+            State::Failed(why) => ("failed", Some(why.as_str())),
+        };
+        let score = entry.score();
+        vec![
+            entry.number.into(),
+            state.into(),
+            entry.mean().into(),
+            score.map(|score| score.failed).into(),
+            score.and_then(|score| score.seconds).map(rounded).into(),
+            Value::Map(study.values(entry)),
+            error.into(),
+        ]
+    };
+    let columns = ["trial", "state", "score", "failed_questions", "seconds", "settings", "error"];
+    Ok(Output::table(columns, study.entries(view)?.iter().map(row).collect()))
+}
