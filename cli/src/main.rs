@@ -21,6 +21,10 @@ use failure::Failure;
 use print::Format;
 use session::Session;
 
+/// Results and imports are made of very many small strings, on which this is faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // A parser that panics on a damaged document is caught, and the document is named in a warning.
     let report = std::panic::take_hook();

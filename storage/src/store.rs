@@ -129,6 +129,16 @@ impl Store {
         state.adopt(Rocks::reader(folder)?, synced, Role::Reader(stamp))
     }
 
+    /// [`Self::view`] for a read that may take long. A view of the writer keeps the write lock until it is dropped,
+    /// so while this process has the lock, this one is opened as another process would open it.
+    pub fn lasting_view(&self) -> Result<Arc<View>> {
+        let view = self.view()?;
+        if view.keyspace.rocks().lock.is_none() {
+            return Ok(view);
+        }
+        Ok(View::load(Rocks::reader(&self.0.folder)?, Some(&view))?.into())
+    }
+
     /// Starts a transaction, creating the database if need be. Waits a few seconds for any other writer.
     pub fn begin(&self) -> Result<Transaction> {
         self.begin_within(PATIENCE)

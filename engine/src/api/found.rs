@@ -2,9 +2,9 @@
 
 use std::ops::Deref;
 
-use clewdb_storage::View;
+use clewdb_storage::{NodeRef, View};
 
-use crate::operators::{Rows, lookup};
+use crate::operators::Rows;
 use crate::{Edge, Result};
 
 /// A node that a read found. [`Database::node`](crate::Database::node) has its text and properties.
@@ -33,14 +33,25 @@ pub struct Hits {
 impl Hits {
     pub(super) fn new(view: &View, rows: &Rows) -> Result<Self> {
         let mut hits = Vec::with_capacity(rows.rows.len());
+        // Most rows were reached from one node, whose id is then read once.
+        let mut start: Option<(NodeRef, &str)> = None;
         for (row, node) in rows.rows.iter().filter_map(|row| Some((row, row.item.node()?))) {
             let head = view.head(node)?;
+            let mut id = |end| match end {
+                _ if end == node => Ok(head.id),
+                _ if let Some((_, id)) = start.filter(|&(known, _)| known == end) => Ok(id),
+                _ => view.head(end).map(|head| start.insert((end, head.id)).1),
+            };
+            let mut edges = Vec::with_capacity(row.edges.len());
+            for edge in &row.edges {
+                edges.push(Edge::new(id(edge.source)?, view.edge_kind_name(edge.kind), id(edge.target)?));
+            }
             hits.push(Hit {
                 id: head.id.to_owned(),
                 kind: view.node_kind_name(head.kind).to_owned(),
                 name: head.name.to_owned(),
                 score: rows.terms.is_some().then_some(row.score.into()),
-                edges: row.edges.iter().map(|&edge| lookup::edge_names(view, edge)).collect::<Result<_>>()?,
+                edges,
             });
         }
         Ok(Self { hits, total: rows.total })

@@ -76,8 +76,9 @@ impl<'a> Request<'a> {
         finish: impl FnOnce(Scope<'_>, Rows) -> Result<T>,
     ) -> Result<T> {
         let read = self.execute(|execution, clauses| {
-            execution
-                .read(|scope| finish(scope, Runner::new(scope, execution.binder).source(&source(clauses))?))
+            execution.read_calling(!clauses.with.is_empty(), |scope| {
+                finish(scope, Runner::new(scope, execution.binder).source(&source(clauses))?)
+            })
         });
         Ok(read?.0)
     }

@@ -19,7 +19,7 @@ impl Execution<'_> {
         export: Option<&(Arg, Vec<Assignment>)>,
     ) -> Result<Answer> {
         self.session.outside_transaction("ASK")?;
-        self.read(|scope| {
+        self.read_calling(true, |scope| {
             let settings = &self.binder.settings(scope.settings.clone(), &clauses.with)?;
             let selection = self.binder.selection(scope.view, clauses, &Rows::default())?;
             let ask = || answer::ask(Scope { settings, ..scope }, &self.binder.string(question)?, selection);

@@ -23,7 +23,7 @@ impl Execution<'_> {
     ) -> Result<Output> {
         let settings = self.binder.settings(self.session.outside_transaction("EVAL")?.1, &clauses.with)?;
         let report = self.report_path(report)?;
-        self.read(|scope| {
+        self.read_at_length(|scope| {
             let scope = Scope { settings: &settings, ..scope };
             let (exam, questions) = self.exam(scope, task, on, split, clauses)?;
             let metrics = exam.metrics(scope, &questions)?;

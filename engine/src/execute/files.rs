@@ -45,7 +45,7 @@ impl Execution<'_> {
         if pipeline.is_none() {
             self.session.outside_transaction("EXPORT")?;
         }
-        self.read(|scope| {
+        self.read_at_length(|scope| {
             let format = ReadOptions::new(&self.binder.settings(scope.settings.clone(), with)?)?.format;
             let file =
                 Destination::new(&path, format, self.job).map_err(|error| error.at(to.span.clone()))?;

@@ -21,6 +21,7 @@ pub(crate) use self::session::Session;
 pub(crate) use self::tools::run_query;
 use crate::extract::catalog;
 use crate::job::Job;
+use crate::models::Models;
 use crate::operators::Scope;
 use crate::operators::schema::Schema;
 use crate::operators::write::Write;
@@ -38,6 +39,11 @@ fn unsupported(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("this release cannot run {what}"))
 }
 
+/// Whether a `WITH` might bring a model into `pipeline`.
+fn overrides(pipeline: &Pipeline) -> bool {
+    !limit::assignments(pipeline).is_empty()
+}
+
 impl Execution<'_> {
     /// Runs `statement`, whose spans point into `text`.
     pub fn run(&self, statement: &Statement, text: &str) -> Result<Output> {
@@ -45,9 +51,9 @@ impl Execution<'_> {
         let (session, done) = (self.session, |()| Output::default());
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),
-            Statement::Explain(pipeline) => {
-                self.read(|scope| Runner::new(scope, self.binder).explain(pipeline, text))
-            }
+            Statement::Explain(pipeline) => self.read_calling(overrides(pipeline), |scope| {
+                Runner::new(scope, self.binder).explain(pipeline, text)
+            }),
             Statement::Schema => self.read(|scope| Ok(Schema::of(scope.view)?.into_output())),
             Statement::PutNode { id, node_type, map } => self.put_node(id, node_type.as_ref(), map.as_ref()),
             Statement::PutEdge { edge, map } => self.put_edge(edge, map.as_ref()),
@@ -92,7 +98,17 @@ impl Execution<'_> {
     }
 
     pub fn read<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        self.session.read(self.job, read)
+        self.session.read(self.job, false, read)
+    }
+
+    /// For a read that takes as long as the graph is large.
+    fn read_at_length<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+        self.session.read(self.job, true, read)
+    }
+
+    /// For a read that, if `may_call`, waits for any model that is named.
+    pub fn read_calling<T>(&self, may_call: bool, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+        self.session.read(self.job, may_call && self.job.models.as_deref().is_some_and(Models::is_any), read)
     }
 
     fn pipeline(&self, pipeline: &Pipeline) -> Result<Output> {
@@ -109,7 +125,9 @@ impl Execution<'_> {
                 self.write(|scope| Write::delete(&Runner::new(scope, binder).rows(pipeline)?))
             }
             Some(Step::Export { to, with }) => self.export(Some(pipeline), to, with),
-            _ => self.read(|scope| Runner::new(scope, binder).rows(pipeline)?.into_output(scope)),
+            _ => self.read_calling(overrides(pipeline), |scope| {
+                Runner::new(scope, binder).rows(pipeline)?.into_output(scope)
+            }),
         }
     }
 }

@@ -1,31 +1,33 @@
 //! One caller's link to a store: whether it is inside `BEGIN`, and so which state its statements see.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use clewdb_storage::{Store, Transaction, View};
 
 use crate::job::Job;
 use crate::operators::Scope;
-use crate::settings::Settings;
+use crate::settings::{Embeddings, Policy, Settings};
 use crate::{Code, Error, Result};
 
 pub(crate) struct Session {
     store: Arc<Store>,
     /// The settings where the database stores none.
     defaults: Settings,
+    /// The settings of the commit that was last read, which saves quick statements a lookup.
+    remembered: Mutex<Option<(Weak<View>, Arc<Settings>)>>,
     transaction: Mutex<Option<Transaction>>,
 }
 
 /// A clone shares the store, but not the transaction.
 impl Clone for Session {
     fn clone(&self) -> Self {
-        Self { store: self.store.clone(), defaults: self.defaults.clone(), transaction: Mutex::default() }
+        Self::new(self.store.clone(), self.defaults.clone())
     }
 }
 
 impl Session {
     pub fn new(store: impl Into<Arc<Store>>, defaults: Settings) -> Self {
-        Self { store: store.into(), defaults, transaction: Mutex::default() }
+        Self { store: store.into(), defaults, remembered: Mutex::default(), transaction: Mutex::default() }
     }
 
     /// A panic in the middle of a statement rolls its transaction back.
@@ -70,15 +72,32 @@ impl Session {
         run(Scope { view, settings: &settings, job })
     }
 
-    /// Runs `read` on the open transaction, or else on the latest commit.
-    pub fn read<T>(&self, job: &Job, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+    fn settings(&self, view: &Arc<View>) -> Result<Arc<Settings>> {
+        let mut remembered = self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, settings)) = remembered.as_ref().filter(|(of, _)| of.as_ptr() == Arc::as_ptr(view)) {
+            return Ok(settings.clone());
+        }
+        let settings = Arc::new(self.defaults.clone().with_stored(view)?);
+        Ok(remembered.insert((Arc::downgrade(view), settings)).1.clone())
+    }
+
+    /// Runs `read` on the open transaction, or else on the latest commit. If it `may_last`, or the settings have
+    /// it wait for a server, other writers are not kept waiting meanwhile.
+    pub fn read<T>(&self, job: &Job, may_last: bool, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
         let mut open = self.transaction();
         if let Some(transaction) = &mut *open {
             transaction.settle()?;
             return self.scoped(transaction.view(), job, read);
         }
         drop(open);
-        self.scoped(&*self.store.view()?, job, read)
+        let mut view = self.store.view()?;
+        let mut settings = self.settings(&view)?;
+        if may_last || settings.policy == Policy::Llm || settings.embeddings == Embeddings::Api {
+            view = self.store.lasting_view()?;
+            settings = self.settings(&view)?;
+        }
+        job.limit_time(settings.time_limit);
+        read(Scope { view: &view, settings: &settings, job })
     }
 
     /// Applies what `plan` makes, in the open transaction or else as one commit. A failed plan changes nothing, and
@@ -113,7 +132,7 @@ impl Session {
         }
         match self.store.view() {
             Err(clewdb_storage::Error::Missing(_)) => Ok((&self.store, self.defaults.clone())),
-            view => Ok((&self.store, self.defaults.clone().with_stored(&*view?)?)),
+            view => Ok((&self.store, Settings::clone(&*self.settings(&view?)?))),
         }
     }
 }

@@ -18,7 +18,7 @@ impl Execution<'_> {
     }
 
     pub fn check(&self) -> Result<Output> {
-        let view = self.session.outside_transaction("CHECK")?.0.view()?;
+        let view = self.session.outside_transaction("CHECK")?.0.lasting_view()?;
         view.check(self.pulse("checking keys"))?;
         crate::extract::graph::check(&view, self.job)?;
         let Schema { nodes, edges } = Schema::of(&view)?;
@@ -31,7 +31,7 @@ impl Execution<'_> {
     }
 
     pub fn backup(&self, target: &Path) -> Result<Output> {
-        let view = self.session.outside_transaction("BACKUP")?.0.view()?;
+        let view = self.session.outside_transaction("BACKUP")?.0.lasting_view()?;
         if target.exists() && !target.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
             let error = Error::new(
                 Code::Conflict,

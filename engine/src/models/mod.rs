@@ -91,6 +91,11 @@ impl Models {
             habits: Habits::default(),
         }
     }
+
+    /// Whether a question could wait for any of them.
+    pub fn is_any(&self) -> bool {
+        self.chat.is_some() || self.embedder.is_some() || self.embedding_server.is_some()
+    }
 }
 
 /// The chat model, as one statement uses it. Threads may share it.

@@ -1,5 +1,6 @@
 //! NEIGHBORS. The usual call wants one page of one hop, so rows and their edges are made for that page alone.
 
+use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 use std::ops::{Range, RangeInclusive};
 
@@ -78,20 +79,29 @@ impl Fan {
         Ok(Self { neighbors, runs })
     }
 
+    /// Runs that lead to nodes of different types share none.
+    fn may_repeat(&self) -> bool {
+        let mut kinds: Vec<_> = self.runs.iter().map(|(_, run, _)| run.neighbor_kind).collect();
+        kinds.sort_unstable();
+        !kinds.is_sorted_by(|a, b| a < b)
+    }
+
     /// One page of the distinct neighbours, and how many there are in all.
     fn page(&self, scope: Scope<'_>, rank_by: Option<&str>, page: Page) -> Result<(Vec<Row>, Option<usize>)> {
-        let mut distinct = self.neighbors.clone();
-        if self.runs.len() > 1 {
+        let mut distinct = Cow::Borrowed(&self.neighbors[..]);
+        if self.may_repeat() {
             let mut set = NodeSet::new(scope.view);
-            distinct.retain(|&node| set.insert(node));
+            distinct.to_mut().retain(|&node| set.insert(node));
             if rank_by.is_some() && self.runs.len() > 2 && distinct.len() > 1000 {
-                distinct = set.to_vec();
+                distinct = set.to_vec().into();
             }
         }
         let total = distinct.len();
         let mut rows: Vec<Row> = match rank_by {
-            Some(text) => ranked(scope, distinct, text, page.end())?.into_iter().map(Row::from).collect(),
-            None => distinct.into_iter().take(page.end()).map(Row::from).collect(),
+            Some(text) => {
+                ranked(scope, distinct.into(), text, page.end())?.into_iter().map(Row::from).collect()
+            }
+            None => distinct.iter().take(page.end()).map(|&node| node.into()).collect(),
         };
         page.cut(&mut rows);
         self.link(&mut rows);
@@ -106,6 +116,10 @@ impl Fan {
         let mut reached_from = vec![None; rows.len()];
         for (start, run, range) in &self.runs {
             let neighbors = &self.neighbors[range.clone()];
+            // A page mostly lies within one run, which leaves little or nothing to look for in the others.
+            let (Some(&first), Some(&last)) = (neighbors.first(), neighbors.last()) else { continue };
+            let places = &places[places.partition_point(|place| place.0 < first)..];
+            let places = &places[..places.partition_point(|place| place.0 <= last)];
             let mut link = |(node, at): (NodeRef, usize)| {
                 let (row, edge) = (&mut rows[at], EdgeRef::between(*start, run.direction, run.kind, node));
                 row.reached += u32::from(reached_from[at].replace(*start) != Some(*start));

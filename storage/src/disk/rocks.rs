@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use rocksdb::{
     BlockBasedIndexType, BlockBasedOptions, Cache, ColumnFamily, DB, DBCompactionStyle, DBCompressionType,
-    InfoLogger, IngestExternalFileOptions, LogLevel, Options, SstFileWriter, WaitForCompactOptions,
-    WriteBatch, WriteOptions,
+    DataBlockIndexType, InfoLogger, IngestExternalFileOptions, LogLevel, Options, SstFileWriter,
+    WaitForCompactOptions, WriteBatch, WriteOptions,
 };
 
 use super::folder::{Folder, WriteLock, sync_parent};
@@ -37,6 +37,8 @@ fn options() -> Options {
     table.set_block_cache(&Cache::new_lru_cache(BLOCK_CACHE));
     // Opening then reads only the top of each index, however large the database.
     table.set_index_type(BlockBasedIndexType::TwoLevelIndexSearch);
+    // Looking a key up then takes one probe within its block, and not a search.
+    table.set_data_block_index_type(DataBlockIndexType::BinaryAndHash);
     // These two are fixed, so that a prebuilt and a source-built RocksDB read each other's files.
     table.set_format_version(6);
     let mut options = Options::default();

@@ -76,3 +76,31 @@ fn two_stores_on_one_folder_take_turns_and_see_each_others_commits() {
     }
     assert!(matches!(Store::open(folder.path(), true).unwrap().begin(), Err(Error::ReadOnly)));
 }
+
+#[test]
+fn a_lasting_view_after_a_write_keeps_no_other_writer_waiting() {
+    let folder = tempfile::tempdir().unwrap();
+    let [one, other] = [(); 2].map(|()| Store::open(folder.path(), false).unwrap());
+    put(&one, 0..2);
+    let view = one.lasting_view().unwrap();
+    put(&other, 2..3);
+    assert_eq!((view.nodes(None).unwrap().len(), foxes(&one)), (2, 3));
+}
+
+#[test]
+fn after_a_failed_commit_writes_are_refused_until_the_store_is_reopened() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path(), false).unwrap();
+    put(&store, 0..1);
+    // A large commit goes through a file in the scratch folder.
+    let mut large = store.begin().unwrap();
+    (0..50).for_each(|id| _ = large.put_node(&Node::new(format!("lost {id}"))).unwrap());
+    fs::remove_dir(folder.path().join("scratch")).unwrap();
+    assert!(matches!(large.commit(), Err(Error::Io(_))));
+    assert!(store.begin().is_err_and(|error| error.to_string().contains("reopen")));
+    assert_eq!(foxes(&store), 1);
+    drop(store);
+    let store = Store::open(folder.path(), false).unwrap();
+    put(&store, 1..2);
+    assert_eq!(foxes(&store), 2);
+}

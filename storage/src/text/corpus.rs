@@ -24,10 +24,14 @@ impl Part {
         self.dead.binary_search(&doc).is_err()
     }
 
+    pub fn has_dead(&self) -> bool {
+        !self.dead.is_empty()
+    }
+
     /// How many live documents hold the term.
     pub fn frequency(&self, term: &TermInfo) -> Result<u64> {
         let mut live = u64::from(term.doc_freq);
-        if !self.dead.is_empty() {
+        if self.has_dead() {
             self.segment.postings.list(term)?.among(&self.dead, |_, _| live -= 1);
         }
         Ok(live)

@@ -20,6 +20,9 @@ use tantivy::{Directory, Index, IndexSettings, InvertedIndexReader, SegmentReade
 
 use crate::{Error, Result};
 
+/// The most postings in one block.
+pub(super) const BLOCK: usize = 128;
+
 const BODY: Field = Field::from_field_id(0);
 
 /// A part of a segment's file. tantivy's parts are named by their extensions.
