@@ -18,7 +18,9 @@ COSTS = ["steps", "tokens", "seconds"]
 def statement(args: argparse.Namespace, agents: int, steps: int) -> str:
     given = {"TYPE": args.type, "SPLIT": args.split, "LIMIT": args.limit}
     clauses = " ".join(f"{keyword} {json.dumps(value)}" for keyword, value in given.items() if value is not None)
-    settings = ", ".join(["policy = llm", f"agents = {agents}", f"max_steps = {steps}", *args.set])
+    # Cells share their first agents, whose cached replies would count neither tokens nor time.
+    fixed = ["policy = llm", "model_cache = false", f"agents = {agents}", f"max_steps = {steps}"]
+    settings = ", ".join(fixed + args.set)
     return f"EVAL EXPLORE ON {json.dumps(args.questions)} {clauses} WITH {settings}"
 
 

@@ -62,7 +62,7 @@ pub(crate) struct Job {
     deadline: OnceLock<Option<Deadline>>,
     /// None where no model may be called.
     pub models: Option<Arc<Models>>,
-    pub meter: Meter,
+    pub meter: Arc<Meter>,
     /// What the `query` tool runs its statement with.
     pub run_query: Option<RunQuery>,
 }
@@ -102,13 +102,15 @@ impl Job {
         Some(self.deadline.get()?.as_ref()?.at.saturating_duration_since(Instant::now()).as_secs_f64())
     }
 
-    /// A job for one tool call. It stops with this one or after `seconds`, has its own warnings, and has no model.
+    /// A job for one tool call. It stops with this one or after `seconds`, and shares its budget but not its warnings or
+    /// models.
     pub fn for_tool(&self, seconds: f64) -> Self {
         let deadlines = [self.deadline.get().copied().flatten(), Deadline::after(seconds, "tool_time_limit")];
         let deadline = deadlines.into_iter().flatten().min_by_key(|deadline| deadline.at);
         Self {
             cancel: self.cancel.clone(),
             deadline: deadline.into(),
+            meter: self.meter.clone(),
             run_query: self.run_query,
             ..Self::default()
         }

@@ -58,3 +58,33 @@ fn outcome(call: &Value) -> String {
         nodes.iter().take(NAMED).map(Value::to_string).chain((nodes.len() > NAMED).then(|| "…".to_owned()));
     format!("{result} {}", named.collect::<Vec<_>>().join(", "))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_trace_shows_each_call_with_its_outcome_and_no_control_sequence() {
+        let calls = json!([
+            {"tool": "search", "arguments": {"query": "eel"}, "result": "2 nodes:", "nodes": ["a", "b"]},
+            {"tool": "read", "arguments": {}, "error": "read needs nodes"},
+        ]);
+        let steps = json!([{"thought": "Look\n\u{1b}[2Jfirst.", "calls": calls}]);
+        let trace =
+            json!([{"agent": 1, "steps": steps, "selected": ["a"], "end": "step_limit", "trajectory": {}}]);
+        let (trace, mut out) = (serde_json::from_value(trace).unwrap(), Vec::new());
+        console::set_colors_enabled(false);
+        write(&mut out, &of(&trace).unwrap()[0]).unwrap();
+        let expected = r#"agent 1
+  1. Look first.
+     search {query: "eel"}
+       2 nodes: a, b
+     read {}
+       error: read needs nodes
+     selected ["a"] (step limit)
+"#;
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
+    }
+}

@@ -101,8 +101,8 @@ fn respelled(prompt: &Prompt) -> Prompt {
         match (message, messages.last_mut()) {
             (Message::System { content }, _) => {
                 let tools: String = prompt.tools.iter().map(signature).collect();
-                messages
-                    .push(Message::system(format!("{content}\n\n{}{tools}", include_str!("calling.txt"))));
+                // What differs between questions comes last, so that a server can reuse its work on the rest.
+                messages.push(Message::system(format!("{}{tools}\n{content}", include_str!("calling.txt"))));
             }
             (Message::Assistant { tool_calls, .. }, _) if !tool_calls.is_empty() => {
                 let call = |call: &ToolCall| json!({"tool": call.name, "arguments": call.sent_arguments()});

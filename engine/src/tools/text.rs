@@ -18,7 +18,7 @@ pub(crate) fn quoted(text: &str, most: usize) -> String {
     Json::from(clip(text, most)).to_string()
 }
 
-pub(super) fn json(value: &crate::Value) -> String {
+pub(crate) fn json(value: &crate::Value) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 

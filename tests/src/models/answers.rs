@@ -58,6 +58,7 @@ fn the_edges_that_agents_followed_are_the_evidence_on_a_graph() {
     let result = lab.run("ASK 'What helps against wheezing?' WITH policy = llm, agents = 1");
     let link = "chosen by 1 of 1 agents; COPD -causes-> Wheeze; Salbutamol -treats-> COPD";
     assert_eq!(result["rows"][0]["link"], link);
+    assert!(lab.request(2).texts("user")[0].contains(r#""year":1969"#));
     assert!(
         lab.request(2).texts("user")[0].contains("\"COPD causes Wheeze.\"\n    \"Salbutamol treats COPD.\"")
     );

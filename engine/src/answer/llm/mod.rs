@@ -5,14 +5,17 @@
 
 use super::evidence::{self, Evidence};
 use crate::explore::{Pick, Question};
+use crate::extract::graph::schema;
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, Reply};
 use crate::operators::{Scope, snippet};
 use crate::settings::QaPrompt;
-use crate::tools::text::quoted;
+use crate::tools::text::{clip, json, quoted};
 use crate::{Code, Error, Result};
 
 /// The least of a source, in bytes, that is worth sending.
 const SHORTEST: usize = 200;
+/// The most bytes of one edge, or of a node's properties.
+const LONGEST_FACT: usize = 600;
 const SHORTENED: &str =
     "long sources were shortened to fit the model's context; lower top_k, or raise context_tokens";
 
@@ -61,8 +64,11 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, picks: &[Pick]) -> Re
             } else if !node.text.is_empty() {
                 sources += &format!(": {}", quoted(&node.text, most));
             }
+            if node.kind != schema::CHUNK && !node.properties.is_empty() {
+                sources += &format!("\n    {}", clip(&json(&node.properties.clone().into()), LONGEST_FACT));
+            }
             for fact in evidence::facts(view, pick)? {
-                sources += &format!("\n    {}", quoted(&fact, most));
+                sources += &format!("\n    {}", quoted(&fact, LONGEST_FACT));
             }
             sources += "\n";
         }
@@ -97,21 +103,37 @@ fn share(lengths: &[usize], mut room: usize) -> usize {
     lengths.last().copied().unwrap_or(0)
 }
 
-/// Parts a reply into the answer and the numbers, up to `most`, after its closing "Sources:".
-fn split_citations(reply: &str, most: usize) -> (String, Vec<usize>) {
-    let lower = reply.to_ascii_lowercase();
-    let closing =
-        ["sources:", "source:", "sources**:"].iter().find_map(|mark| Some((lower.rfind(mark)?, mark.len())));
-    if let Some((at, length)) = closing {
-        let words = lower[at + length..].split(|c: char| !c.is_alphanumeric());
-        let words = words.filter(|word| !["", "and", "none"].contains(word));
-        // Words after the mark make it a part of the answer.
-        if let Ok(mut numbers) = words.map(str::parse).collect::<Result<Vec<usize>, _>>() {
-            numbers.retain(|number| (1..=most).contains(number));
-            return (reply[..at].trim_end_matches(['*', '(', '[', '_']).trim().to_owned(), numbers);
+/// Parts a reply into the answer and the sources that it cites, in a closing "Sources: 1, 3" or in marks like "[1]".
+fn split_citations(reply: &str, sources: usize) -> (String, Vec<usize>) {
+    // Any other word shows that the text is a part of the answer.
+    let numbers = |list: &str| {
+        let words =
+            list.split(|c: char| !c.is_alphanumeric()).filter(|word| !["", "and", "none"].contains(word));
+        words.map(|word| word.parse().ok()).collect::<Option<Vec<usize>>>()
+    };
+    let (lower, is_source) = (reply.to_ascii_lowercase(), |number: &usize| (1..=sources).contains(number));
+    let closing = ["sources:", "source:", "sources**:"].iter().find_map(|mark| {
+        let at = lower.rfind(mark)?;
+        Some((reply[..at].trim_end_matches(['*', '(', '[', '_']), numbers(&lower[at + mark.len()..])?))
+    });
+    let (body, mut cited) = closing.unwrap_or((reply, Vec::new()));
+    let mut parts = body.split('[');
+    let (mut text, mut follows_mark) = (parts.next().unwrap_or_default().to_owned(), false);
+    for part in parts {
+        let mark = part.split_once(']').and_then(|(list, rest)| Some((numbers(list)?, rest)));
+        let stands_apart = std::mem::take(&mut follows_mark) || text.ends_with([' ', '.', ',']);
+        match mark.filter(|(marked, _)| stands_apart && !marked.is_empty() && marked.iter().all(is_source)) {
+            Some((marked, rest)) => {
+                text.truncate(text.trim_end().len());
+                text += rest;
+                cited.extend(marked);
+                follows_mark = rest.is_empty();
+            }
+            None => text.extend(["[", part]),
         }
     }
-    (reply.trim().to_owned(), Vec::new())
+    cited.retain(is_source);
+    (text.trim().to_owned(), cited)
 }
 
 #[cfg(test)]
@@ -119,14 +141,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_closing_list_of_numbers_is_a_citation_and_anything_else_is_the_answer() {
-        for reply in
-            ["Paris\nSources: 1, 3", "Paris (sources: [1] and [3], [9])", "Paris\n\n**Sources:** 1 3."]
-        {
+    fn numbers_of_sources_are_citations_and_anything_else_is_the_answer() {
+        for reply in [
+            "Paris\nSources: 1, 3",
+            "Paris (sources: [1] and [3], [9])",
+            "Paris\n\n**Sources:** 1 3.",
+            "Paris [1][3]",
+            "Paris [1, 3]",
+        ] {
             assert_eq!(split_citations(reply, 5), ("Paris".to_owned(), vec![1, 3]), "{reply}");
         }
         assert_eq!(split_citations("Not known.\nSources: none", 5), ("Not known.".to_owned(), vec![]));
-        let river = "It has two sources: the Breg and the Brigach.";
+        let river = "It has two sources: rivers[1] and the Brigach [sic] [1902].";
         assert_eq!(split_citations(river, 5), (river.to_owned(), vec![]));
     }
 

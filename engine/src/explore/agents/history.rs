@@ -10,25 +10,30 @@ const DROPPED: &str = "[the rest was dropped to save room]";
 /// The conversation in at most `budget` tokens, as far as that can be. The oldest observations shrink to their first
 /// line, then the oldest steps go whole, and only then are the latest observations cut. The opening always stays.
 pub(super) fn trimmed(messages: &[Message], budget: usize) -> Vec<Message> {
-    let excess =
-        |messages: &[Message]| messages.iter().map(Message::tokens).sum::<usize>().saturating_sub(budget);
-    let starts_step = |message: &Message| matches!(message, Message::Assistant { .. });
     let mut kept = messages.to_vec();
-    for at in OPENING..kept.iter().rposition(starts_step).unwrap_or(0) {
-        if excess(&kept) > 0
-            && let Message::Tool { content, .. } = &mut kept[at]
+    let mut tokens: usize = kept.iter().map(Message::tokens).sum();
+    let steps =
+        Vec::from_iter((OPENING..kept.len()).filter(|&at| matches!(kept[at], Message::Assistant { .. })));
+    for message in &mut kept[..steps.last().copied().unwrap_or(0)] {
+        let before = message.tokens();
+        if tokens > budget
+            && let Message::Tool { content, .. } = message
             && let Some((summary, _)) =
                 content.split_once('\n').filter(|(_, rest)| rest.len() > DROPPED.len())
         {
             *content = format!("{summary}\n{DROPPED}");
+            tokens -= before - message.tokens();
         }
     }
-    while excess(&kept) > 0
-        && let Some(next) = kept.iter().skip(OPENING + 1).position(starts_step)
-    {
-        kept.drain(OPENING..=OPENING + next);
+    let mut first = OPENING;
+    for &next in steps.iter().skip(1) {
+        if tokens > budget {
+            tokens -= kept[first..next].iter().map(Message::tokens).sum::<usize>();
+            first = next;
+        }
     }
-    let over = excess(&kept) * BYTES_PER_TOKEN;
+    kept.drain(OPENING..first);
+    let over = tokens.saturating_sub(budget) * BYTES_PER_TOKEN;
     let mut latest: Vec<_> = kept
         .iter_mut()
         .filter_map(|message| if let Message::Tool { content, .. } = message { Some(content) } else { None })

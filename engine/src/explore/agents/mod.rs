@@ -23,6 +23,9 @@ const LONGEST_SCHEMA: usize = 4500;
 
 pub(super) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -> Result<Exploration> {
     let model = Model::new(scope.job, scope.settings, "policy = llm")?;
+    if question.trim().is_empty() {
+        return Err(Error::invalid("the question is empty").with_help("say what the agents should look for"));
+    }
     let tools = Toolbox::for_agents(scope, selection.filter.as_ref());
     let mission = &Mission { model, opening: opening(&tools, question, selection)?, tools, selection };
     let runs = crossbeam::scope(|threads| {
