@@ -1,9 +1,11 @@
 //! The statements that read and write files, run on small files as users save them.
 
+mod documents;
 mod eval;
 mod export;
 mod extract;
 mod import;
+mod model;
 mod tune;
 
 use clewdb::{Database, Edge, Error, Node, Output};

@@ -134,3 +134,38 @@ fn walk(xml: &str, step: &mut dyn FnMut(Step<'_>)) -> Result<(), Box<dyn std::er
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn convert(body: &str, limit: usize) -> Result<Converted> {
+        let styles =
+            r#"<w:styles><w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style></w:styles>"#;
+        let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, xml) in [("word/styles.xml", styles), ("word/document.xml", body)] {
+            archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            archive.write_all(xml.as_bytes()).unwrap();
+        }
+        read(archive.finish().unwrap().get_ref(), limit, Place::file("a.docx".as_ref()))
+    }
+
+    #[test]
+    fn a_body_reads_as_it_does_with_its_changes_accepted() {
+        let body = r#"<w:body><w:p><w:pPr><w:pStyle w:val="berschrift1"/></w:pPr><w:t>Tide M</w:t><w:t>ill</w:t></w:p>
+            <w:p><w:t>Rye &amp; </w:t><w:moveFrom><w:t>wheat</w:t></w:moveFrom><w:ins><w:t>oats</w:t></w:ins></w:p>
+            <w:tbl><w:tr><w:tc><w:p><w:t>1902</w:t></w:p></w:tc><w:tc><w:p><w:t>40</w:t></w:p></w:tc></w:tr></w:tbl></w:body>"#;
+        let Converted { title, text, .. } = convert(body, 1 << 20).unwrap();
+        assert_eq!(
+            (title.unwrap().as_str(), text.as_str()),
+            ("Tide Mill", "# Tide Mill\n\nRye & oats\n\n| 1902 | 40")
+        );
+    }
+
+    #[test]
+    fn a_small_file_cannot_unpack_past_the_limit() {
+        assert_eq!(convert(&" ".repeat(1 << 20), 1 << 16).unwrap_err().code(), crate::Code::Limit);
+    }
+}
