@@ -23,8 +23,8 @@ RETRIEVERS = ["chunks", "triplets", "explore"]
 
 
 def squeezed(text: str) -> str:
-    """A passage's ASCII letters and digits, which are the same however its accents are encoded."""
-    return "".join(c for c in unicodedata.normalize("NFD", text) if c.isascii() and c.isalnum())
+    """A passage without white space, and with its accents joined to their letters."""
+    return "".join(unicodedata.normalize("NFC", text).split())
 
 
 def serve(passages: list[Record]) -> ThreadingHTTPServer:

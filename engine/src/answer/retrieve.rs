@@ -27,7 +27,15 @@ fn chunks(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> R
     let chunk =
         view.node_kind(schema::CHUNK).filter(|&chunk| view.node_count(chunk).is_ok_and(|count| count > 0));
     let kinds = selection.kinds.as_deref().or(chunk.as_ref().map(std::slice::from_ref));
-    let likeness = Likeness::new(scope, question, kinds)?;
+    let summary =
+        view.node_kind(schema::SUMMARY).filter(|_| kinds.is_some_and(|kinds| kinds == chunk.as_slice()));
+    let both = chunk.zip(summary).map(<[_; 2]>::from);
+    let mut likeness = Likeness::new(scope, question, both.as_ref().map(|both| &both[..]).or(kinds))?;
+    if both.is_some() {
+        let is_summary = |hit: &mut Scored| view.head(hit.node).is_ok_and(|head| Some(head.kind) == summary);
+        let found = likeness.scores.extract_if(.., is_summary).collect();
+        explore::summaries::credit(view, &mut likeness.scores, |_| Ok(found))?;
+    }
     let mut best = ranking::best(view, &likeness.scores, selection.filter.as_ref(), selection.page.end())?;
     selection.page.cut(&mut best);
     best.into_iter().map(|hit| pick(scope, question, hit.node, hit.score)).collect()

@@ -9,6 +9,7 @@ mod agents;
 mod effort;
 mod passages;
 mod question;
+pub(crate) mod summaries;
 mod typed;
 
 use clewdb_storage::{Direction, EdgeRef, Hop, NodeKind, NodeRef, Scored, View};

@@ -11,7 +11,7 @@ const SAMPLE: usize = 4096;
 /// With fewer non-ASCII bytes than this, letter statistics are little better than chance.
 const SCANT: usize = 64;
 
-/// UTF-16 without a mark, or the encoding that an XML declaration names.
+/// UTF-16 without a mark, or the encoding that an XML declaration or a web page names.
 pub(super) fn evident(start: &[u8]) -> Option<&'static Encoding> {
     let sample = &start[..start.len().min(SAMPLE)];
     // Spaces, digits and line ends have a zero in their high byte, whatever the language.
@@ -23,13 +23,21 @@ pub(super) fn evident(start: &[u8]) -> Option<&'static Encoding> {
     if even.max(odd) >= (sample.len() / 64).max(2) && even.max(odd) > 4 * even.min(odd) {
         return Some(if odd > even { UTF_16LE } else { UTF_16BE });
     }
-    let declaration = sample.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
-    let after = &declaration[memchr::memmem::find(declaration, b"encoding")?..];
-    let label = after.split(|byte| matches!(byte, b'"' | b'\'')).nth(1)?;
+    let label = declared(sample)?;
     // An editor that saves as UTF-8 leaves the declaration as it was.
     let utf8 = str::from_utf8(start).err().is_none_or(|cut| cut.error_len().is_none()) && !start.is_ascii();
-    Encoding::for_label(label)
+    Encoding::for_label(label.as_bytes())
         .filter(|declared| declared.is_ascii_compatible() && *declared != UTF_8 && !utf8)
+}
+
+fn declared(sample: &[u8]) -> Option<String> {
+    let start = String::from_utf8_lossy(sample.trim_ascii_start()).to_ascii_lowercase();
+    let is_page =
+        ["<!doctype html", "<html", "<head", "<meta"].iter().any(|opening| start.starts_with(opening));
+    let (tag, attribute) = if is_page { ("<meta", "charset") } else { ("<?xml", "encoding") };
+    let mut tags = start.split('>').take(if is_page { usize::MAX } else { 1 });
+    let (_, value) = tags.find_map(|own| own.trim_start().strip_prefix(tag)?.split_once(attribute))?;
+    Some(value.trim_start_matches([' ', '=', '"', '\'']).split([' ', '"', '\'', ';', '/']).next()?.to_owned())
 }
 
 /// Whether a file's start has more control characters than text does.

@@ -80,3 +80,16 @@ fn a_paragraph_that_several_questions_share_is_one_document() {
     assert!(desk.run("EXTRACT FROM '%/dev.json'").warnings().is_empty());
     assert_eq!(desk.column("SHOW DOCUMENTS", "title"), json!(["Ada", "Mill", "Quay"]));
 }
+
+#[test]
+fn a_page_is_read_in_the_encoding_that_it_declares() {
+    let desk = Desk::with(&[]);
+    desk.write(
+        "a.html",
+        b"<html><META http-equiv=Content-Type content='text/html; charset=windows-1251'><p>\xcc\xe8\xf0",
+    );
+    assert_eq!(
+        desk.column("EXTRACT FROM '%/a.html'; NODES TYPE chunk | RETURN text", "text"),
+        json!(["Мир"])
+    );
+}

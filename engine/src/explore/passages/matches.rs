@@ -4,7 +4,7 @@ use clewdb_storage::{NodeKind, NodeRef, Scored, TermScores, Vector, View};
 
 use crate::Result;
 use crate::embed::Query;
-use crate::explore::Question;
+use crate::explore::{Question, summaries};
 use crate::operators::{Filter, Scope, ranking};
 
 pub(super) struct Matches<'a> {
@@ -29,7 +29,9 @@ impl<'a> Matches<'a> {
         let mut matching = Vec::new();
         for term in &question.terms {
             scope.job.check()?;
-            let term = scope.view.term_scores(term, chunk, scope.settings.bm25())?;
+            let among = |kind| scope.view.term_scores(term, kind, scope.settings.bm25());
+            let mut term = among(chunk)?;
+            summaries::credit(scope.view, &mut term.scores, |kind| Ok(among(kind)?.scores))?;
             for &hit in &term.scores {
                 let total = &mut totals[hit.node.0 as usize];
                 if *total == 0.0 {

@@ -59,6 +59,11 @@ pub(crate) mod schema {
         chunk.replacen(CHUNK, SUMMARY, 1)
     }
 
+    /// The id of the chunk that a summary is of.
+    pub fn summarised(summary: &str) -> Option<String> {
+        Some([CHUNK, ":", summary.strip_prefix(SUMMARY)?.strip_prefix(':')?].concat())
+    }
+
     /// Chunks count from 1.
     pub fn chunk_id(document: &str, index: usize) -> String {
         format!("{CHUNK}:{document}#{}", index + 1)

@@ -27,7 +27,9 @@ pub(super) fn read(html: &str) -> Converted {
     let words: Vec<_> = title.iter().flat_map(ElementRef::text).flat_map(str::split_whitespace).collect();
     // A page's title is often its heading with the name of the site.
     let title = match (Some(words.join(" ")).filter(|title| !title.is_empty()), heading) {
-        (Some(title), Some(heading)) if !title.contains(&heading) => Some(title),
+        (Some(title), Some(heading)) if !title.to_lowercase().contains(&heading.to_lowercase()) => {
+            Some(title)
+        }
         (title, heading) => heading.or(title),
     };
     Converted { title, text, notes: Vec::new() }

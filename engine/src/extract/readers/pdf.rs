@@ -104,7 +104,7 @@ fn is_endless(pdf: &Document, content: &[u8], resources: &Dictionary, depth: usi
     })
 }
 
-/// Undoes typesetting: ligatures, padding, and words that are hyphenated at the end of a line.
+/// Undoes typesetting: ligatures, padding, bullets, and words that are hyphenated at the end of a line.
 fn tidy(raw: &str) -> String {
     let (mut text, mut after_blank) = (String::with_capacity(raw.len()), false);
     for line in raw.lines() {
@@ -114,6 +114,10 @@ fn tidy(raw: &str) -> String {
             after_blank = true;
             continue;
         }
+        // Word processors take their bullets from a symbol font.
+        let line = line
+            .strip_prefix(['\u{F0A7}', '\u{F0B7}'])
+            .map_or(line.clone(), |item| format!("• {}", item.trim_start()));
         let goes_on = line.starts_with(char::is_lowercase);
         match text.strip_suffix(['-', '\u{AD}']) {
             Some(stem) if goes_on && stem.ends_with(char::is_lowercase) => text.truncate(stem.len()),

@@ -108,7 +108,10 @@ fn summaries_are_searchable_and_linked_and_quoted_where_there_is_no_model() {
         desk.column("SEARCH 'millwright' | NEIGHBORS VIA has_summary", "id"),
         json!(["chunk:a.txt#1"])
     );
-    assert_eq!(desk.column("EXPLORE 'millwright Ada'", "type"), json!(["chunk"]));
+    for retriever in ["explore", "chunks"] {
+        let ask = format!("ASK 'Which millwright?' WITH answerer = evidence, retriever = {retriever}");
+        assert_eq!(desk.column(&ask, "id"), json!(["chunk:a.txt#1"]));
+    }
     assert_eq!(desk.column("EXTRACT DOCUMENTS; SEARCH 'millwright'", "id"), json!([]));
 }
 

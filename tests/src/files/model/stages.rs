@@ -29,7 +29,8 @@ impl Extractor for Toy {
     }
 
     fn extract(&self, passage: Passage<'_>) -> Result<Extraction, Failure> {
-        let (who, what) = passage.text.trim_end_matches('.').split_once(" built ").ok_or("nothing was built")?;
+        let (who, what) =
+            passage.text.trim_end_matches('.').split_once(" built ").ok_or("nothing was built")?;
         Ok(Extraction::new().entity(who, "builder", "").relation(who, "built", what).clone())
     }
 }
