@@ -20,8 +20,13 @@ pub(crate) fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
     let refuse = |code, message: &str| {
         Err(Error::new(code, message).with_help("give one pipeline that reads, such as NODES TYPE t | COUNT"))
     };
-    let Some(statement) = clewdb_query::parse_next(text, 0)? else {
-        return refuse(Code::Syntax, "the statement is empty");
+    let statement = match clewdb_query::parse_next(text, 0) {
+        Ok(Some(statement)) => statement,
+        Err(error) if !text[..error.span.start].trim().is_empty() => return Err(error.into()),
+        // The parser would offer every statement, and most are of no use here.
+        _ => {
+            return refuse(Code::Syntax, "a pipeline begins with SEARCH, NODES, NEIGHBORS, EDGES, PATH or (");
+        }
     };
     match &statement.value {
         _ if !matches!(clewdb_query::parse_next(text, statement.span.end), Ok(None)) => {

@@ -141,7 +141,7 @@ fn signature(ToolSpec { name, description, parameters }: &ToolSpec) -> String {
         let is_required =
             parameters["required"].as_array().is_some_and(|all| all.iter().any(|one| one == argument));
         let [kind, help] = ["type", "description"].map(|field| schema[field].as_str().unwrap_or_default());
-        text += &format!("- {argument}{} ({kind}): {help}\n", if is_required { "" } else { "?" });
+        text += &format!("- {argument} ({kind}{}): {help}\n", if is_required { "" } else { " or null" });
     }
     text
 }

@@ -1,7 +1,5 @@
 //! From the ids and types that a model writes to nodes, and from nodes to the lines that it reads.
 
-use std::collections::BTreeSet;
-
 use clewdb_storage::{EdgeKind, EdgeRef, NodeKind, NodeRef, NodeSet, analyzer};
 
 use super::Toolbox;
@@ -86,10 +84,8 @@ impl Toolbox<'_> {
             if let Some(kind) = view.edge_kind(name) {
                 return Ok(kind);
             }
-            let known =
-                BTreeSet::from_iter(self.edge_counts()?.iter().map(|edges| view.edge_kind_name(edges.kind)));
             Err(Error::new(Code::UnknownEdgeType, format!("there is no edge type {}", quoted(name, 60)))
-                .with_help(choices(name, known.into_iter())))
+                .with_help(choices(name, self.edge_names()?.into_iter())))
         };
         (!names.is_empty()).then(|| names.iter().map(kind).collect()).transpose()
     }

@@ -10,11 +10,14 @@ use super::Toolbox;
 use super::text::{Lines, label, quoted};
 use crate::Result;
 use crate::extract::graph::schema;
+use crate::models::ToolSpec;
 
 /// How many nodes of a type are looked at for the names of its properties, and how many names are given.
 const SAMPLE: usize = 12;
 /// How many are looked at for examples of their edges.
 const EDGE_SAMPLE: usize = 300;
+/// The most types that a JSON schema lists.
+const MOST_LISTED: usize = 32;
 
 impl Toolbox<'_> {
     /// The types, commonest first, in about `size` bytes.
@@ -52,8 +55,26 @@ impl Toolbox<'_> {
         Ok(format!("{}\n{}", section("node", nodes, kinds.len()), section("edge", edges, counts.len())))
     }
 
+    /// The tools with their schemas. These list the graph's types if they are few, so that a server which enforces
+    /// schemas lets a model write no other.
+    pub fn specs(&self) -> Result<Vec<ToolSpec>> {
+        let (view, mut specs) = (self.scope.view, self.offer.specs());
+        let nodes = BTreeSet::from_iter(view.node_kinds().map(|(_, name)| name));
+        for (argument, names) in [("node_types", nodes), ("edge_types", self.edge_names()?)] {
+            let schemas = specs.iter_mut().filter_map(|spec| spec.parameters["properties"].get_mut(argument));
+            for schema in schemas.filter(|_| (1..=MOST_LISTED).contains(&names.len())) {
+                schema["items"]["enum"] = names.iter().copied().collect();
+            }
+        }
+        Ok(specs)
+    }
+
+    pub(super) fn edge_names(&self) -> Result<BTreeSet<&str>> {
+        Ok(self.edge_counts()?.iter().map(|edges| self.scope.view.edge_kind_name(edges.kind)).collect())
+    }
+
     /// The edges by type. Under bounds, the relations between entities are left out: their names come from the text.
-    pub(super) fn edge_counts(&self) -> Result<Vec<EdgeCount>> {
+    fn edge_counts(&self) -> Result<Vec<EdgeCount>> {
         let (view, mut counts) = (self.scope.view, self.scope.view.edge_counts()?);
         let hidden = self.bounds.and(view.node_kind(schema::ENTITY));
         counts

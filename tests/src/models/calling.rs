@@ -104,13 +104,17 @@ fn a_model_that_ignores_tools_gets_a_schema_from_then_on() {
     assert_eq!(Json::from_iter(roles), json!(["system", "user", "assistant", "user", "assistant", "user"]));
     assert!(
         request.texts("user")[2].contains(r#"id="asthma""#)
-            && request.texts("system")[0].contains("- limit?")
+            && request.texts("system")[0].contains("- limit (integer or null)")
     );
     let format = &request.body["response_format"]["json_schema"];
     let search = &format["schema"]["properties"]["calls"]["items"]["anyOf"][0]["properties"]["arguments"];
     assert_eq!(
         (&format["strict"], &search["required"]),
         (&json!(true), &json!(["query", "node_types", "limit"]))
+    );
+    assert_eq!(
+        search["properties"]["node_types"]["anyOf"][1]["items"]["enum"],
+        json!(["disease", "drug", "symptom"])
     );
     // For training, the calls have the native form all the same.
     let call = &result["trace"][0]["trajectory"]["messages"][4]["tool_calls"][0]["function"];

@@ -14,12 +14,13 @@ const MOST_IDLE: usize = 3;
 const MOST_CALLS: usize = 32;
 
 const LAST_STEP: &str = "This is your last step: call select now with your best nodes, and then finish.";
-const NO_CALL: &str = "That reply called no tool, and only what you select counts. Call a tool.";
-const CUT_OFF: &str = "That reply was cut off at the length limit. Think less, and call a tool.";
+const NO_CALL: &str = "That reply called no tool, and only what you select counts.";
+const CUT_OFF: &str = "That reply was cut off at the length limit, so say less.";
 
 /// What all the agents of one question share.
 pub(super) struct Mission<'a> {
     pub model: Model<'a>,
+    pub question: &'a str,
     pub tools: Toolbox<'a>,
     /// Which nodes may be selected.
     pub selection: &'a Selection,
@@ -78,7 +79,10 @@ impl Agent<'_> {
             } else if idle == MOST_IDLE || idle == steps {
                 return self.stalled(&reply, idle);
             } else if idle > 0 && step < steps {
-                self.record.messages.push(Message::user(if reply.is_cut { CUT_OFF } else { NO_CALL }));
+                let (fault, question) = (if reply.is_cut { CUT_OFF } else { NO_CALL }, self.mission.question);
+                self.record
+                    .messages
+                    .push(Message::user(format!("{fault} Call a tool for: {}", clip(question, 500))));
             }
         }
         Ok(End::StepLimit)

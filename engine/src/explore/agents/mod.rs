@@ -27,7 +27,8 @@ pub(super) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -
         return Err(Error::invalid("the question is empty").with_help("say what the agents should look for"));
     }
     let tools = Toolbox::for_agents(scope, selection.filter.as_ref());
-    let mission = &Mission { model, opening: opening(&tools, question, selection)?, tools, selection };
+    let mission =
+        &Mission { model, question, opening: opening(&tools, question, selection)?, tools, selection };
     let runs = crossbeam::scope(|threads| {
         let agents =
             Vec::from_iter((0..scope.settings.agents).map(|at| threads.spawn(move |_| mission.run(at))));
@@ -85,7 +86,7 @@ fn opening(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result
     ];
     Ok(Prompt {
         messages: vec![Message::system(fill(include_str!("system.txt"), &blanks)), Message::user(question)],
-        tools: tools.offer.specs(),
+        tools: tools.specs()?,
         temperature: settings.agent_temperature,
         max_tokens: settings.reply_tokens,
         ..Prompt::default()
