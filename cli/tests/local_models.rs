@@ -152,3 +152,30 @@ fn a_model_in_a_folder_is_known_by_its_files_and_not_by_its_place() {
     write_model(&folder.path().join("moved"), b"not a model");
     assert!(run(NEAREST).1.contains("cannot load"));
 }
+
+#[test]
+fn the_reader_gives_a_span_and_cites_the_sentence_that_holds_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |statements: &str| clew(folder.path(), &[], statements);
+    // It likes "ferry" and "Odile Varnish" best, and then "physician".
+    let (starts, ends) = ([-9.0, -9.0, 4.0, -9.0, 1.0, 3.0, -9.0], [-9.0, -9.0, 4.0, -9.0, 1.0, -9.0, 3.0]);
+    write_model(
+        &folder.path().join("reader"),
+        &network(&[7], &[("start_logits", &starts), ("end_logits", &ends)]),
+    );
+    let (filler, sentence) = ("Où. ".repeat(300), "Its pilot is Odile Varnish.");
+    let text = format!("The ferry sails. {filler}{sentence} So says the physician.");
+    run(&format!(
+        r#"EXTRACT TEXT "{text}" AS "note" WITH chunk_size = 2000; SET answerer = reader, reader_model = "reader""#
+    ));
+
+    let (answer, notes) = run(r#"ASK "Who steers the ferry?""#);
+    assert_eq!(answer["answer"], "Odile Varnish", "{notes}");
+    let (row, start) = (&answer["rows"][0], text.find(sentence).unwrap());
+    assert_eq!([&row["document"], &row["text"]], ["note", sentence]);
+    assert_eq!([&row["byte_start"], &row["byte_end"]], [start, start + sentence.len()]);
+    assert_eq!(run(r#"ASK "Who says so, the physician or the doctor?""#).0["answer"], "physician");
+    let (answer, notes) = run(r#"ASK "Does the ferry sail?""#);
+    assert!(answer["answer"] == "The ferry sails." && notes.contains("yes or no"), "{answer}");
+    assert!(run(r#"SET embeddings = local, embedding_model = "reader""#).1.contains("cannot do this job"));
+}

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod llm;
+mod reader;
 mod retrieve;
 mod triplets;
 
@@ -37,6 +38,7 @@ pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) ->
     let Exploration { picks, trace, effort } = retrieve::run(scope, &question, &selection)?;
     let (text, evidence) = match scope.settings.answerer {
         Answerer::Evidence => evidence::answer(scope.view, &question, &picks)?,
+        Answerer::Reader => reader::answer(scope, &question, &picks)?,
         Answerer::Llm => llm::answer(scope, question.text, &picks)?,
     };
     let text =

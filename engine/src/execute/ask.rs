@@ -8,7 +8,9 @@ use clewdb_storage::{NodeSet, View};
 use super::Execution;
 use crate::formats::ReadOptions;
 use crate::formats::export::{Destination, Subgraph};
+use crate::models::Models;
 use crate::operators::{Rows, Scope};
+use crate::settings::Answerer;
 use crate::{Answer, Result, answer};
 
 impl Execution<'_> {
@@ -18,8 +20,11 @@ impl Execution<'_> {
         clauses: &Clauses,
         export: Option<&(Arg, Vec<Assignment>)>,
     ) -> Result<Answer> {
-        self.session.outside_transaction("ASK")?;
-        self.read_calling(true, |scope| {
+        let settings = self.binder.settings(self.session.outside_transaction("ASK")?.1, &clauses.with)?;
+        // The reader may have to be downloaded.
+        let may_last =
+            settings.answerer == Answerer::Reader || self.job.models.as_deref().is_some_and(Models::is_any);
+        self.session.read(self.job, may_last, |scope| {
             let settings = &self.binder.settings(scope.settings.clone(), &clauses.with)?;
             let selection = self.binder.selection(scope.view, clauses, &Rows::default())?;
             let ask = || answer::ask(Scope { settings, ..scope }, &self.binder.string(question)?, selection);

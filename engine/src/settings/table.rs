@@ -18,7 +18,7 @@ choice!(AgentTools { All = "all", Paper = "paper", Search = "search" });
 choice!(ToolCalls { Auto = "auto", Native = "native", Schema = "schema" });
 choice!(
     /// What makes an answer of the evidence.
-    Answerer { Evidence = "evidence", Llm = "llm" }
+    Answerer { Evidence = "evidence", Reader = "reader", Llm = "llm" }
 );
 prompt_choice!(QaPrompt { Conversational = "conversational", Brief = "brief", Terse = "terse" });
 choice!(Embeddings { Off = "off", Local = "local", Api = "api" });
@@ -122,6 +122,10 @@ settings! {
     top_k: usize = 5, Answer, 1..=1000;
     /// What makes an answer of the evidence; `evidence` quotes its sentences. It is `llm` where a model is named.
     answerer: Answerer = Answerer::Evidence, Answer;
+    /// The `reader` answerer's model: a folder, or a name on the Hugging Face hub.
+    reader_model: String = "auto".into(), Answer;
+    /// How much the reader distrusts each further passage after the first two.
+    reader_doubt: f64 = 3.0, Answer, 0.0..=10.0;
     /// How the `llm` answerer is told to answer.
     qa_prompt: QaPrompt = QaPrompt::Brief, Answer;
     /// Seeds everything that is random, so that a run can be repeated.

@@ -18,7 +18,7 @@ pub(crate) struct Span {
     pub logit: f32,
 }
 
-/// Whether the statement asks for the model, and so may fetch it. A database alone never causes a download.
+/// Whether the statement asks for the model, and so may fetch it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Download {
     Allowed,

@@ -1,0 +1,174 @@
+//! The answerer `reader`: a small model in the process marks the words of the evidence that answer the question.
+//!
+//! The first two picks are read together, since one mostly leads to the other, and each later pick alone. Every
+//! marked span then votes for its words, a later pick's for less.
+
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+
+use clewdb_storage::{Node, analyzer};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::evidence::{self, Evidence};
+use crate::explore::{Pick, Question};
+use crate::extract::graph::schema;
+use crate::extract::sentence::sentences;
+use crate::formats::unless_auto;
+use crate::models::local::{self, Network, Span};
+use crate::models::{Download, Memo};
+use crate::operators::{Scope, snippet};
+use crate::{Result, parallel};
+
+const MODEL: &str = "Xenova/distilbert-base-cased-distilled-squad";
+/// Of a longer text, only so many bytes around the question's words are read.
+const LONGEST_TEXT: usize = 16 << 10;
+/// What a span's logit loses if it only repeats the question, and gains for being among the question's own choices.
+const ECHO: f32 = 5.0;
+const OFFERED: f32 = 10.0;
+/// The words that open a question whose answer is yes or no.
+const AUXILIARIES: [&str; 14] =
+    ["is", "are", "was", "were", "do", "does", "did", "has", "have", "had", "can", "could", "will", "should"];
+
+/// What is read at once: some picks, each on a line that starts with its name.
+#[derive(Default)]
+struct Sheet {
+    text: String,
+    lines: Vec<Line>,
+}
+
+struct Line {
+    pick: usize,
+    /// The bytes of the name, and of what follows it.
+    name: Range<usize>,
+    body: Range<usize>,
+}
+
+/// The spans with the same words.
+struct Candidate<'a> {
+    terms: Vec<String>,
+    votes: f64,
+    /// The likeliest, with its logit.
+    best: (f32, &'a Sheet, &'a Line, Range<usize>),
+}
+
+/// The answer and its evidence, one for each pick.
+pub(super) fn answer(
+    scope: Scope<'_>,
+    question: &Question<'_>,
+    picks: &[Pick],
+) -> Result<(String, Vec<Evidence>)> {
+    let Scope { view, settings, job } = scope;
+    let model = unless_auto(&settings.reader_model);
+    let (network, _) = local::open(model.as_deref().unwrap_or(MODEL), Download::Allowed, job)?;
+    let words: Vec<_> = (0..question.words.len()).map(|at| question.words.word(at)).collect();
+    let has_choices = words.contains(&"or") || words.first() == Some(&"between");
+    if !has_choices && words.first().is_some_and(|first| AUXILIARIES.contains(first)) {
+        job.warn_once(
+            "the reader cannot say yes or no, so such a question is answered with quotations".into(),
+        );
+        return evidence::answer(view, question, picks);
+    }
+    let nodes = picks.iter().map(|pick| view.node(pick.node)).collect::<Result<Vec<_>, _>>()?;
+    let mut sheets = Vec::<Sheet>::new();
+    for (at, (pick, node)) in picks.iter().zip(&nodes).enumerate() {
+        let mut body = if node.kind == schema::CHUNK { Vec::new() } else { evidence::facts(view, pick)? };
+        body.push(match node.text.len() {
+            ..=LONGEST_TEXT => node.text.clone(),
+            _ => snippet::around(&node.text, &question.terms, LONGEST_TEXT),
+        });
+        sheets.extend((at != 1).then(Sheet::default));
+        sheets[at.saturating_sub(1)].add(at, &node.name, &body.join(" "));
+    }
+    let spans = parallel::map(&sheets, parallel::cores(), |sheet| {
+        sheet.read(scope, &network, question.text, sheets.len() > 1)
+    })?;
+
+    let (asked, mut candidates) = (terms(question.text), Vec::<Candidate<'_>>::new());
+    for (sheet, spans) in sheets.iter().zip(&spans) {
+        for Span { bytes, logit } in spans.iter() {
+            let (line, terms) =
+                (sheet.line_of(bytes), terms(sheet.text.get(bytes.clone()).unwrap_or_default()));
+            let Some(line) = line.filter(|_| !terms.is_empty()) else { continue };
+            let share = terms.iter().filter(|term| asked.contains(term)).count() as f32 / terms.len() as f32;
+            let fit = if has_choices { OFFERED * share } else { -ECHO * share.floor() };
+            let logit = logit + fit - settings.reader_doubt as f32 * line.pick.saturating_sub(1) as f32;
+            let (votes, best) = (f64::from(logit).exp(), (logit, sheet, line, bytes.clone()));
+            match candidates.iter_mut().find(|candidate| candidate.terms == terms) {
+                Some(same) if logit > same.best.0 => (same.votes, same.best) = (same.votes + votes, best),
+                Some(same) => same.votes += votes,
+                None => candidates.push(Candidate { terms, votes, best }),
+            }
+        }
+    }
+    let Some(Candidate { best: (_, sheet, line, bytes), .. }) =
+        candidates.into_iter().max_by(|a, b| a.votes.total_cmp(&b.votes))
+    else {
+        return evidence::answer(view, question, picks);
+    };
+    let (_, mut evidence) = evidence::answer(view, question, picks)?;
+    evidence
+        .iter_mut()
+        .enumerate()
+        .for_each(|(at, one)| one.cited = at == line.pick || (one.cited && at < line.pick.max(2)));
+    if bytes.start >= line.body.start {
+        let within = bytes.start - line.body.start..bytes.end - line.body.start;
+        quote(&mut evidence[line.pick], &nodes[line.pick], &sheet.text[line.body.clone()], within);
+    }
+    Ok((sheet.text[bytes].split_whitespace().collect::<Vec<_>>().join(" "), evidence))
+}
+
+/// Makes `evidence` the sentences of `body` that hold the answer, which lies at `bytes`.
+fn quote(evidence: &mut Evidence, node: &Node, body: &str, bytes: Range<usize>) {
+    let touched = sentences(body).filter(|sentence| sentence.start < bytes.end && bytes.start < sentence.end);
+    let place = touched
+        .fold(bytes.clone(), |place, sentence| place.start.min(sentence.start)..place.end.max(sentence.end));
+    evidence.text = body[place.clone()].split_whitespace().collect::<Vec<_>>().join(" ");
+    let offset =
+        node.properties.get(schema::BYTE_START).and_then(|start| usize::try_from(start.as_i64()?).ok());
+    let offset = offset.filter(|_| node.kind == schema::CHUNK && body == node.text);
+    evidence.bytes = offset.map(|offset| offset + place.start..offset + place.end);
+}
+
+/// The terms of `text` but for stop words, so that "the Nile" and "Nile" are one answer.
+fn terms(text: &str) -> Vec<String> {
+    let mut terms = Vec::new();
+    analyzer::words(text, |bytes| {
+        let word = &text[bytes];
+        terms.extend((!analyzer::is_stop_word(word) && word != "The").then(|| analyzer::term(word)));
+    });
+    terms
+}
+
+impl Sheet {
+    fn add(&mut self, pick: usize, name: &str, body: &str) {
+        let name_bytes = self.text.len()..self.text.len() + name.len();
+        self.text.extend([name, ": ", body, "\n"]);
+        let end = self.text.len() - 1;
+        self.lines.push(Line { pick, name: name_bytes, body: end - body.len()..end });
+    }
+
+    /// None for a span that runs from one name or text into the next.
+    fn line_of(&self, span: &Range<usize>) -> Option<&Line> {
+        let holds = |part: &Range<usize>| part.start <= span.start && span.end <= part.end;
+        self.lines.iter().find(|line| holds(&line.name) || holds(&line.body))
+    }
+
+    /// The trials of a study mostly read the same sheets, so each is read once in a process.
+    fn read(
+        &self,
+        scope: Scope<'_>,
+        network: &Network,
+        question: &str,
+        crowded: bool,
+    ) -> Result<Arc<[Span]>> {
+        static READ: LazyLock<Memo<Arc<[Span]>>> = LazyLock::new(Memo::default);
+        let key =
+            xxh3_128(format!("{} {question}{}", question.len(), self.text).as_bytes()) ^ network.fingerprint;
+        if let Some(spans) = READ.get(key) {
+            return Ok(spans);
+        }
+        let spans: Arc<[Span]> = network.read(question, &self.text, crowded, scope.job)?.into();
+        READ.put(key, spans.clone());
+        Ok(spans)
+    }
+}
