@@ -1,7 +1,8 @@
-"""Replays GPT-3.5's triples through `extractor = llm`, and scores each retriever: benches/python benches/replay.py DATA
+"""Replays GPT-3.5's triples through EXTRACT, and scores each retriever: benches/python benches/replay.py DATA
 
-DATA holds qa/musique/official-sample.jsonl, and official-sample-triples.json with what the model wrote for each of its
-passages. A loopback server gives those replies unchanged, so this measures all of the extractor but its prompts.
+DATA holds qa/musique/official-sample.jsonl, and official-sample-triples.json with what the model wrote for
+each of its passages. A loopback server gives those replies, so this measures the `llm` extractor but for its
+prompts.
 """
 
 import argparse
@@ -33,10 +34,10 @@ def serve(passages: list[Record]) -> ThreadingHTTPServer:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            shown = request["messages"][-1]["content"].removeprefix("<passage>\nTitle:").removesuffix("</passage>")
-            passage = recorded[squeezed(shown)]
-            reply = json.dumps({"entities": passage["extracted_entities"], "triples": passage["extracted_triples"]})
-            body = json.dumps({"choices": [{"message": {"content": reply}, "finish_reason": "stop"}]}).encode()
+            shown = request["messages"][-1]["content"]
+            passage = recorded[squeezed(shown.removeprefix("<passage>\nTitle:").removesuffix("</passage>"))]
+            reply = {"entities": passage["extracted_entities"], "triples": passage["extracted_triples"]}
+            body = json.dumps({"choices": [{"message": {"content": json.dumps(reply)}}]}).encode()
             self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -53,10 +54,15 @@ def serve(passages: list[Record]) -> ThreadingHTTPServer:
 def print_account(passages: list[Record], extracted: Record) -> None:
     """Holds Clew's counts to the file's."""
     triples = [triple for passage in passages for triple in passage["extracted_triples"]]
-    malformed, dropped = sum(len(triple) != 3 for triple in triples), extracted["malformed"] - extracted["repaired"]
+    malformed = sum(len(triple) != 3 for triple in triples)
+    counted = extracted["relations"] + extracted["malformed"] - extracted["repaired"] + extracted["unusable"]
     print(f"{len(triples)} triples, {malformed} malformed; Clew counts {extracted}\n")
-    if (extracted["malformed"], extracted["relations"] + dropped + extracted["unusable"]) != (malformed, len(triples)):
+    if (extracted["malformed"], counted) != (malformed, len(triples)):
         raise SystemExit("some triples are not accounted for")
+
+
+def recall(result: Record) -> str:
+    return " / ".join(f"{100 * result['metrics'][f'recall@{k}']['mean']:.1f}" for k in (2, 5))
 
 
 def main() -> None:
@@ -67,24 +73,26 @@ def main() -> None:
     args = parser.parse_args()
     folder, clew = args.data.resolve() / "qa/musique", args.clew or binary("clew")
     passages = json.loads((folder / "official-sample-triples.json").read_text(encoding="utf-8"))["docs"]
-    sample, url = json.dumps(str(folder / "official-sample.jsonl")), f"http://127.0.0.1:{serve(passages).server_port}/v1"
+    sample = json.dumps(str(folder / "official-sample.jsonl"))
+    url = f"http://127.0.0.1:{serve(passages).server_port}/v1"
     environment = os.environ | {"CLEW_LLM_MODEL": "replay", "CLEW_LLM_URL": url, "CLEW_LLM_API_KEY": "none"}
     table = ["| Extractor, recall@2 / recall@5 | " + " | ".join(RETRIEVERS) + " |", "|---|---|---|---|"]
     with TemporaryDirectory() as home:
         for extractor in ["llm", "builtin"]:
-            # The model saw whole passages.
             script = [
-                f"SET extractor = {extractor}, chunk_size = 10000, answerer = evidence, embeddings = {args.embeddings}",
+                # The model saw whole passages.
+                f"SET extractor = {extractor}, chunk_size = 10000, embeddings = {args.embeddings}, "
+                "answerer = evidence, judge = false, top_k = 5",
                 f"EXTRACT FROM {sample}",
                 "CHECK",
-                *(f"EVAL ASK ON {sample} WITH retriever = {retriever}, top_k = 5, judge = false" for retriever in RETRIEVERS),
+                *(f"EVAL ASK ON {sample} WITH retriever = {retriever}" for retriever in RETRIEVERS),
             ]
             command: list[Any] = [clew, Path(home, "db"), "--format", "json", "-c", ";".join(script)]
-            _, built, _, *scores = map(json.loads, subprocess.check_output(command, env=environment).splitlines())
+            output = subprocess.check_output(command, env=environment)
+            _, built, _, *scores = map(json.loads, output.splitlines())
             if extractor == "llm":
                 print_account(passages, built["extracted"])
-            cells = [" / ".join(f"{100 * one['metrics'][f'recall@{k}']['mean']:.1f}" for k in (2, 5)) for one in scores]
-            table.append(f"| `{extractor}` | " + " | ".join(cells) + " |")
+            table.append(f"| `{extractor}` | " + " | ".join(map(recall, scores)) + " |")
     print("\n".join(table))
 
 

@@ -150,12 +150,12 @@ impl<'a> Recipe<'a> {
         let (mut facts, mut failure) = (draft, None);
         if let Some(found) = found {
             let Salvage { extraction, dropped, repaired, is_cut } = survive(found, &mut failure)?;
-            let (relations, unusable) = (extraction.relations.len(), &mut Vec::new());
-            tally.entities = extraction.entities.len();
-            (facts, *unusable) = extraction.into_facts(facts.about);
-            (tally.relations, tally.repaired) = (relations - unusable.len(), repaired);
+            let (entities, relations) = (extraction.entities.len(), extraction.relations.len());
+            let (own, unusable) = extraction.into_facts(facts.about);
+            facts = own;
+            tally = Tally { entities, relations: relations - unusable.len(), repaired, ..tally };
             tally.dropped.extend(dropped.into_iter().map(|item| (id.clone(), item)));
-            tally.unusable.extend(unusable.drain(..).map(|item| (id.clone(), item)));
+            tally.unusable.extend(unusable.into_iter().map(|item| (id.clone(), item)));
             tally.cut.extend(is_cut.then(|| id.clone()));
         }
         if self.asks_summaries && failure.is_none() {

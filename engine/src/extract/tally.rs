@@ -6,7 +6,7 @@ use crate::{Code, Error, Output, Properties, Value};
 /// How many faults of a kind the warnings name. The output lists every failed chunk.
 const NAMED: usize = 5;
 
-/// A model that has failed on this many chunks and on no other succeeded will fail on the rest too.
+/// A model that has failed on this many chunks, and succeeded on none, will fail on the rest too.
 const HOPELESS: usize = 20;
 
 #[derive(Default)]

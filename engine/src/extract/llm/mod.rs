@@ -114,7 +114,8 @@ impl<'a> Asker<'a> {
         Prompt { messages: vec![system, Message::user(data)], max_tokens, ..Prompt::default() }
     }
 
-    /// Asks until `read` finds a reply whole, and else settles for the largest part. It gives both with what it read.
+    /// Asks until `read` finds a reply whole, and else settles for the largest part. `read` says whether it is
+    /// whole and how large, beside what it found.
     ///
     /// Useless replies are cached like any other. They do not count as attempts, so the next run gets past them.
     fn insist<T: Default>(

@@ -106,7 +106,10 @@ fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
 
 fn within(input: impl Read, limit: usize, place: Place<'_>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    input.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|cause| place.error(cause))?;
+    input
+        .take(limit as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| place.error(format!("the file cannot be read: {cause}")))?;
     if bytes.len() > limit { Err(too_large(place)) } else { Ok(bytes) }
 }
 
