@@ -40,17 +40,17 @@ impl Calling {
     }
 
     /// One turn of a prompt with tools. A reply without a call, from a model that has never made one, changes the
-    /// way for the next turn; so no request is spent on finding out.
-    pub fn chat(&mut self, model: Model<'_>, prompt: &Prompt) -> Result<Reply> {
+    /// way for the next turn; so no request is spent on finding out. A schema admits only the `useful` tools.
+    pub fn chat(&mut self, model: Model<'_>, prompt: &Prompt, useful: &[ToolSpec]) -> Result<Reply> {
         let (habits, may_change) = (model.habits, model.caller.settings.tool_calls == ToolCalls::Auto);
-        let mut reply = match if self.by_schema { model.chat(&respelled(prompt)) } else { model.chat(prompt) }
-        {
-            Err(error) if error.code() == Code::Unsupported && may_change && !self.by_schema => {
-                self.by_schema = true;
-                return self.chat(model, prompt);
-            }
-            replied => replied?,
-        };
+        let mut reply =
+            match if self.by_schema { model.chat(&respelled(prompt, useful)) } else { model.chat(prompt) } {
+                Err(error) if error.code() == Code::Unsupported && may_change && !self.by_schema => {
+                    self.by_schema = true;
+                    return self.chat(model, prompt, useful);
+                }
+                replied => replied?,
+            };
         if !reply.calls.is_empty() {
             habits.calls_natively.store(true, Relaxed);
             self.by_schema &= !may_change;
@@ -95,7 +95,7 @@ fn written_calls(text: &str, prompt: &Prompt) -> Vec<ToolCall> {
 }
 
 /// The same request, with no use of the protocol's tools.
-fn respelled(prompt: &Prompt) -> Prompt {
+fn respelled(prompt: &Prompt, useful: &[ToolSpec]) -> Prompt {
     let mut messages = Vec::new();
     for message in &prompt.messages {
         match (message, messages.last_mut()) {
@@ -129,7 +129,7 @@ fn respelled(prompt: &Prompt) -> Prompt {
             json!({"tool": {"type": "string", "enum": [tool.name]}, "arguments": tool.parameters});
         json!({"type": "object", "properties": properties, "required": ["tool", "arguments"]})
     };
-    let items = json!({"anyOf": Json::from_iter(prompt.tools.iter().map(call))});
+    let items = json!({"anyOf": Json::from_iter(useful.iter().map(call))});
     let calls = json!({"type": "array", "items": items, "minItems": 1, "maxItems": MOST_CALLS});
     let schema = json!({"type": "object", "properties": {"calls": calls}, "required": ["calls"]});
     Prompt { messages, tools: Vec::new(), schema: Some(schema), ..prompt.clone() }

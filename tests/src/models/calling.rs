@@ -144,3 +144,13 @@ fn a_model_that_never_calls_fails_soon_and_says_so() {
     assert_eq!((error.code(), lab.calls()), (Code::Model, 3));
     assert!(error.message().contains("I would rather chat."), "{error}");
 }
+
+#[test]
+fn at_the_last_step_a_schema_admits_only_select_and_finish() {
+    let lab = Lab::script([written(&["copd"])]);
+    lab.explore(", tool_calls = schema, max_steps = 1");
+    let schema = lab.request(0).body["response_format"]["json_schema"]["schema"].take();
+    let calls = schema["properties"]["calls"]["items"]["anyOf"].as_array().unwrap();
+    let tools = Json::from_iter(calls.iter().map(|call| call["properties"]["tool"]["enum"][0].clone()));
+    assert_eq!(tools, json!(["select", "finish"]));
+}

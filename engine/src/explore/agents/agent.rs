@@ -101,6 +101,9 @@ impl Agent<'_> {
     fn ask(&mut self, is_last: bool) -> Result<Reply> {
         let Mission { model, opening, .. } = self.mission;
         let fixed = Prompt { messages: Vec::new(), ..opening.clone() };
+        // Nobody would read what a last step looks up.
+        let mut useful = opening.tools.clone();
+        useful.retain(|tool| !is_last || [Tool::Select, Tool::Finish].map(Tool::name).contains(&tool.name));
         let mut refused: Option<(usize, Error)> = None;
         loop {
             let mut messages = trimmed(&self.record.messages, self.context.saturating_sub(fixed.tokens()));
@@ -111,7 +114,7 @@ impl Agent<'_> {
             if let Some((_, error)) = refused.filter(|(tokens, _)| prompt.tokens() >= *tokens) {
                 return Err(error);
             }
-            match self.calling.chat(*model, &prompt) {
+            match self.calling.chat(*model, &prompt, &useful) {
                 Err(error) if error.code() == Code::ContextOverflow => {
                     self.context = prompt.tokens() * 2 / 3;
                     refused = Some((prompt.tokens(), error));

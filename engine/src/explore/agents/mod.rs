@@ -16,7 +16,7 @@ use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, fill};
 use crate::operators::{Scope, Selection};
 use crate::tools::Toolbox;
 use crate::tools::text::quoted;
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, parallel};
 
 /// The most bytes that the schema takes of the instructions.
 const LONGEST_SCHEMA: usize = 4500;
@@ -28,13 +28,9 @@ pub(super) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -
     }
     let tools = Toolbox::for_agents(scope, selection.filter.as_ref());
     let mission =
-        &Mission { model, question, opening: opening(&tools, question, selection)?, tools, selection };
-    let runs = crossbeam::scope(|threads| {
-        let agents =
-            Vec::from_iter((0..scope.settings.agents).map(|at| threads.spawn(move |_| mission.run(at))));
-        agents.into_iter().map(|agent| agent.join()).collect::<Result<Vec<_>, _>>()
-    });
-    let runs = runs.flatten().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Mission { model, question, opening: opening(&tools, question, selection)?, tools, selection };
+    let numbers = Vec::from_iter(0..scope.settings.agents);
+    let runs = parallel::map(&numbers, numbers.len(), |&number| Ok(mission.run(number)))?;
     let voters = voters(scope, &runs)?;
 
     let mut picks = Vec::<Pick>::new();
