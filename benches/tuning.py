@@ -17,11 +17,14 @@ WEIGHTS = "explore_own IN 0..1, explore_forward IN 0..2, explore_shared IN 0..1,
 
 
 def print_gain(database: Path, questions: str, seeds: range) -> None:
-    """Each seed holds out another third."""
+    """Searches the usual settings that need no other graph. Each seed holds out another third."""
+    studies = clew(database, [f'TUNE "usual" ON {questions} MAXIMIZE "recall@5" TRIALS 1', "SHOW STUDIES"])[1]["rows"]
+    [usual] = (study["over"].split(", ") for study in studies if study["name"] == "usual")
+    over = ", ".join(dimension for dimension in usual if dimension.startswith("explore_"))
     print("| Seed | Training, starting / best | Hold-out, starting / best | Gain, 95% interval |\n|---|---|---|---|")
     table = []
     for seed in seeds:
-        [found] = clew(database, [f'TUNE "seed {seed}" ON {questions} MAXIMIZE "recall@5" WITH seed = {seed}'])
+        [found] = clew(database, [f'TUNE "seed {seed}" ON {questions} MAXIMIZE "recall@5" OVER {over} WITH seed = {seed}'])
         row = [100 * one[part] for part in ("train", "holdout") for one in found["rows"]]
         gain = [100 * found["gain"]["recall@5"][end] for end in ("mean", "low", "high")]
         print("| {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f}, {:+.1f} to {:+.1f} |".format(seed, *row, *gain), flush=True)

@@ -17,9 +17,9 @@ pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result
         section(out, "trace", trace)?;
     }
     let remarks = rows(out, output, shorten)?;
-    for (name, value) in
-        output.fields().filter(|(name, _)| !["trace", "answer", "total", "changes"].contains(name))
-    {
+    let is_said = |name: &str| ["trace", "answer", "total", "changes", "metrics_by_type"].contains(&name);
+    let is_empty = |value: &Value| value.is_null() || value.as_list().is_some_and(<[_]>::is_empty);
+    for (name, value) in output.fields().filter(|(name, value)| !is_said(name) && !is_empty(value)) {
         section(out, name, value)?;
     }
     if let Some(answer) = output.field("answer") {

@@ -8,14 +8,16 @@ use crate::report::{Report, score, shortened};
 use crate::settings::{Setting, Settings};
 
 /// How much of an answer a cell shows, in characters.
-pub(crate) const ANSWER_SHOWN: usize = 200;
+pub(crate) const ANSWER_SHOWN: usize = 120;
 
 impl Summary<'_> {
     pub fn report(&self, task: Task, file: &str, settings: &Settings) -> Result<Report> {
         let (all, names) = (&self.groups[0], || self.metrics.iter().map(|metric| metric.name()));
         let mut report = Report::new(format!("EVAL {} on {file}", super::name(task)));
-        report
-            .text(format!("{} questions, of which {} failed and count as zero.", all.questions, all.failed));
+        report.text(match all.failed {
+            0 => format!("{} questions, and none failed.", all.questions),
+            failed => format!("{} questions, of which {failed} failed and count as zero.", all.questions),
+        });
 
         report.heading("Metrics", "Means over the questions, with 95% bootstrap intervals.");
         let bars = names().zip(&all.estimates).map(|(name, estimate)| (name, Ink::Blue, estimate.ends()));
@@ -29,7 +31,7 @@ impl Summary<'_> {
         report.heading("Cost", "Means for one question.");
         report.table(self.cost.keys(), [self.cost.values().map(ToString::to_string).collect()]);
 
-        report.heading("Settings", "Those that differ from their defaults, if any do.");
+        report.heading("Settings", "Those that differ from their defaults.");
         let changed = Setting::all().iter().filter(|one| one.value(settings) != one.default_value());
         report.table(
             ["setting", "value"],
@@ -43,7 +45,7 @@ impl Summary<'_> {
         let rows = results.into_iter().map(|(question, outcome)| {
             let ranks = &outcome.found.ranks;
             let mut row = vec![
-                shortened(&question.id, 26),
+                shortened(&question.id, 12),
                 question.text.clone(),
                 format!("{} of {}", ranks.len(), question.gold.len()),
                 Vec::from_iter(ranks.iter().map(ToString::to_string)).join(", "),

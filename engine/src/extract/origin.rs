@@ -23,15 +23,17 @@ pub(super) fn record(tx: &mut Transaction, recipe: u64, settings: &Settings) {
     ORIGINS.put(tx, &format!("{recipe:016x}"), &values(settings));
 }
 
-/// `settings`, with the values that most of the documents were extracted under.
-pub(crate) fn settings(view: &View, mut settings: Settings) -> Result<Settings> {
+/// `settings`, with the values that most of the documents were extracted under, and whether all were.
+pub(crate) fn settings(view: &View, mut settings: Settings) -> Result<(Settings, bool)> {
     let mut counts = std::collections::BTreeMap::<u64, usize>::new();
     for stored in graph::all_stored(view) {
         *counts.entry(stored?.recipe).or_default() += 1;
     }
-    let Some((recipe, _)) = counts.into_iter().max_by_key(|&(_, count)| count) else { return Ok(settings) };
-    for (name, value) in ORIGINS.get(view, &format!("{recipe:016x}"))?.unwrap_or_default() {
+    let usual = counts.iter().max_by_key(|&(_, count)| count).map_or(0, |(recipe, _)| *recipe);
+    let values = ORIGINS.get(view, &format!("{usual:016x}"))?;
+    let is_uniform = counts.len() == 1 && values.is_some();
+    for (name, value) in values.unwrap_or_default() {
         Setting::named(&name)?.assign(&mut settings, &value.into())?;
     }
-    Ok(settings)
+    Ok((settings, is_uniform))
 }

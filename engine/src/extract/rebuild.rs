@@ -27,24 +27,27 @@ impl Corpus {
 /// The documents of a [`Corpus`], chunked and extracted.
 pub(crate) struct Rebuild<'a> {
     corpus: &'a Corpus,
-    readings: Vec<Reading>,
+    readings: Vec<(&'a Document, Reading)>,
     settings: &'a Settings,
     recipe: u64,
 }
 
 impl<'a> Rebuild<'a> {
-    pub fn prepare(corpus: &'a Corpus, settings: &'a Settings, job: &Job) -> Result<Self> {
+    /// Reads the documents that are `chosen`. The others stay as they are.
+    pub fn prepare(
+        corpus: &'a Corpus,
+        chosen: &dyn Fn(&Document) -> bool,
+        settings: &'a Settings,
+        job: &Job,
+    ) -> Result<Self> {
         let recipe = Recipe::new(settings, job, false)?;
-        let (readings, stop) =
-            recipe.read(&corpus.0.iter().map(|(document, _)| document).collect::<Vec<_>>())?;
+        let documents =
+            Vec::from_iter(corpus.0.iter().map(|(document, _)| document).filter(|one| chosen(one)));
+        let (readings, stop) = recipe.read(&documents)?;
         stop.map_or(Ok(()), Err)?;
         recipe.report(Output::default());
-        Ok(Self {
-            corpus,
-            readings: readings.into_iter().flatten().collect(),
-            settings,
-            recipe: recipe.fingerprint,
-        })
+        let readings = documents.into_iter().zip(readings.into_iter().flatten()).collect();
+        Ok(Self { corpus, readings, settings, recipe: recipe.fingerprint })
     }
 
     /// Replaces the documents in the database that they came from, or in a copy of it. What a user has added by hand stays.
@@ -54,6 +57,6 @@ impl<'a> Rebuild<'a> {
             return Err(error.with_help("run the statement again"));
         }
         origin::record(tx, self.recipe, self.settings);
-        graph::write(tx, self.corpus.0.iter().map(|(document, _)| document).zip(self.readings).collect(), &[])
+        graph::write(tx, self.readings, &[])
     }
 }

@@ -79,7 +79,7 @@ impl Report {
         Ok(())
     }
 
-    /// Columns that are blank throughout are left out, and so is a table without rows.
+    /// Columns that are blank throughout are left out.
     pub fn table(
         &mut self,
         names: impl IntoIterator<Item = impl Into<String>>,
@@ -94,7 +94,7 @@ impl Report {
             columns.push((name.into(), if is_number { "number" } else { "text" }));
             rows.iter_mut().zip(&all).for_each(|(kept, row)| kept.push(row[at].clone()));
         }
-        self.blocks.extend((!columns.is_empty()).then_some(Block::Table { columns, rows }));
+        if rows.is_empty() { self.text("None.") } else { self.blocks.push(Block::Table { columns, rows }) }
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {

@@ -44,7 +44,7 @@ pub(crate) fn apply(
     let embeds = tuned.embeddings != Embeddings::Off && (extracts || lab.changes_vectors(&tuned));
     // No model may run inside the commit, so a scratch graph gets the vectors first.
     let embedded = embeds.then(|| lab.graph(&tuned, job)).transpose()?;
-    let mut transaction = lab.rebuild(store, &tuned, extracts, job)?;
+    let mut transaction = lab.rebuild(store, &tuned, extracts.then_some(&|_| true), job)?;
     embedded.map_or(Ok(()), |graph| take_vectors(&mut transaction, &graph.view))?;
     let mut rows = Vec::new();
     for (setting, before) in changes {

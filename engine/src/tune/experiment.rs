@@ -13,6 +13,7 @@ use super::space::{Dimension, Space};
 use crate::evaluate::interval::mean;
 use crate::evaluate::metrics::{DEPTH, Metric};
 use crate::evaluate::{self, Exam, Outcome, Question};
+use crate::extract::origin;
 use crate::job::Job;
 use crate::models::Model;
 use crate::operators::Scope;
@@ -90,6 +91,11 @@ impl Experiment {
         }
         if written.is_empty() {
             self.space = self.situation.usual_space(&self.start, Model::new(job, &self.start, "").is_ok())?;
+        }
+        if !self.lab.is_uniform
+            && self.space.0.iter().any(|one| Setting::named(&one.name).is_ok_and(origin::shapes_facts))
+        {
+            job.warn("the documents were extracted under different settings; a trial that rebuilds gives them all the same");
         }
         if let Some(depth) = self.metric.depth() {
             // ASK then only retrieves, and as deep as EXPLORE does.

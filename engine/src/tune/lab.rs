@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::embed::{self, Shelf};
-use crate::extract::{Corpus, Rebuild, chunk, graph, origin};
+use crate::extract::{Corpus, Document, Rebuild, chunk, graph, origin};
 use crate::job::Job;
 use crate::models::Download;
 use crate::settings::{Embeddings, Settings};
@@ -31,6 +31,8 @@ pub(crate) struct Lab {
     own: Arc<Graph>,
     /// The settings that the user's graph stands for.
     pub built: Settings,
+    /// Whether all its documents were extracted under them, and not only most.
+    pub is_uniform: bool,
     scratch: PathBuf,
     /// Every vector of the study, so that no text is embedded twice. The replies of models are in the database.
     shelf: OnceLock<Shelf>,
@@ -47,9 +49,8 @@ pub(crate) struct Graph {
 impl Lab {
     /// For the latest commit of `store`, whose settings are `stored`.
     pub fn new(store: &Store, stored: Settings) -> Result<Self> {
-        // A view of the writer would keep other writers out for the whole study.
-        let view = Store::open(store.path(), true)?.view()?;
-        let mut built = origin::settings(&view, stored)?;
+        let view = store.lasting_view()?;
+        let (mut built, is_uniform) = origin::settings(&view, stored)?;
         if view.vector_space().is_none() {
             built.embeddings = Embeddings::Off;
         }
@@ -58,6 +59,7 @@ impl Lab {
         Ok(Self {
             own: Arc::new(Graph { view, _copy: None }),
             built,
+            is_uniform,
             scratch,
             shelf: OnceLock::new(),
             copies: Mutex::default(),
@@ -95,11 +97,12 @@ impl Lab {
             return Ok(self.own.clone());
         }
         let facts = self.facts(settings, job)?;
-        let is_own = facts == self.facts(&self.built, job)?;
+        let is_own =
+            !self.changes_facts(settings) || self.is_uniform && facts == self.facts(&self.built, job)?;
         if has_vectors && is_own {
             return Ok(self.own.clone());
         }
-        let key = hash((facts, settings.embeddings as u8, &settings.embedding_model));
+        let key = hash((facts, is_own, settings.embeddings as u8, &settings.embedding_model));
         let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
         let known = copies.iter().position(|(other, _)| *other == key).and_then(|at| copies.remove(at));
         let graph = match known {
@@ -134,16 +137,21 @@ impl Lab {
     }
 
     /// A transaction on `store`, which holds the user's graph or a copy, that makes of it what `settings` build,
-    /// except for new vectors. Every call to a model is made before it begins.
+    /// except for new vectors. It reads again the documents that `extracts` chooses, and every call
+    /// to a model is made before it begins.
     pub fn rebuild(
         &self,
         store: &Store,
         settings: &Settings,
-        extracts: bool,
+        extracts: Option<&dyn Fn(&Document) -> bool>,
         job: &Job,
     ) -> Result<Transaction> {
-        let corpus = extracts.then(|| Corpus::of(&self.own.view)).transpose()?;
-        let read = corpus.as_ref().map(|corpus| Rebuild::prepare(corpus, settings, job)).transpose()?;
+        let corpus = extracts.map(|_| Corpus::of(&self.own.view)).transpose()?;
+        let read = corpus
+            .as_ref()
+            .zip(extracts)
+            .map(|(corpus, chosen)| Rebuild::prepare(corpus, chosen, settings, job));
+        let read = read.transpose()?;
         let mut transaction = store.begin()?;
         if self.changes_vectors(settings) {
             transaction.drop_vectors();
@@ -168,7 +176,14 @@ impl Lab {
             .backup(&path, |_| job.check().is_ok())
             .map_err(|error| job.check().err().unwrap_or(error.into()))?;
         let store = Store::open(&path, false)?;
-        let mut transaction = self.rebuild(&store, settings, extracts, job)?;
+        // Where only the size changes, a document that is cut as before keeps its facts.
+        let reads_alike = self.is_uniform
+            && !self.changes_facts(&Settings { chunk_size: self.built.chunk_size, ..settings.clone() });
+        let differs = |Document { text, .. }: &Document| {
+            !reads_alike
+                || chunk::chunks(text, settings.chunk_size) != chunk::chunks(text, self.built.chunk_size)
+        };
+        let mut transaction = self.rebuild(&store, settings, extracts.then_some(&differs), job)?;
         transaction.set_sync(false);
         transaction.commit()?;
         let shelf = self.shelf.get_or_init(|| {

@@ -138,7 +138,7 @@ impl Run<'_> {
             Ok(score) => State::Scored(score),
             Err(error) if entry.number == 0 || stops_every_trial(&error) => return Err(error),
             Err(error) => {
-                self.job.warn(format!("trial {} failed: {error}", entry.number));
+                self.job.warn(format!("SHOW TRIALS lists the trials that failed because {error}"));
                 State::Failed(error.to_string())
             }
         };

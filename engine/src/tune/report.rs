@@ -2,7 +2,7 @@
 
 use super::Findings;
 use super::holdout::Holdout;
-use super::ledger::{Entry, State};
+use super::ledger::{Entry, Score, State};
 use super::space::{Dimension, Domain};
 use crate::evaluate;
 use crate::report::chart::{self, Axis, Figure, Ink};
@@ -67,37 +67,43 @@ impl Findings<'_> {
         if let Some(holdout) = &self.holdout {
             report.heading(
                 "Questions won and lost",
-                "The held-out questions whose score the best settings change, if any.",
+                "The held-out questions whose score the best settings change.",
             );
             let columns =
                 ["change", "question", "starting", "best", "starting answer", "best answer", "accepted"];
             report.table(columns, self.changed_questions(holdout));
         }
 
-        report.heading("Trials", "The best first.");
-        let mut entries = Vec::from_iter(&self.entries);
-        entries.sort_by(|a, b| b.mean().unwrap_or(f64::MIN).total_cmp(&a.mean().unwrap_or(f64::MIN)));
-        let row = |entry: &Entry| {
-            let seconds =
-                entry.score().and_then(|score| score.seconds).map(|seconds| format!("{seconds:.1}"));
-            let trouble = match &entry.state {
-                State::Scored(score) if score.failed > 0 => format!("{} questions failed", score.failed),
-                State::Failed(why) => why.clone(),
-                _ => String::new(),
-            };
-            let start = [
-                entry.number.to_string(),
-                entry.mean().map(score).unwrap_or_default(),
-                seconds.unwrap_or_default(),
-            ];
-            start.into_iter().chain(entry.values.iter().cloned().map(shown)).chain([trouble]).collect()
-        };
-        let names = space.iter().map(|dimension| dimension.name.as_str());
-        report.table(
-            ["trial", &metric, "seconds"].into_iter().chain(names).chain(["failure"]),
-            entries.into_iter().map(row),
-        );
+        self.list_trials(&mut report);
         Ok(report)
+    }
+
+    fn list_trials(&self, report: &mut Report) {
+        report.heading("Trials", "The best first.");
+        let mut scored =
+            Vec::from_iter(self.entries.iter().filter_map(|entry| Some((entry, entry.score()?))));
+        scored.sort_by(|(_, a), (_, b)| b.mean.total_cmp(&a.mean));
+        let rows = scored.into_iter().map(|(entry, Score { mean, failed, seconds, .. })| {
+            let seconds = seconds.map(|seconds| format!("{seconds:.1}")).unwrap_or_default();
+            let failed = if *failed > 0 { failed.to_string() } else { String::new() };
+            let start = [entry.number.to_string(), score(*mean), seconds, failed];
+            start.into_iter().chain(entry.values.iter().cloned().map(shown)).collect()
+        });
+        let (metric, space) = (self.experiment.metric.name(), &self.ledger.plan.space);
+        let names = space.iter().map(|dimension| dimension.name.as_str());
+        report.table(["trial", &metric, "seconds", "failed questions"].into_iter().chain(names), rows);
+
+        let failure = |entry: &Entry| match &entry.state {
+            State::Failed(why) => Some(vec![
+                entry.number.to_string(),
+                why.clone(),
+                Value::Map(self.ledger.values(entry)).to_string(),
+            ]),
+            _ => None,
+        };
+        if self.entries.iter().any(|entry| failure(entry).is_some()) {
+            report.table(["trial", "failed because", "settings"], self.entries.iter().filter_map(failure));
+        }
     }
 
     fn comparison(&self) -> Result<Figure> {
@@ -147,19 +153,29 @@ impl Findings<'_> {
     }
 
     fn scatter(&self, at: usize, Dimension { name, domain }: &Dimension) -> Result<Figure> {
-        let (axis, caption) = match domain {
+        let value = |entry: &Entry| Value::from(entry.values[at].clone());
+        let (axis, dots) = match domain {
             Domain::Choices(choices) => {
-                let names = choices
-                    .iter()
-                    .map(|choice| shortened(&shown(choice.clone()), (36 / choices.len()).max(3)));
-                (Axis::of_names(names.collect()), name.clone())
+                let names =
+                    choices.iter().map(|one| shortened(&shown(one.clone()), (40 / choices.len()).max(3)));
+                (Axis::of_names(names.collect()), self.dots(|entry| domain.coordinate(&value(entry))))
             }
-            Domain::Numbers(scale) => (
-                Axis::new(0.0..1.0, 3, |place| scale.number(place).to_string()),
-                format!("{name}{}", if scale.is_log { " (log)" } else { "" }),
-            ),
+            Domain::Numbers(scale) => {
+                let dots = self.dots(|entry| {
+                    domain.coordinate(&value(entry)).and(value(entry).as_f64()).map(|n| scale.warp(n))
+                });
+                let label = |at: f64| {
+                    let number = if scale.is_log { at.exp() } else { at };
+                    format!("{number:.*e}", if scale.is_log { 1 } else { 6 })
+                        .parse()
+                        .unwrap_or(number)
+                        .to_string()
+                };
+                (Axis::new(scale.warp(scale.low)..scale.warp(scale.high), 5, label), dots)
+            }
         };
-        let dots = self.dots(|entry| domain.coordinate(&entry.values[at].clone().into()));
+        let is_log = matches!(domain, Domain::Numbers(scale) if scale.is_log);
+        let caption = if is_log { format!("{name}, on a log scale") } else { name.clone() };
         chart::dots(&caption, (320, 190), [axis, self.scores_axis()], dots, Vec::new())
     }
 

@@ -137,7 +137,7 @@ impl Domain {
 }
 
 impl Scale {
-    fn warp(self, number: f64) -> f64 {
+    pub fn warp(self, number: f64) -> f64 {
         if self.is_log { libm::log(number) } else { number }
     }
 

@@ -22,6 +22,11 @@ const MOST_GOOD: usize = 25;
 /// So many of the latest trials of a set have their full weight, and older ones less.
 const RECENT: usize = 25;
 
+/// The bells of the good trials are at most this wide, divided by the root of the number of all trials. They may
+/// also be narrower than those of the rest, by [`GOOD_NARROWING`]. With 50 trials, wider ones never close in on a peak.
+const GOOD_WIDTH: f64 = 0.6;
+const GOOD_NARROWING: f64 = 0.3;
+
 /// A coordinate for each dimension.
 pub(super) type Point = Vec<f64>;
 
@@ -48,7 +53,14 @@ pub(super) fn propose(
         ranked.truncate(ranked.len().div_ceil(GOOD_SHARE).min(MOST_GOOD));
         let [good, bad] = [true, false].map(|wanted| {
             let members = (0..seen.len()).filter(|&at| ranked.iter().any(|&(best, _)| best == at) == wanted);
-            Mixture::new(domains, &Vec::from_iter(members.map(|at| &seen[at].point)))
+            let points = Vec::from_iter(members.map(|at| &seen[at].point));
+            let least = 1.0 / (points.len() + 2).min(100) as f64;
+            let widths = if wanted {
+                [least * GOOD_NARROWING, GOOD_WIDTH / (seen.len() as f64).sqrt()]
+            } else {
+                [least, 1.0]
+            };
+            Mixture::new(domains, &points, widths)
         });
         let candidates = (0..CANDIDATES).map(|_| good.draw(random)).filter(is_new);
         let rated = candidates.map(|point| (good.log_density(&point) - bad.log_density(&point), point));
@@ -78,7 +90,7 @@ enum Kernel {
 }
 
 impl Mixture {
-    fn new(domains: &[&Domain], points: &[&Point]) -> Self {
+    fn new(domains: &[&Domain], points: &[&Point], [least, most]: [f64; 2]) -> Self {
         let (count, old) = (points.len(), points.len().saturating_sub(RECENT));
         let weight = |at: usize| if at < old { (at + 1) as f64 / old as f64 } else { 1.0 };
         let mut components: Vec<_> = (0..=count).map(|at| (weight(at), Vec::new())).collect();
@@ -89,9 +101,11 @@ impl Mixture {
                     Domain::Numbers(scale) if at == count => {
                         Kernel::Bell { scale: *scale, centre: 0.5, width: 1.0 }
                     }
-                    Domain::Numbers(scale) => {
-                        Kernel::Bell { scale: *scale, centre: places[at], width: width(&places, at) }
-                    }
+                    Domain::Numbers(scale) => Kernel::Bell {
+                        scale: *scale,
+                        centre: places[at],
+                        width: gap(&places, at).max(least).min(most),
+                    },
                     Domain::Choices(choices) => {
                         let odds = |choice| {
                             1.0 / (count + 1) as f64 + f64::from(places.get(at) == Some(&(choice as f64)))
@@ -121,13 +135,13 @@ impl Mixture {
     }
 }
 
-/// The larger gap from `places[at]` to a neighbour, but no narrower than so few places can justify.
-fn width(places: &[f64], at: usize) -> f64 {
+/// The larger gap from `places[at]` to a neighbour.
+fn gap(places: &[f64], at: usize) -> f64 {
     let others =
         places.iter().enumerate().filter(|&(other, _)| other != at).map(|(_, place)| place - places[at]);
     let nearest = |side: f64| others.clone().map(|gap| gap * side).filter(|&gap| gap >= 0.0).reduce(f64::min);
     let gap = [nearest(1.0), nearest(-1.0)].into_iter().flatten().reduce(f64::max);
-    gap.unwrap_or(places[at].max(1.0 - places[at])).max(1.0 / (places.len() + 2).min(100) as f64)
+    gap.unwrap_or(1.0)
 }
 
 /// An index, in proportion to its weight.
