@@ -1,7 +1,7 @@
 //! The answerer `reader`: a small model in the process marks the words of the evidence that answer the question.
 //!
-//! The first two picks are read together, since one mostly leads to the other, and each later pick alone. Every
-//! marked span then votes for its words, a later pick's for less.
+//! The first two picks are read together, since one mostly leads to the other, and each later pick alone. The
+//! likeliest span wins, but one of a later pick must be much likelier.
 
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
@@ -10,6 +10,7 @@ use clewdb_storage::{Node, analyzer};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::evidence::{self, Evidence};
+use crate::Result;
 use crate::explore::{Pick, Question};
 use crate::extract::graph::schema;
 use crate::extract::sentence::sentences;
@@ -17,7 +18,6 @@ use crate::formats::unless_auto;
 use crate::models::local::{self, Network, Span};
 use crate::models::{Download, Memo};
 use crate::operators::{Scope, snippet};
-use crate::{Result, parallel};
 
 const MODEL: &str = "Xenova/distilbert-base-cased-distilled-squad";
 /// Of a longer text, only so many bytes around the question's words are read.
@@ -25,6 +25,8 @@ const LONGEST_TEXT: usize = 16 << 10;
 /// What a span's logit loses if it only repeats the question, and gains for being among the question's own choices.
 const ECHO: f32 = 5.0;
 const OFFERED: f32 = 10.0;
+/// A logit that a span seldom passes. A pick that could not win even with it is not read.
+const SUREST: f32 = 22.0;
 /// The words that open a question whose answer is yes or no.
 const AUXILIARIES: [&str; 14] =
     ["is", "are", "was", "were", "do", "does", "did", "has", "have", "had", "can", "could", "will", "should"];
@@ -43,12 +45,12 @@ struct Line {
     body: Range<usize>,
 }
 
-/// The spans with the same words.
-struct Candidate<'a> {
-    terms: Vec<String>,
-    votes: f64,
-    /// The likeliest, with its logit.
-    best: (f32, &'a Sheet, &'a Line, Range<usize>),
+/// The likeliest span so far.
+struct Best<'a> {
+    logit: f32,
+    sheet: &'a Sheet,
+    line: &'a Line,
+    bytes: Range<usize>,
 }
 
 /// The answer and its evidence, one for each pick.
@@ -79,33 +81,27 @@ pub(super) fn answer(
         sheets.extend((at != 1).then(Sheet::default));
         sheets[at.saturating_sub(1)].add(at, &node.name, &body.join(" "));
     }
-    let spans = parallel::map(&sheets, parallel::cores(), |sheet| {
-        sheet.read(scope, &network, question.text, sheets.len() > 1)
-    })?;
-
-    let (asked, mut candidates) = (terms(question.text), Vec::<Candidate<'_>>::new());
-    for (sheet, spans) in sheets.iter().zip(&spans) {
-        for Span { bytes, logit } in spans.iter() {
-            let (line, terms) =
-                (sheet.line_of(bytes), terms(sheet.text.get(bytes.clone()).unwrap_or_default()));
-            let Some(line) = line.filter(|_| !terms.is_empty()) else { continue };
+    let (asked, mut best) = (terms(question.text), None::<Best<'_>>);
+    for (later, sheet) in sheets.iter().enumerate() {
+        let doubt = settings.reader_doubt as f32 * later as f32;
+        if best
+            .as_ref()
+            .is_some_and(|best| best.logit > SUREST - doubt + if has_choices { OFFERED } else { 0.0 })
+        {
+            break;
+        }
+        for Span { bytes, logit } in sheet.read(scope, &network, question.text)?.iter() {
+            let terms = terms(sheet.text.get(bytes.clone()).unwrap_or_default());
+            let Some(line) = sheet.line_of(bytes).filter(|_| !terms.is_empty()) else { continue };
             let share = terms.iter().filter(|term| asked.contains(term)).count() as f32 / terms.len() as f32;
-            let fit = if has_choices { OFFERED * share } else { -ECHO * share.floor() };
-            let logit = logit + fit - settings.reader_doubt as f32 * line.pick.saturating_sub(1) as f32;
-            let (votes, best) = (f64::from(logit).exp(), (logit, sheet, line, bytes.clone()));
-            match candidates.iter_mut().find(|candidate| candidate.terms == terms) {
-                Some(same) if logit > same.best.0 => (same.votes, same.best) = (same.votes + votes, best),
-                Some(same) => same.votes += votes,
-                None => candidates.push(Candidate { terms, votes, best }),
+            let logit = logit - doubt + if has_choices { OFFERED * share } else { -ECHO * share.floor() };
+            if best.as_ref().is_none_or(|best| logit > best.logit) {
+                best = Some(Best { logit, sheet, line, bytes: bytes.clone() });
             }
         }
     }
-    let Some(Candidate { best: (_, sheet, line, bytes), .. }) =
-        candidates.into_iter().max_by(|a, b| a.votes.total_cmp(&b.votes))
-    else {
-        return evidence::answer(view, question, picks);
-    };
-    let (_, mut evidence) = evidence::answer(view, question, picks)?;
+    let (quoted, mut evidence) = evidence::answer(view, question, picks)?;
+    let Some(Best { sheet, line, bytes, .. }) = best else { return Ok((quoted, evidence)) };
     evidence
         .iter_mut()
         .enumerate()
@@ -129,12 +125,12 @@ fn quote(evidence: &mut Evidence, node: &Node, body: &str, bytes: Range<usize>) 
     evidence.bytes = offset.map(|offset| offset + place.start..offset + place.end);
 }
 
-/// The terms of `text` but for stop words, so that "the Nile" and "Nile" are one answer.
+/// The terms of `text` but for stop words.
 fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     analyzer::words(text, |bytes| {
-        let word = &text[bytes];
-        terms.extend((!analyzer::is_stop_word(word) && word != "The").then(|| analyzer::term(word)));
+        let word = text[bytes].to_lowercase();
+        terms.extend((!analyzer::is_stop_word(&word)).then(|| analyzer::term(&word)));
     });
     terms
 }
@@ -154,20 +150,14 @@ impl Sheet {
     }
 
     /// The trials of a study mostly read the same sheets, so each is read once in a process.
-    fn read(
-        &self,
-        scope: Scope<'_>,
-        network: &Network,
-        question: &str,
-        crowded: bool,
-    ) -> Result<Arc<[Span]>> {
+    fn read(&self, scope: Scope<'_>, network: &Network, question: &str) -> Result<Arc<[Span]>> {
         static READ: LazyLock<Memo<Arc<[Span]>>> = LazyLock::new(Memo::default);
         let key =
             xxh3_128(format!("{} {question}{}", question.len(), self.text).as_bytes()) ^ network.fingerprint;
         if let Some(spans) = READ.get(key) {
             return Ok(spans);
         }
-        let spans: Arc<[Span]> = network.read(question, &self.text, crowded, scope.job)?.into();
+        let spans: Arc<[Span]> = network.read(question, &self.text, scope.job)?.into();
         READ.put(key, spans.clone());
         Ok(spans)
     }

@@ -16,7 +16,7 @@ const MOST_PENDING: usize = 256;
 pub(crate) struct Query<'a> {
     scope: Scope<'a>,
     encoder: Encoder<'a>,
-    pub vector: Vector,
+    vector: Vector,
     /// The vectors of nodes that have none stored yet.
     pending: HashMap<NodeRef, Vector>,
 }
@@ -70,14 +70,10 @@ impl<'a> Query<'a> {
         self.scope.view
     }
 
-    /// A node's vector.
-    pub fn vector_of(&self, node: NodeRef) -> Option<Vector> {
-        self.view().vector(node).or_else(|| self.pending.get(&node).cloned())
-    }
-
     /// The cosine with a node; zero if it has no vector.
     pub fn similarity(&self, node: NodeRef) -> f32 {
-        self.vector_of(node).map_or(0.0, |vector| self.vector.similarity(&vector))
+        let vector = self.view().vector(node).or_else(|| self.pending.get(&node).cloned());
+        vector.map_or(0.0, |vector| self.vector.similarity(&vector))
     }
 
     /// The cosine with each node of these types that has a vector, in no order.

@@ -87,11 +87,9 @@ settings! {
     /// The weight of a node's own BM25 score.
     explore_own: f64 = 0.2, Retrieve, 0.0..=2.0;
     /// The weight of a node's vector being near the question's.
-    explore_dense: f64 = 1.0, Retrieve, 0.0..=4.0;
-    /// How much of that is lost for being near in the same way as a chosen passage.
-    explore_fresh: f64 = 0.0, Retrieve, 0.0..=2.0;
+    explore_dense: f64 = 0.3, Retrieve, 0.0..=4.0;
     /// How much more a link counts to a passage whose vector is near the question's.
-    explore_resonance: f64 = 0.0, Retrieve, 0.0..=8.0;
+    explore_resonance: f64 = 1.5, Retrieve, 0.0..=8.0;
     /// The weight of the question naming what a passage is about.
     explore_named: f64 = 0.27, Retrieve, 0.0..=2.0;
     /// The weight of the question and a passage sharing a name of several words.
@@ -125,7 +123,7 @@ settings! {
     /// The `reader` answerer's model: a folder, or a name on the Hugging Face hub.
     reader_model: String = "auto".into(), Answer;
     /// How much the reader distrusts each further passage after the first two.
-    reader_doubt: f64 = 3.0, Answer, 0.0..=10.0;
+    reader_doubt: f64 = 8.0, Answer, 0.0..=16.0;
     /// How the `llm` answerer is told to answer.
     qa_prompt: QaPrompt = QaPrompt::Brief, Answer;
     /// Seeds everything that is random, so that a run can be repeated.

@@ -103,7 +103,7 @@ impl Situation {
             (_, "policy") => explores(),
             (_, "explore_beam" | "explore_cover" | "explore_own") => builtin(),
             (_, "explore_dense") => builtin().or_else(vectors),
-            (_, "explore_fresh" | "explore_resonance") => passages().or_else(vectors),
+            (_, "explore_resonance") => passages().or_else(vectors),
             (_, "explore_hop" | "explore_cue") => {
                 builtin().or(because(!self.ranks_nodes, "only passages are ranked"))
             }

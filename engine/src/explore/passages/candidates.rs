@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeKind, NodeRef, Vector};
+use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeKind, NodeRef};
 use foldhash::{HashMap, HashSet};
 
 use super::matches::Matches;
@@ -37,7 +37,6 @@ pub(super) struct Candidate {
     pub total: f32,
     /// Its vector's cosine with the question's, or zero.
     pub near: f32,
-    pub vector: Option<Vector>,
     /// The runs of the question's words that name it or something in it, and what each is worth.
     pub names: Vec<Naming>,
     /// By term; filled when first needed.
@@ -131,15 +130,8 @@ impl<'a> Candidates<'a> {
         let place = passes.then_some(self.all.len());
         if passes {
             let total = self.matches.total(node) / self.best;
-            let (vector, near) = self.matches.meaning(node).unzip();
-            self.all.push(Candidate {
-                node,
-                total,
-                near: near.unwrap_or(0.0),
-                vector,
-                names: Vec::new(),
-                scores: Vec::new(),
-            });
+            let near = self.matches.nearness(node);
+            self.all.push(Candidate { node, total, near, names: Vec::new(), scores: Vec::new() });
         }
         self.places.insert(node, place);
         Ok(place)

@@ -1,6 +1,6 @@
 //! How well each chunk matches each term of a question, by BM25 among chunks alone, and its meaning.
 
-use clewdb_storage::{NodeKind, NodeRef, Scored, TermScores, Vector, View};
+use clewdb_storage::{NodeKind, NodeRef, Scored, TermScores, View};
 
 use crate::Result;
 use crate::embed::Query;
@@ -72,9 +72,8 @@ impl<'a> Matches<'a> {
         ranking::best(view, &self.near, filter, count)
     }
 
-    /// A chunk's vector, and its cosine with the question's unless that is negative.
-    pub fn meaning(&self, chunk: NodeRef) -> Option<(Vector, f32)> {
-        let query = self.query.as_ref()?;
-        query.vector_of(chunk).map(|vector| (vector.clone(), query.vector.similarity(&vector).max(0.0)))
+    /// The cosine of a chunk's vector with the question's; zero if it is less, or there is none.
+    pub fn nearness(&self, chunk: NodeRef) -> f32 {
+        self.query.map_or(0.0, |query| query.similarity(chunk).max(0.0))
     }
 }

@@ -124,16 +124,14 @@ impl Search<'_> {
         let settings = self.scope.settings;
         let [cover, own, synergy] =
             [settings.explore_cover, settings.explore_own, settings.explore_synergy].map(|w| w as f32);
-        let [dense, fresh, resonance] =
-            [settings.explore_dense, settings.explore_fresh, settings.explore_resonance].map(|w| w as f32);
+        let [dense, resonance] = [settings.explore_dense, settings.explore_resonance].map(|w| w as f32);
         let mut best: Vec<(usize, f32)> = Vec::new();
         for place in (0..self.candidates.all.len()).filter(|place| count > 0 && !chain.places.contains(place))
         {
             let candidate = &self.candidates.all[place];
             let link = chain.links.get(&place).map_or(0.0, |link| link.strength);
-            let near = (candidate.near - fresh * self.echo(candidate, chain)).max(0.0);
             let fixed = own * candidate.total
-                + (dense + link * resonance) * near
+                + (dense + link * resonance) * candidate.near
                 + naming(candidate, chain)
                 + self.rivals.get(&place).unwrap_or(&0.0);
             let worth = |gain: f32| cover * gain + fixed + link * (1.0 + synergy * gain);
@@ -156,15 +154,6 @@ impl Search<'_> {
             }
         }
         Ok(best)
-    }
-
-    /// How much of a candidate's nearness to the question runs through a passage of `chain`.
-    fn echo(&self, candidate: &Candidate, chain: &Chain) -> f32 {
-        let through = |&place: &usize| {
-            let Candidate { near, vector, .. } = &self.candidates.all[place];
-            Some(near * vector.as_ref()?.similarity(candidate.vector.as_ref()?))
-        };
-        chain.places.iter().filter_map(through).fold(0.0, f32::max)
     }
 
     fn add(&mut self, chain: &mut Chain, place: usize, worth: f32) {

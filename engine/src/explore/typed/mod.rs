@@ -24,7 +24,7 @@ const ONLY_NAMED: f32 = 1.3;
 /// How much more a node counts for having the type that is asked for.
 const ASKED_KIND: f32 = 1.5;
 /// What nearness in meaning counts for here, against passages: edges say more than the short texts of such nodes.
-const MEANING: f32 = 0.2;
+const MEANING: f32 = 0.6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Kinds<'a> {

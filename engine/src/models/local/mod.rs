@@ -49,7 +49,7 @@ mod absent {
             match self.never {}
         }
 
-        pub fn read(&self, _: &str, _: &str, _: bool, _: &Job) -> Result<Vec<Span>> {
+        pub fn read(&self, _: &str, _: &str, _: &Job) -> Result<Vec<Span>> {
             match self.never {}
         }
     }

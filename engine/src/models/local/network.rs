@@ -152,7 +152,7 @@ impl Network {
     }
 
     /// The runs of whole words in `text` that are likeliest to answer `question`.
-    pub fn read(&self, question: &str, text: &str, crowded: bool, job: &Job) -> Result<Vec<Span>> {
+    pub fn read(&self, question: &str, text: &str, job: &Job) -> Result<Vec<Span>> {
         let mut question = self.tokenizer.encode(question, false).map_err(|cause| self.fault(cause))?;
         question.truncate(LONGEST_QUESTION, 0, TruncationDirection::Right);
         question.take_overflowing();
@@ -169,7 +169,7 @@ impl Network {
                 }
                 _ => Err(self.fault("it does not give one number for each token")),
             };
-            let [starts, ends] = self.run(&pair, ["start_logits", "end_logits"], crowded)?.map(logits);
+            let [starts, ends] = self.run(&pair, ["start_logits", "end_logits"], false)?.map(logits);
             spans.extend(best_spans(&window, &starts?, &ends?));
         }
         Ok(spans)
