@@ -1,10 +1,10 @@
-"""Runs the protocol of the Cognee paper, three data sets by three metrics: benches/python benches/protocol.py DATA OUT
+"""Runs the studies of the Cognee paper: benches/python benches/protocol.py DATA OUT
 
-Each study has 50 trials over the usual settings, on one graph merged from the paragraphs of 36 questions, of which
-12 are held out. DATA holds qa/SET/official-sample.json or .jsonl, in each set's own layout. OUT gets the databases and
-the reports, and a run that is stopped resumes from it.
+For three data sets by three metrics, each has 50 trials on one graph that is merged from the paragraphs of
+36 questions, of which 12 are held out. DATA holds qa/SET/official-sample.json or .jsonl, in each set's own
+layout. OUT gets the databases and the reports, and a run that is stopped resumes from it.
 
-The local reader answers, unless --answerer says otherwise. Correctness needs a judge, and runs if CLEW_LLM_MODEL is set.
+The local reader answers unless told. Correctness needs a judge, and runs if CLEW_LLM_MODEL is set.
 """
 
 import argparse
@@ -38,22 +38,28 @@ def main() -> None:
     parser.add_argument("--metrics", nargs="+", default=["em", "f1", "correctness"][: 3 if has_judge else 2])
     parser.add_argument("--trials", type=int, default=50)
     parser.add_argument("--questions", type=int, default=TRAINING + HELD_OUT)
-    parser.add_argument("--answerer", default="reader")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="such as extractor=llm")
+    parser.add_argument("--over", help="the search space, as after OVER; else the usual one")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="such as extractor=llm"
+    )
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
-    settings = ", ".join([f"answerer = {args.answerer}", "embeddings = local", "judge = false", *args.set])
+    settings = {"answerer": "reader", "embeddings": "local", "judge": "false"}
+    settings.update(one.split("=", 1) for one in args.set)
+    assignments = ", ".join(f"{name} = {value}" for name, value in settings.items())
     share = HELD_OUT / (TRAINING + HELD_OUT)
+    over = f"OVER {args.over}" if args.over else ""
 
-    print("| Set | Metric | Training, starting / best | Hold-out, starting / best | Gain, 95% interval |\n|---|---|---|---|---|")
+    print("| Set | Metric | Training, starting / best | Hold-out, starting / best | Gain, 95% interval |")
+    print("|---|---|---|---|---|")
     for name in args.sets:
         questions, started = args.out / f"{name}.json", time.perf_counter()
         questions.write_text(json.dumps(sample(args.data / "qa" / name, args.questions)), encoding="utf-8")
-        script = [f"SET {settings}", f"EXTRACT FROM {quoted(questions)}"]
+        script = [f"SET {assignments}", f"EXTRACT FROM {quoted(questions)}"]
         for metric in args.metrics:
             report = quoted(args.out / f"{name}-{metric}.html")
             study = f'TUNE "{metric}" ON {quoted(questions)} MAXIMIZE "{metric}"'
-            script.append(f"{study} TRIALS {args.trials} HOLDOUT {share} REPORT {report}")
+            script.append(f"{study} {over} TRIALS {args.trials} HOLDOUT {share} REPORT {report}")
         # In one process, the reader reads each passage once for all the studies.
         for metric, found in zip(args.metrics, clew(args.out / name, script)[2:], strict=True):
             scores = [one[part] for part in ("train", "holdout") for one in found["rows"]]

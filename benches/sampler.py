@@ -1,6 +1,6 @@
-"""Compares Clew's TPE with random search and with Optuna's TPE on mixed test functions: benches/python benches/sampler.py
+"""Compares Clew's TPE with random search and with Optuna's: benches/python benches/sampler.py
 
-Each function is minimised by each sampler, in 50 trials under each of 30 seeds.
+Each mixed test function is minimised by each sampler, in 50 trials under each of 30 seeds.
 """
 
 import argparse
@@ -41,11 +41,20 @@ def dimensions(kind: str, count: int, values: list[Any]) -> list[Dimension]:
 
 
 def branin(x: float, y: float) -> float:
-    return (y - 5.1 / (4 * math.pi**2) * x**2 + 5 / math.pi * x - 6) ** 2 + 10 * (1 - 1 / (8 * math.pi)) * math.cos(x) + 10
+    return (
+        (y - 5.1 / (4 * math.pi**2) * x**2 + 5 / math.pi * x - 6) ** 2
+        + 10 * (1 - 1 / (8 * math.pi)) * math.cos(x)
+        + 10
+    )
 
 
 def hartmann(*x: float) -> float:
-    slopes = [[10, 3, 17, 3.5, 1.7, 8], [0.05, 10, 17, 0.1, 8, 14], [3, 3.5, 1.7, 10, 17, 8], [17, 8, 0.05, 10, 0.1, 14]]
+    slopes = [
+        [10, 3, 17, 3.5, 1.7, 8],
+        [0.05, 10, 17, 0.1, 8, 14],
+        [3, 3.5, 1.7, 10, 17, 8],
+        [17, 8, 0.05, 10, 0.1, 14],
+    ]
     centres = [
         [1312, 1696, 5569, 124, 8283, 5886],
         [2329, 4135, 8307, 3736, 1004, 9991],
@@ -53,7 +62,10 @@ def hartmann(*x: float) -> float:
         [4047, 8828, 8732, 5743, 1091, 381],
     ]
     wells = zip([1.0, 1.2, 3.0, 3.2], slopes, centres, strict=True)
-    return -sum(d * math.exp(-sum(a * (v - p / 1e4) ** 2 for a, v, p in zip(s, x, c, strict=True))) for d, s, c in wells)
+    return -sum(
+        d * math.exp(-sum(a * (v - p / 1e4) ** 2 for a, v, p in zip(s, x, c, strict=True)))
+        for d, s, c in wells
+    )
 
 
 def ackley(*x: float) -> float:
@@ -72,7 +84,9 @@ def styblinski_tang(*x: float) -> float:
 def levy(*x: float) -> float:
     w = [1 + (v - 1) / 4 for v in x]
     middle = sum((v - 1) ** 2 * (1 + 10 * math.sin(math.pi * v + 1) ** 2) for v in w[:-1])
-    return math.sin(math.pi * w[0]) ** 2 + middle + (w[-1] - 1) ** 2 * (1 + math.sin(2 * math.pi * w[-1]) ** 2)
+    return (
+        math.sin(math.pi * w[0]) ** 2 + middle + (w[-1] - 1) ** 2 * (1 + math.sin(2 * math.pi * w[-1]) ** 2)
+    )
 
 
 FUNCTIONS = [
@@ -84,18 +98,28 @@ FUNCTIONS = [
     ),
     Function(
         "Ackley: 2 floats, 2 integers, a choice",
-        dimensions("float", 2, [-10, 25]) + dimensions("int", 2, [-25, 10]) + dimensions("choice", 1, [-8, 0, 4, 16]),
+        dimensions("float", 2, [-10, 25])
+        + dimensions("int", 2, [-25, 10])
+        + dimensions("choice", 1, [-8, 0, 4, 16]),
         ackley,
     ),
-    Function("Rosenbrock: 2 log floats, 2 integers", dimensions("log_float", 2, [0.001, 10]) + dimensions("int", 2, [-5, 10]), rosenbrock),
+    Function(
+        "Rosenbrock: 2 log floats, 2 integers",
+        dimensions("log_float", 2, [0.001, 10]) + dimensions("int", 2, [-5, 10]),
+        rosenbrock,
+    ),
     Function(
         "Styblinski-Tang: 2 floats, an integer, 2 choices",
-        dimensions("float", 2, [-5, 5]) + dimensions("int", 1, [-5, 5]) + dimensions("choice", 2, [-3, 0, 2, 4]),
+        dimensions("float", 2, [-5, 5])
+        + dimensions("int", 1, [-5, 5])
+        + dimensions("choice", 2, [-3, 0, 2, 4]),
         styblinski_tang,
     ),
     Function(
         "Levy: 8 floats, 2 integers, 2 choices",
-        dimensions("float", 8, [-10, 10]) + dimensions("int", 2, [-10, 10]) + dimensions("choice", 2, [-7, 1, 6]),
+        dimensions("float", 8, [-10, 10])
+        + dimensions("int", 2, [-10, 10])
+        + dimensions("choice", 2, [-7, 1, 6]),
         levy,
     ),
 ]
@@ -118,7 +142,9 @@ def distribution(kind: str, values: list[Any]) -> BaseDistribution:
     if kind == "choice":
         return CategoricalDistribution(values)
     low, high = values
-    return IntDistribution(low, high) if kind == "int" else FloatDistribution(low, high, log=kind == "log_float")
+    return (
+        IntDistribution(low, high) if kind == "int" else FloatDistribution(low, high, log=kind == "log_float")
+    )
 
 
 def by_optuna(function: Function, seed: int) -> float:
@@ -137,7 +163,8 @@ def main() -> None:
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    print(f"| Median least loss | Random | Optuna {optuna.__version__} | Clew | p, beats random | p, worse than Optuna |")
+    columns = ["Random", f"Optuna {optuna.__version__}", "Clew", "p, beats random", "p, worse than Optuna"]
+    print("| Median least loss |", " | ".join(columns), "|")
     print("|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
         command = [binary("sampler"), Path(folder) / "studies"]

@@ -18,18 +18,29 @@ WEIGHTS = "explore_own IN 0..1, explore_forward IN 0..2, explore_shared IN 0..1,
 
 def print_gain(database: Path, questions: str, seeds: range) -> None:
     """Searches the usual settings that need no other graph. Each seed holds out another third."""
-    studies = clew(database, [f'TUNE "usual" ON {questions} MAXIMIZE "recall@5" TRIALS 1', "SHOW STUDIES"])[1]["rows"]
+    studies = clew(database, [f'TUNE "usual" ON {questions} MAXIMIZE "recall@5" TRIALS 1', "SHOW STUDIES"])[
+        1
+    ]["rows"]
     [usual] = (study["over"].split(", ") for study in studies if study["name"] == "usual")
     over = ", ".join(dimension for dimension in usual if dimension.startswith("explore_"))
-    print("| Seed | Training, starting / best | Hold-out, starting / best | Gain, 95% interval |\n|---|---|---|---|")
+    print("| Seed | Training, starting / best | Hold-out, starting / best | Gain, 95% interval |")
+    print("|---|---|---|---|")
     table = []
     for seed in seeds:
-        [found] = clew(database, [f'TUNE "seed {seed}" ON {questions} MAXIMIZE "recall@5" OVER {over} WITH seed = {seed}'])
+        study = f'TUNE "seed {seed}" ON {questions} MAXIMIZE "recall@5" OVER {over} WITH seed = {seed}'
+        [found] = clew(database, [study])
         row = [100 * one[part] for part in ("train", "holdout") for one in found["rows"]]
         gain = [100 * found["gain"]["recall@5"][end] for end in ("mean", "low", "high")]
-        print("| {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f}, {:+.1f} to {:+.1f} |".format(seed, *row, *gain), flush=True)
+        print(
+            "| {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f}, {:+.1f} to {:+.1f} |".format(
+                seed, *row, *gain
+            ),
+            flush=True,
+        )
         table.append([*row, gain[0]])
-    print("| mean | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f} |".format(*map(fmean, zip(*table, strict=True))))
+    print(
+        "| mean | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f} |".format(*map(fmean, zip(*table, strict=True)))
+    )
 
 
 def print_cost(database: Path, questions: str) -> None:
@@ -39,12 +50,16 @@ def print_cost(database: Path, questions: str) -> None:
     clew(database, [f'TUNE "cost" ON {questions} MAXIMIZE "recall@5" OVER {WEIGHTS} HOLDOUT 0'])
     tuning = time.perf_counter() - started
     trials = clew(database, ['SHOW TRIALS "cost"'])[0]["rows"]
-    settings = [", ".join(f"{name} = {value}" for name, value in trial["settings"].items()) for trial in trials]
+    settings = [
+        ", ".join(f"{name} = {value}" for name, value in trial["settings"].items()) for trial in trials
+    ]
     started = time.perf_counter()
     results = clew(database, [f"EVAL EXPLORE ON {questions} WITH {one}" for one in settings])
     evaluating = time.perf_counter() - started
     for trial, result in zip(trials, results, strict=True):
-        assert abs(trial["score"] - result["metrics"]["recall@5"]["mean"]) < 1e-9, "a trial must score as EVAL does"
+        assert abs(trial["score"] - result["metrics"]["recall@5"]["mean"]) < 1e-9, (
+            "a trial must score as EVAL does"
+        )
     print(f"| TUNE, {len(trials)} trials | {len(results)} EVALs | Ratio |\n|---|---|---|")
     print(f"| {tuning:.1f} s | {evaluating:.1f} s | {tuning / evaluating:.2f} |")
 
@@ -54,7 +69,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=["gain", "cost"])
     parser.add_argument("--seeds", type=int, nargs=2, default=[0, 4], metavar=("FIRST", "LAST"))
-    parser.add_argument("--database", type=Path, help="a database of the corpus with its vectors, to save embedding it")
+    parser.add_argument("--database", type=Path, help="a database that has the corpus and its vectors")
     args = parser.parse_args()
     folder = args.data.resolve() / "qa/musique"
     corpus, questions = (json.dumps(str(folder / name)) for name in ("corpus.jsonl", "questions.jsonl"))
