@@ -1,6 +1,6 @@
 """Sweeps the llm policy over agents by steps: python3 benches/sweep.py DB QUESTIONS --agents 1 3 --steps 5 20
 
-The model is the one that CLEW_LLM_MODEL and CLEW_LLM_URL name. Each cell is one EVAL, and prints as a row of Markdown.
+CLEW_LLM_MODEL and CLEW_LLM_URL name the model. Each cell is one EVAL, and prints as a row of Markdown.
 """
 
 import argparse
@@ -17,7 +17,9 @@ COSTS = ["steps", "tokens", "seconds"]
 
 def statement(args: argparse.Namespace, agents: int, steps: int) -> str:
     given = {"TYPE": args.type, "SPLIT": args.split, "LIMIT": args.limit}
-    clauses = " ".join(f"{keyword} {json.dumps(value)}" for keyword, value in given.items() if value is not None)
+    clauses = " ".join(
+        f"{keyword} {json.dumps(value)}" for keyword, value in given.items() if value is not None
+    )
     # Cells share their first agents, whose cached replies would count neither tokens nor time.
     fixed = ["policy = llm", "model_cache = false", f"agents = {agents}", f"max_steps = {steps}"]
     settings = ", ".join(fixed + args.set)
@@ -37,7 +39,9 @@ def main() -> None:
     parser.add_argument("--type", nargs="+", help="the candidate node types")
     parser.add_argument("--split", help="a file of question ids, such as split/test.index")
     parser.add_argument("--limit", type=int, help="ask only the first so many questions")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="such as subquery=false")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="such as subquery=false"
+    )
     parser.add_argument("--clew", type=Path, help="the binary, in place of a release build of this checkout")
     args = parser.parse_args()
     command = [args.clew or binary("clew"), args.database, "--format", "json", "-c"]
