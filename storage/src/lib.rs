@@ -21,6 +21,8 @@ mod view;
 
 pub use adjacency::{Hop, NodeSet, Run};
 pub use bulk::{Bulk, Loaded};
+#[doc(hidden)]
+pub use disk::fuzz::decode_as_everything;
 pub use disk::values::StoredValue;
 pub use error::{Error, Result};
 pub use model::{Direction, Edge, EdgeKind, EdgeRef, Head, Node, NodeKind, NodeRef};
