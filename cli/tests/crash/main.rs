@@ -135,7 +135,7 @@ fn number(variable: &str, default: u64) -> u64 {
 /// Runs `body` on a new database in `folder`, with a reader beside it.
 fn watched(folder: &Path, body: impl FnOnce(&mut Run) + Send) {
     let (files, database) = (tempfile::tempdir().unwrap(), folder.join("db"));
-    Database::open(&database).unwrap().query("BEGIN; COMMIT", &[]).unwrap();
+    model::create(&database, files.path());
     let history = Mutex::new(History { pictures: vec![Picture::default()], acknowledged: 0 });
     let (rng, stop) = (Rng::with_seed(number("CLEW_SEED", 1)), AtomicBool::new(false));
     let mut run = Run {
@@ -147,7 +147,11 @@ fn watched(folder: &Path, body: impl FnOnce(&mut Run) + Send) {
     };
     std::thread::scope(|threads| {
         let reader = threads.spawn(|| watch(&database, &history, &stop));
-        let outcome = threads.spawn(|| body(&mut run)).join();
+        let outcome = threads.spawn(|| {
+            // With a document there, each APPLY shows.
+            writes(&mut run, Kind::Extract);
+            body(&mut run);
+        }).join();
         stop.store(true, Relaxed);
         println!("{} reads beside the writers", reader.join().unwrap());
         outcome.unwrap();
@@ -158,7 +162,7 @@ fn watched(folder: &Path, body: impl FnOnce(&mut Run) + Send) {
 fn a_killed_writer_loses_nothing_acknowledged_and_readers_see_whole_commits() {
     watched(tempfile::tempdir().unwrap().path(), |run| {
         let (mut took, mut cut_short) = (BTreeMap::new(), BTreeMap::<_, usize>::new());
-        for kill in 0..number("CLEW_KILLS", 36) as usize {
+        for kill in 0..number("CLEW_KILLS", 42) as usize {
             let mut writer = Writer::start(Command::new(CLEW), &run.database);
             let kind = Kind::ALL[kill % Kind::ALL.len()];
             // The first round learns how long each kind takes. With no commit before it, a kill can hit the opening.
@@ -200,9 +204,9 @@ fn write_until_refused(run: &mut Run, command: Command) {
     run.recover(Some(pending));
 }
 
-fn writes_again(run: &mut Run) {
+fn writes(run: &mut Run, kind: Kind) {
     let mut writer = Writer::start(Command::new(CLEW), &run.database);
-    assert!(run.commit(&mut writer, Kind::Fold).is_ok(), "{}", writer.errors());
+    assert!(run.commit(&mut writer, kind).is_ok(), "{}", writer.errors());
     drop(writer);
     run.recover(None);
 }
@@ -214,7 +218,7 @@ fn a_write_that_the_system_refuses_is_an_error_and_loses_nothing() {
             let mut limited = Command::new("sh");
             limited.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\""), CLEW]);
             write_until_refused(run, limited);
-            writes_again(run);
+            writes(run, Kind::Fold);
         }
     });
 }
@@ -230,7 +234,7 @@ fn a_full_disk_is_an_error_and_loses_nothing() {
             ballast.set_len(4096 * filled.saturating_sub(run.rng.u64(..16))).unwrap();
             write_until_refused(run, Command::new(CLEW));
             drop(ballast);
-            writes_again(run);
+            writes(run, Kind::Fold);
         }
     });
 }

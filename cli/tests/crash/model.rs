@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use clewdb::{Code, Database};
+use clewdb::Database;
 use fastrand::Rng;
 
 /// Every node and sentence holds this word, so one search reads the index, the records and the edges of one commit.
@@ -20,12 +20,14 @@ pub enum Kind {
     Fold,
     Import,
     Extract,
+    /// Of a study whose chunk size is not the present one, so that every document is rebuilt.
+    Apply,
     Compact,
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] =
-        [Self::Write, Self::Transaction, Self::Fold, Self::Import, Self::Extract, Self::Compact];
+    pub const ALL: [Self; 7] =
+        [Self::Write, Self::Transaction, Self::Fold, Self::Import, Self::Extract, Self::Apply, Self::Compact];
 }
 
 /// One commit, as a reader sees it.
@@ -39,11 +41,7 @@ pub struct Picture {
 
 impl Picture {
     pub fn of(database: &Database) -> clewdb::Result<Self> {
-        let mut picture = Self::default();
-        let found = match database.query(LOOK, &[]) {
-            Err(error) if error.code() == Code::NoDatabase => return Ok(picture),
-            found => found?,
-        };
+        let (mut picture, found) = (Self::default(), database.query(LOOK, &[])?);
         for row in found.rows() {
             let text = |field: &str| row[field].as_str().unwrap().to_owned();
             match &*text("type") {
@@ -66,6 +64,18 @@ pub struct Model {
     nodes: BTreeMap<u32, u32>,
     edges: BTreeSet<(u32, u32)>,
     documents: BTreeMap<u32, u32>,
+    small_chunks: bool,
+}
+
+/// Creates a database that equals an empty model, with a study for each chunk size.
+pub fn create(database: &Path, folder: &Path) {
+    let (database, questions) = (Database::open(database).unwrap(), folder.join("questions.jsonl"));
+    fs::write(&questions, r#"{"question": "Where is the mill?", "gold_ids": ["mill"]}"#).unwrap();
+    database.query("EXTRACT TEXT 'The mill is in Port Fennick.' AS 'mill'", &[]).unwrap();
+    for (study, size) in [("small", 16), ("large", 512)] {
+        let tune = format!("TUNE '{study}' ON {questions:?} MAXIMIZE 'mrr' TRIALS 1 HOLDOUT 0 WITH chunk_size = {size}");
+        database.query(&tune, &[]).unwrap();
+    }
 }
 
 /// Each sentence is too long to share a small chunk with the other.
@@ -85,7 +95,8 @@ impl Model {
             (format!("n{node}"), (format!("v{version}"), format!("every v{version}"), degree))
         };
         let document = |(&document, &version): (&u32, &u32)| {
-            (format!("d{document}"), BTreeSet::from([sentences(document, version).join(" ")]))
+            let sentences = sentences(document, version);
+            (format!("d{document}"), if self.small_chunks { sentences.into() } else { [sentences.join(" ")].into() })
         };
         Picture {
             nodes: self.nodes.iter().map(node).collect(),
@@ -104,6 +115,10 @@ impl Model {
             Kind::Fold => transaction(writes(400)),
             Kind::Import => vec![self.import(version, rng, &folder.join("graph"))],
             Kind::Extract => vec![self.extract(version, rng, &folder.join("documents.jsonl"))],
+            Kind::Apply => {
+                self.small_chunks = !self.small_chunks;
+                vec![format!("APPLY '{}'", if self.small_chunks { "small" } else { "large" })]
+            }
             Kind::Compact => vec!["COMPACT".into()],
         }
     }
