@@ -6,7 +6,7 @@
 mod model;
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
@@ -189,12 +189,12 @@ fn a_killed_writer_loses_nothing_acknowledged_and_readers_see_whole_commits() {
     });
 }
 
-/// Writes until a statement fails for want of room, and checks what that leaves.
-fn write_until_refused(run: &mut Run, command: Command) {
+/// Writes until a statement fails for want of room, and checks what that leaves. `squeeze` runs before each commit.
+fn write_until_refused(run: &mut Run, command: Command, mut squeeze: impl FnMut(&mut Rng)) {
     let mut writer = Writer::start(command, &run.database);
     let pending = loop {
-        // COMPACT would make room again.
-        let kind = Kind::ALL[run.rng.usize(..Kind::ALL.len() - 1)];
+        squeeze(&mut run.rng);
+        let kind = Kind::ALL[run.rng.usize(..Kind::ALL.len())];
         if let Err(pending) = run.commit(&mut writer, kind) {
             break pending;
         }
@@ -217,7 +217,7 @@ fn a_write_that_the_system_refuses_is_an_error_and_loses_nothing() {
         for blocks in [1, 8, 16, 24] {
             let mut limited = Command::new("sh");
             limited.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\""), CLEW]);
-            write_until_refused(run, limited);
+            write_until_refused(run, limited, |_| {});
             writes(run, Kind::Fold);
         }
     });
@@ -230,10 +230,12 @@ fn a_full_disk_is_an_error_and_loses_nothing() {
     watched(folder.path(), |run| {
         for _ in 0..number("CLEW_KILLS", 36) {
             let mut ballast = tempfile::tempfile_in(&folder).unwrap();
-            let filled = std::iter::from_fn(|| ballast.write_all(&[1; 4096]).ok()).count() as u64;
-            ballast.set_len(4096 * filled.saturating_sub(run.rng.u64(..16))).unwrap();
-            write_until_refused(run, Command::new(CLEW));
-            drop(ballast);
+            write_until_refused(run, Command::new(CLEW), move |rng| {
+                while ballast.write_all(&[1; 4096]).is_ok() {}
+                let len = ballast.metadata().unwrap().len().saturating_sub(4096 * rng.u64(..16));
+                ballast.set_len(len).unwrap();
+                ballast.seek(SeekFrom::End(0)).unwrap();
+            });
             writes(run, Kind::Fold);
         }
     });

@@ -50,7 +50,7 @@ impl Table {
             notes.push(format!("{path}: passed over {} title or comment rows above the table", header.above));
         }
         let lower = is_capitalised(&header.names);
-        let (mut columns, mut declared) = (Vec::<String>::new(), Vec::new());
+        let (mut columns, mut declared, mut seen) = (Vec::new(), Vec::new(), foldhash::HashSet::default());
         for (name, number) in header.names.iter().zip(1..) {
             let name = composed(name.strip_prefix('\'').filter(|name| is_formula(name)).unwrap_or(name));
             let (name, cast) =
@@ -60,7 +60,7 @@ impl Table {
                 name if lower && !is_camel_case(name) => name.to_lowercase(),
                 name => name.to_owned(),
             };
-            if columns.contains(&name) && !name.starts_with(':') {
+            if !seen.insert(name.clone()) && !name.starts_with(':') {
                 return Err(text
                     .place()
                     .whole()
