@@ -31,6 +31,8 @@ impl ChatModel for Parrot {
 /// A small database, and a folder for the files that it reads.
 pub struct Bench {
     database: Database,
+    /// Never written to, so that a question need not open it anew.
+    copy: Database,
     parrot: Parrot,
     folder: TempDir,
 }
@@ -38,15 +40,16 @@ pub struct Bench {
 impl Default for Bench {
     fn default() -> Self {
         let (folder, parrot) = (tempfile::tempdir().unwrap(), Parrot::default());
-        let database = Options::new().chat_model(parrot.clone()).open(folder.path().join("db")).unwrap();
-        let bench = Self { database, parrot, folder };
+        let open = |name| Options::new().chat_model(parrot.clone()).open(folder.path().join(name)).unwrap();
+        let (database, copy) = (open("db"), open("copy"));
         let set_up = "SET sync = false, model_cache = false, agents = 1, max_steps = 2, chunk_size = 24;
             EXTRACT TEXT 'The Tide Mill is a mill in Port Fennick. Ada Vane built it.' AS 'mill'";
-        for statements in [include_str!("../../tests/scripts/medicine.clew"), set_up] {
-            bench.database.query(statements, &[]).unwrap();
+        let back_up = format!("BACKUP TO {:?}", folder.path().join("copy"));
+        for statements in [include_str!("../../tests/scripts/medicine.clew"), set_up, &back_up] {
+            database.query(statements, &[]).unwrap();
         }
-        std::fs::write(bench.folder.path().join("refused.csv"), "source,target\n,x\n").unwrap();
-        bench
+        std::fs::write(folder.path().join("refused.csv"), "source,target\n,x\n").unwrap();
+        Self { database, copy, parrot, folder }
     }
 }
 
@@ -123,7 +126,8 @@ impl Bench {
 
     fn replies(&self, text: &str) {
         *self.parrot.0.lock().unwrap() = text.to_owned();
-        self.query("ASK 'Who built the mill?' WITH policy = llm, answerer = llm", "");
+        let asked = self.copy.query("ASK 'Who built the mill?' WITH policy = llm, answerer = llm", &[]);
+        assert!(!asked.is_err_and(|error| error.code() == Code::Corrupt));
         if self
             .query("EXTRACT TEXT 'Ada Vane was born in Leeds.' AS 'ada' WITH extractor = llm", "")
             .is_some()

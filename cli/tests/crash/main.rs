@@ -147,11 +147,13 @@ fn watched(folder: &Path, body: impl FnOnce(&mut Run) + Send) {
     };
     std::thread::scope(|threads| {
         let reader = threads.spawn(|| watch(&database, &history, &stop));
-        let outcome = threads.spawn(|| {
-            // With a document there, each APPLY shows.
-            writes(&mut run, Kind::Extract);
-            body(&mut run);
-        }).join();
+        let outcome = threads
+            .spawn(|| {
+                // With a document there, each APPLY shows.
+                writes(&mut run, Kind::Extract);
+                body(&mut run);
+            })
+            .join();
         stop.store(true, Relaxed);
         println!("{} reads beside the writers", reader.join().unwrap());
         outcome.unwrap();

@@ -73,7 +73,9 @@ pub fn create(database: &Path, folder: &Path) {
     fs::write(&questions, r#"{"question": "Where is the mill?", "gold_ids": ["mill"]}"#).unwrap();
     database.query("EXTRACT TEXT 'The mill is in Port Fennick.' AS 'mill'", &[]).unwrap();
     for (study, size) in [("small", 16), ("large", 512)] {
-        let tune = format!("TUNE '{study}' ON {questions:?} MAXIMIZE 'mrr' TRIALS 1 HOLDOUT 0 WITH chunk_size = {size}");
+        let tune = format!(
+            "TUNE '{study}' ON {questions:?} MAXIMIZE 'mrr' TRIALS 1 HOLDOUT 0 WITH chunk_size = {size}"
+        );
         database.query(&tune, &[]).unwrap();
     }
 }
@@ -96,7 +98,10 @@ impl Model {
         };
         let document = |(&document, &version): (&u32, &u32)| {
             let sentences = sentences(document, version);
-            (format!("d{document}"), if self.small_chunks { sentences.into() } else { [sentences.join(" ")].into() })
+            (
+                format!("d{document}"),
+                if self.small_chunks { sentences.into() } else { [sentences.join(" ")].into() },
+            )
         };
         Picture {
             nodes: self.nodes.iter().map(node).collect(),

@@ -3,7 +3,7 @@
 use clewdb_query::{Arg, Assignment, Clauses, Source, Spanned, Term};
 
 use super::{Database, Hits};
-use crate::execute::{Execution, Runner};
+use crate::execute::{Calls, Execution, Runner};
 use crate::operators::{Rows, Scope};
 use crate::{Error, Result, Value};
 
@@ -76,8 +76,9 @@ impl<'a> Request<'a> {
         finish: impl FnOnce(Scope<'_>, Rows) -> Result<T>,
     ) -> Result<T> {
         let read = self.execute(|execution, clauses| {
-            execution.read_calling(!clauses.with.is_empty(), |scope| {
-                finish(scope, Runner::new(scope, execution.binder).source(&source(clauses))?)
+            let (overrides, source) = (!clauses.with.is_empty(), source(clauses));
+            execution.read_calling(Calls::of_source(&source, overrides), |scope| {
+                finish(scope, Runner::new(scope, execution.binder).source(&source)?)
             })
         });
         Ok(read?.0)

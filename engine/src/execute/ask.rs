@@ -24,23 +24,28 @@ impl Execution<'_> {
         // The reader may have to be downloaded.
         let may_last =
             settings.answerer == Answerer::Reader || self.job.models.as_deref().is_some_and(Models::is_any);
-        self.session.read(self.job, may_last, |scope| {
-            let settings = &self.binder.settings(scope.settings.clone(), &clauses.with)?;
-            let selection = self.binder.selection(scope.view, clauses, &Rows::default())?;
-            let ask = || answer::ask(Scope { settings, ..scope }, &self.binder.string(question)?, selection);
-            let Some((to, with)) = export else { return ask() };
-            // A wrong format is found before a model is paid.
-            let path = PathBuf::from(self.binder.string(to)?);
-            let format = ReadOptions::new(&self.binder.settings(settings.clone(), with)?)?.format;
-            let file =
-                Destination::new(&path, format, self.job).map_err(|error| error.at(to.span.clone()))?;
-            let answer = ask()?;
-            match file.needs_graph() {
-                true => drop(file.graph(&evidence_graph(scope.view, &answer)?)?),
-                false => file.rows(&answer.clone().into_output())?,
-            }
-            Ok(answer)
-        })
+        self.session.read(
+            self.job,
+            |_| may_last,
+            |scope| {
+                let settings = &self.binder.settings(scope.settings.clone(), &clauses.with)?;
+                let selection = self.binder.selection(scope.view, clauses, &Rows::default())?;
+                let ask =
+                    || answer::ask(Scope { settings, ..scope }, &self.binder.string(question)?, selection);
+                let Some((to, with)) = export else { return ask() };
+                // A wrong format is found before a model is paid.
+                let path = PathBuf::from(self.binder.string(to)?);
+                let format = ReadOptions::new(&self.binder.settings(settings.clone(), with)?)?.format;
+                let file =
+                    Destination::new(&path, format, self.job).map_err(|error| error.at(to.span.clone()))?;
+                let answer = ask()?;
+                match file.needs_graph() {
+                    true => drop(file.graph(&evidence_graph(scope.view, &answer)?)?),
+                    false => file.rows(&answer.clone().into_output())?,
+                }
+                Ok(answer)
+            },
+        )
     }
 }
 

@@ -7,6 +7,7 @@ mod eval;
 mod files;
 mod limit;
 mod pipeline;
+mod read;
 mod session;
 mod tools;
 mod tune;
@@ -17,12 +18,11 @@ use clewdb_query::{Pipeline, Show, Statement, Step};
 
 pub(crate) use self::bind::Binder;
 pub(crate) use self::pipeline::Runner;
+pub(crate) use self::read::Calls;
 pub(crate) use self::session::Session;
 pub(crate) use self::tools::run_query;
 use crate::extract::catalog;
 use crate::job::Job;
-use crate::models::Models;
-use crate::operators::Scope;
 use crate::operators::schema::Schema;
 use crate::operators::write::Write;
 use crate::tune::show;
@@ -39,11 +39,6 @@ fn unsupported(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("this release cannot run {what}"))
 }
 
-/// Whether a `WITH` might bring a model into `pipeline`.
-fn overrides(pipeline: &Pipeline) -> bool {
-    !limit::assignments(pipeline).is_empty()
-}
-
 impl Execution<'_> {
     /// Runs `statement`, whose spans point into `text`.
     pub fn run(&self, statement: &Statement, text: &str) -> Result<Output> {
@@ -51,7 +46,7 @@ impl Execution<'_> {
         let (session, done) = (self.session, |()| Output::default());
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),
-            Statement::Explain(pipeline) => self.read_calling(overrides(pipeline), |scope| {
+            Statement::Explain(pipeline) => self.read_calling(Calls::of(pipeline), |scope| {
                 Runner::new(scope, self.binder).explain(pipeline, text)
             }),
             Statement::Schema => self.read(|scope| Ok(Schema::of(scope.view)?.into_output())),
@@ -97,20 +92,6 @@ impl Execution<'_> {
         }
     }
 
-    pub fn read<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        self.session.read(self.job, false, read)
-    }
-
-    /// For a read that takes as long as the graph is large.
-    fn read_at_length<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        self.session.read(self.job, true, read)
-    }
-
-    /// For a read that, if `may_call`, waits for any model that is named.
-    pub fn read_calling<T>(&self, may_call: bool, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        self.session.read(self.job, may_call && self.job.models.as_deref().is_some_and(Models::is_any), read)
-    }
-
     fn pipeline(&self, pipeline: &Pipeline) -> Result<Output> {
         let binder = self.binder;
         match pipeline.steps.last().map(|step| &step.value) {
@@ -125,7 +106,7 @@ impl Execution<'_> {
                 self.write(|scope| Write::delete(&Runner::new(scope, binder).rows(pipeline)?))
             }
             Some(Step::Export { to, with }) => self.export(Some(pipeline), to, with),
-            _ => self.read_calling(overrides(pipeline), |scope| {
+            _ => self.read_calling(Calls::of(pipeline), |scope| {
                 Runner::new(scope, binder).rows(pipeline)?.into_output(scope)
             }),
         }

@@ -6,7 +6,7 @@ use clewdb_storage::{Store, Transaction, View};
 
 use crate::job::Job;
 use crate::operators::Scope;
-use crate::settings::{Embeddings, Policy, Settings};
+use crate::settings::Settings;
 use crate::{Code, Error, Result};
 
 pub(crate) struct Session {
@@ -81,9 +81,14 @@ impl Session {
         Ok(remembered.insert((Arc::downgrade(view), settings)).1.clone())
     }
 
-    /// Runs `read` on the open transaction, or else on the latest commit. If it `may_last`, or the settings have
-    /// it wait for a server, other writers are not kept waiting meanwhile.
-    pub fn read<T>(&self, job: &Job, may_last: bool, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+    /// Runs `read` on the open transaction, or else on the latest commit. If it `may_last`, other writers
+    /// are not kept waiting meanwhile.
+    pub fn read<T>(
+        &self,
+        job: &Job,
+        may_last: impl FnOnce(&Settings) -> bool,
+        read: impl FnOnce(Scope<'_>) -> Result<T>,
+    ) -> Result<T> {
         let mut open = self.transaction();
         if let Some(transaction) = &mut *open {
             transaction.settle()?;
@@ -92,7 +97,7 @@ impl Session {
         drop(open);
         let mut view = self.store.view()?;
         let mut settings = self.settings(&view)?;
-        if may_last || settings.policy == Policy::Llm || settings.embeddings == Embeddings::Api {
+        if may_last(&settings) {
             view = self.store.lasting_view()?;
             settings = self.settings(&view)?;
         }

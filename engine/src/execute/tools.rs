@@ -50,7 +50,7 @@ pub(crate) fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
 impl Execution<'_> {
     /// One call from an agent outside Clew.
     pub fn call_tool(&self, name: &str, arguments: &Result<Json, String>) -> Result<String> {
-        self.read_calling(true, |scope| {
+        self.read_calling(super::Calls::Maybe, |scope| {
             let observation = Toolbox::for_clients(scope).run(name, arguments, |tools, call| {
                 let run = if call.tool == Tool::Ask { ask } else { explore };
                 Ok(run(tools, call.text("question"))?.into())
