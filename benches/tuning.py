@@ -5,7 +5,7 @@ DATA holds qa/musique/corpus.jsonl and questions.jsonl.
 
 import argparse
 import json
-import time
+import os
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -43,24 +43,30 @@ def print_gain(database: Path, questions: str, seeds: range) -> None:
     )
 
 
+def spent() -> float:
+    """The CPU seconds of the processes that have ended. Unlike the clock, other work hardly moves them."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def print_cost(database: Path, questions: str) -> None:
     """A study of query-time settings, beside one process that runs EVAL under the settings of each trial."""
     binary("clew")
-    started = time.perf_counter()
+    started = spent()
     clew(database, [f'TUNE "cost" ON {questions} MAXIMIZE "recall@5" OVER {WEIGHTS} HOLDOUT 0'])
-    tuning = time.perf_counter() - started
+    tuning = spent() - started
     trials = clew(database, ['SHOW TRIALS "cost"'])[0]["rows"]
     settings = [
         ", ".join(f"{name} = {value}" for name, value in trial["settings"].items()) for trial in trials
     ]
-    started = time.perf_counter()
+    started = spent()
     results = clew(database, [f"EVAL EXPLORE ON {questions} WITH {one}" for one in settings])
-    evaluating = time.perf_counter() - started
+    evaluating = spent() - started
     for trial, result in zip(trials, results, strict=True):
         assert abs(trial["score"] - result["metrics"]["recall@5"]["mean"]) < 1e-9, (
             "a trial must score as EVAL does"
         )
-    print(f"| TUNE, {len(trials)} trials | {len(results)} EVALs | Ratio |\n|---|---|---|")
+    print(f"| TUNE, {len(trials)} trials | {len(results)} EVALs | Ratio of CPU time |\n|---|---|---|")
     print(f"| {tuning:.1f} s | {evaluating:.1f} s | {tuning / evaluating:.2f} |")
 
 
