@@ -47,6 +47,11 @@ impl<'a> Matches<'a> {
         Ok(Self { terms, totals, matching, query, near })
     }
 
+    /// Whether no chunk holds any term.
+    pub fn is_empty(&self) -> bool {
+        self.matching.is_empty()
+    }
+
     pub fn total(&self, chunk: NodeRef) -> f32 {
         self.totals[chunk.0 as usize]
     }

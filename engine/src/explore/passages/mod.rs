@@ -125,6 +125,9 @@ impl Search<'_> {
         let [cover, own, synergy] =
             [settings.explore_cover, settings.explore_own, settings.explore_synergy].map(|w| w as f32);
         let [dense, resonance] = [settings.explore_dense, settings.explore_resonance].map(|w| w as f32);
+        // Where no word matches, nearness alone tells the first passage, and must not be outbid by a link to it.
+        let (dense, resonance) =
+            if self.candidates.matches.is_empty() { (dense + cover, 0.0) } else { (dense, resonance) };
         let mut best: Vec<(usize, f32)> = Vec::new();
         for place in (0..self.candidates.all.len()).filter(|place| count > 0 && !chain.places.contains(place))
         {
