@@ -169,3 +169,24 @@ fn the_reference_shows_what_its_examples_give() {
         page.split("```").map(part).collect::<Vec<_>>().join("```")
     });
 }
+
+#[test]
+fn the_settings_page_lists_the_table() {
+    let runner = Runner::new();
+    let shown = runner.database.as_ref().unwrap().query("BEGIN; SHOW SETTINGS", &[]).unwrap();
+    let mut stages = Vec::<(String, String)>::new();
+    for (row, setting) in shown.rows().zip(clewdb::Setting::all()) {
+        let stage = row["stage"].to_string();
+        let at = stages.iter().position(|(known, _)| *known == stage).unwrap_or_else(|| {
+            stages.push((stage, "| Setting | Default | Takes | Meaning |\n|---|---|---|---|\n".to_owned()));
+            stages.len() - 1
+        });
+        let default = Some(row["default"].to_string()).filter(|text| !text.is_empty());
+        let (name, default) = (setting.name(), default.unwrap_or("\"\"".to_owned()));
+        stages[at].1 += &format!("| `{name}` | `{default}` | {} | {} |\n", setting.takes(), setting.help());
+    }
+    check(&beside("../docs/settings.md"), |page| {
+        let sections = stages.iter().map(|(stage, table)| format!("\n## {stage}\n\n{table}"));
+        page.split("\n## ").next().unwrap().to_owned() + &sections.collect::<String>()
+    });
+}

@@ -55,7 +55,9 @@ pub(crate) fn table_row(table: u8, key: &str) -> Vec<u8> {
 }
 
 pub(crate) fn parse_table_row(key: &[u8]) -> Result<&str> {
-    str::from_utf8(&key[2..]).map_err(Error::corrupt)
+    let (table, row) = key.split_at(key.len().min(2));
+    fixed::<2>(table)?;
+    str::from_utf8(row).map_err(Error::corrupt)
 }
 
 pub(crate) fn id(id: &str) -> Vec<u8> {
