@@ -1,4 +1,7 @@
-"""Checks that costs grow no faster than the job, and that small writes do not wear a database: benches/growth.py"""
+"""Checks that costs grow no faster than the job, and that small writes do not wear a database.
+
+Run it as benches/python benches/growth.py. It needs GNU time.
+"""
 
 import argparse
 import json
@@ -59,24 +62,25 @@ JOBS: dict[str, tuple[int, Callable[[int], str]]] = {
 }
 
 
-def run(database: Path, script: str) -> tuple[float, float]:
-    """The seconds that the command line takes, and its peak memory in MiB."""
+def run(database: Path, script: str) -> tuple[float, float, float]:
+    """The seconds that the command line takes, those of the processor, and its peak memory in MiB."""
     Path("script.clew").write_text(script)
     command, started = [binary("clew"), database, "--format=json", "-f", "script.clew"], time.perf_counter()
     # A fork would count this process's memory too.
-    timed = subprocess.run(["time", "-f%M", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    timed = subprocess.run(["time", "-f%U %S %M", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     if timed.returncode:
         raise SystemExit(timed.stderr.decode())
-    return time.perf_counter() - started, int(timed.stderr.splitlines()[-1]) / 1024
+    user, system, memory = map(float, timed.stderr.splitlines()[-1].split())
+    return time.perf_counter() - started, user + system, memory / 1024
 
 
 def print_growth(share: float) -> None:
-    print("| Job | Size | Seconds | Against a tenth | MiB | Against a tenth |\n|---|---|---|---|---|---|")
+    print("| Job | Size | Processor seconds | Against a tenth | MiB | Against a tenth |\n|---|---|---|---|---|---|")
     for name, (full, script) in JOBS.items():
         size, costs = int(full * share), []
         for n in (size // 10, size):
             with TemporaryDirectory() as database:
-                costs.append(run(Path(database), script(n)))
+                costs.append(run(Path(database), script(n))[1:])
         cells = [f"{large:,.1f} | {large / small:.1f}×" for small, large in zip(*costs, strict=True)]
         print(f"| {name} | {size:,} |", " | ".join(cells), "|", flush=True)
 
