@@ -13,6 +13,7 @@ import time
 from collections import defaultdict
 from importlib import metadata
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -76,10 +77,13 @@ def time_peer(name: str, graph: Path, home: Path, work: Work, totals: list[int])
             warming = [method(*each) for each in arguments]
             if workload == HOP and warming != totals:
                 raise SystemExit(f"{name} and Clew count different neighbours")
-            started = time.perf_counter()
-            for each in arguments:
-                method(*each)
-            times[workload] = (time.perf_counter() - started) * 1e6 / len(calls)
+            passes: list[float] = []
+            while sum(passes) < 2:
+                started = time.perf_counter()
+                for each in arguments:
+                    method(*each)
+                passes.append(time.perf_counter() - started)
+            times[workload] = median(passes) * 1e6 / len(calls)
     return times
 
 
@@ -99,11 +103,11 @@ def statement(node: str | None, text: str | None) -> str:
 
 
 def time_command_line(database: Path, work: Work) -> Times:
-    """A script of one pass is subtracted from one of eleven, which takes start-up and warming out."""
+    """A script of one pass is subtracted from one of 31, which takes start-up and warming out."""
     times = {}
     for workload, calls in work.items():
         script = "".join(statement(*call) for call in calls)
-        times[workload] = (run_script(database, script * 11) - run_script(database, script)) * 1e5 / len(calls)
+        times[workload] = (run_script(database, script * 31) - run_script(database, script)) * 1e6 / (30 * len(calls))
     return times
 
 

@@ -67,7 +67,9 @@ def run(database: Path, script: str) -> tuple[float, float, float]:
     Path("script.clew").write_text(script)
     command, started = [binary("clew"), database, "--format=json", "-f", "script.clew"], time.perf_counter()
     # A fork would count this process's memory too.
-    timed = subprocess.run(["time", "-f%U %S %M", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    timed = subprocess.run(
+        ["time", "-f%U %S %M", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
     if timed.returncode:
         raise SystemExit(timed.stderr.decode())
     user, system, memory = map(float, timed.stderr.splitlines()[-1].split())

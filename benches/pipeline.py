@@ -53,7 +53,9 @@ def quoted(database: Path, questions: list[Record]) -> str:
     """How often ASK's answer, and its evidence, hold the gold answer. Yes and no are not quotable."""
     questions = [q for q in questions if q["answer"].lower() not in ("yes", "no")]
     in_answer, in_evidence = [], []
-    for q, result in zip(questions, clew(database, [f"ASK {json.dumps(q['question'])}" for q in questions]), strict=True):
+    for q, result in zip(
+        questions, clew(database, [f"ASK {json.dumps(q['question'])}" for q in questions]), strict=True
+    ):
         golds = [gold.lower() for gold in [q["answer"], *q.get("answer_aliases", [])]]
         in_answer.append(any(gold in result["answer"].lower() for gold in golds))
         in_evidence.append(any(gold in row["text"].lower() for gold in golds for row in result["rows"]))

@@ -39,9 +39,7 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=50)
     parser.add_argument("--questions", type=int, default=TRAINING + HELD_OUT)
     parser.add_argument("--over", help="the search space, as after OVER; else the usual one")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="NAME=VALUE", help="such as extractor=llm"
-    )
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="such as extractor=llm")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     settings = {"answerer": "reader", "embeddings": "local", "judge": "false"}

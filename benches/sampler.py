@@ -42,9 +42,7 @@ def dimensions(kind: str, count: int, values: list[Any]) -> list[Dimension]:
 
 def branin(x: float, y: float) -> float:
     return (
-        (y - 5.1 / (4 * math.pi**2) * x**2 + 5 / math.pi * x - 6) ** 2
-        + 10 * (1 - 1 / (8 * math.pi)) * math.cos(x)
-        + 10
+        (y - 5.1 / (4 * math.pi**2) * x**2 + 5 / math.pi * x - 6) ** 2 + 10 * (1 - 1 / (8 * math.pi)) * math.cos(x) + 10
     )
 
 
@@ -63,8 +61,7 @@ def hartmann(*x: float) -> float:
     ]
     wells = zip([1.0, 1.2, 3.0, 3.2], slopes, centres, strict=True)
     return -sum(
-        d * math.exp(-sum(a * (v - p / 1e4) ** 2 for a, v, p in zip(s, x, c, strict=True)))
-        for d, s, c in wells
+        d * math.exp(-sum(a * (v - p / 1e4) ** 2 for a, v, p in zip(s, x, c, strict=True))) for d, s, c in wells
     )
 
 
@@ -84,9 +81,7 @@ def styblinski_tang(*x: float) -> float:
 def levy(*x: float) -> float:
     w = [1 + (v - 1) / 4 for v in x]
     middle = sum((v - 1) ** 2 * (1 + 10 * math.sin(math.pi * v + 1) ** 2) for v in w[:-1])
-    return (
-        math.sin(math.pi * w[0]) ** 2 + middle + (w[-1] - 1) ** 2 * (1 + math.sin(2 * math.pi * w[-1]) ** 2)
-    )
+    return math.sin(math.pi * w[0]) ** 2 + middle + (w[-1] - 1) ** 2 * (1 + math.sin(2 * math.pi * w[-1]) ** 2)
 
 
 FUNCTIONS = [
@@ -98,9 +93,7 @@ FUNCTIONS = [
     ),
     Function(
         "Ackley: 2 floats, 2 integers, a choice",
-        dimensions("float", 2, [-10, 25])
-        + dimensions("int", 2, [-25, 10])
-        + dimensions("choice", 1, [-8, 0, 4, 16]),
+        dimensions("float", 2, [-10, 25]) + dimensions("int", 2, [-25, 10]) + dimensions("choice", 1, [-8, 0, 4, 16]),
         ackley,
     ),
     Function(
@@ -110,16 +103,12 @@ FUNCTIONS = [
     ),
     Function(
         "Styblinski-Tang: 2 floats, an integer, 2 choices",
-        dimensions("float", 2, [-5, 5])
-        + dimensions("int", 1, [-5, 5])
-        + dimensions("choice", 2, [-3, 0, 2, 4]),
+        dimensions("float", 2, [-5, 5]) + dimensions("int", 1, [-5, 5]) + dimensions("choice", 2, [-3, 0, 2, 4]),
         styblinski_tang,
     ),
     Function(
         "Levy: 8 floats, 2 integers, 2 choices",
-        dimensions("float", 8, [-10, 10])
-        + dimensions("int", 2, [-10, 10])
-        + dimensions("choice", 2, [-7, 1, 6]),
+        dimensions("float", 8, [-10, 10]) + dimensions("int", 2, [-10, 10]) + dimensions("choice", 2, [-7, 1, 6]),
         levy,
     ),
 ]
@@ -142,9 +131,7 @@ def distribution(kind: str, values: list[Any]) -> BaseDistribution:
     if kind == "choice":
         return CategoricalDistribution(values)
     low, high = values
-    return (
-        IntDistribution(low, high) if kind == "int" else FloatDistribution(low, high, log=kind == "log_float")
-    )
+    return IntDistribution(low, high) if kind == "int" else FloatDistribution(low, high, log=kind == "log_float")
 
 
 def by_optuna(function: Function, seed: int) -> float:
@@ -153,7 +140,7 @@ def by_optuna(function: Function, seed: int) -> float:
     for _ in range(TRIALS):
         trial = study.ask(space)
         study.tell(trial, function(trial.params))
-    return study.best_value
+    return float(study.best_value)
 
 
 def main() -> None:

@@ -17,9 +17,7 @@ COSTS = ["steps", "tokens", "seconds"]
 
 def statement(args: argparse.Namespace, agents: int, steps: int) -> str:
     given = {"TYPE": args.type, "SPLIT": args.split, "LIMIT": args.limit}
-    clauses = " ".join(
-        f"{keyword} {json.dumps(value)}" for keyword, value in given.items() if value is not None
-    )
+    clauses = " ".join(f"{keyword} {json.dumps(value)}" for keyword, value in given.items() if value is not None)
     # Cells share their first agents, whose cached replies would count neither tokens nor time.
     fixed = ["policy = llm", "model_cache = false", f"agents = {agents}", f"max_steps = {steps}"]
     settings = ", ".join(fixed + args.set)
@@ -39,9 +37,7 @@ def main() -> None:
     parser.add_argument("--type", nargs="+", help="the candidate node types")
     parser.add_argument("--split", help="a file of question ids, such as split/test.index")
     parser.add_argument("--limit", type=int, help="ask only the first so many questions")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="NAME=VALUE", help="such as subquery=false"
-    )
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="such as subquery=false")
     parser.add_argument("--clew", type=Path, help="the binary, in place of a release build of this checkout")
     args = parser.parse_args()
     command = [args.clew or binary("clew"), args.database, "--format", "json", "-c"]

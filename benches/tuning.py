@@ -18,9 +18,7 @@ WEIGHTS = "explore_own IN 0..1, explore_forward IN 0..2, explore_shared IN 0..1,
 
 def print_gain(database: Path, questions: str, seeds: range) -> None:
     """Searches the usual settings that need no other graph. Each seed holds out another third."""
-    studies = clew(database, [f'TUNE "usual" ON {questions} MAXIMIZE "recall@5" TRIALS 1', "SHOW STUDIES"])[
-        1
-    ]["rows"]
+    studies = clew(database, [f'TUNE "usual" ON {questions} MAXIMIZE "recall@5" TRIALS 1', "SHOW STUDIES"])[1]["rows"]
     [usual] = (study["over"].split(", ") for study in studies if study["name"] == "usual")
     over = ", ".join(dimension for dimension in usual if dimension.startswith("explore_"))
     print("| Seed | Training, starting / best | Hold-out, starting / best | Gain, 95% interval |")
@@ -32,15 +30,11 @@ def print_gain(database: Path, questions: str, seeds: range) -> None:
         row = [100 * one[part] for part in ("train", "holdout") for one in found["rows"]]
         gain = [100 * found["gain"]["recall@5"][end] for end in ("mean", "low", "high")]
         print(
-            "| {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f}, {:+.1f} to {:+.1f} |".format(
-                seed, *row, *gain
-            ),
+            "| {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f}, {:+.1f} to {:+.1f} |".format(seed, *row, *gain),
             flush=True,
         )
         table.append([*row, gain[0]])
-    print(
-        "| mean | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f} |".format(*map(fmean, zip(*table, strict=True)))
-    )
+    print("| mean | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:+.1f} |".format(*map(fmean, zip(*table, strict=True))))
 
 
 def spent() -> float:
@@ -56,16 +50,12 @@ def print_cost(database: Path, questions: str) -> None:
     clew(database, [f'TUNE "cost" ON {questions} MAXIMIZE "recall@5" OVER {WEIGHTS} HOLDOUT 0'])
     tuning = spent() - started
     trials = clew(database, ['SHOW TRIALS "cost"'])[0]["rows"]
-    settings = [
-        ", ".join(f"{name} = {value}" for name, value in trial["settings"].items()) for trial in trials
-    ]
+    settings = [", ".join(f"{name} = {value}" for name, value in trial["settings"].items()) for trial in trials]
     started = spent()
     results = clew(database, [f"EVAL EXPLORE ON {questions} WITH {one}" for one in settings])
     evaluating = spent() - started
     for trial, result in zip(trials, results, strict=True):
-        assert abs(trial["score"] - result["metrics"]["recall@5"]["mean"]) < 1e-9, (
-            "a trial must score as EVAL does"
-        )
+        assert abs(trial["score"] - result["metrics"]["recall@5"]["mean"]) < 1e-9, "a trial must score as EVAL does"
     print(f"| TUNE, {len(trials)} trials | {len(results)} EVALs | Ratio of CPU time |\n|---|---|---|")
     print(f"| {tuning:.1f} s | {evaluating:.1f} s | {tuning / evaluating:.2f} |")
 

@@ -16,7 +16,7 @@ from pipeline import Record, clew
 
 EACH = 200
 # By kind of question, the types of the nodes that it names, the type that it asks for, and its wordings.
-SHAPES = {
+SHAPES: dict[str, tuple[list[tuple[str, ...]], str, list[str]]] = {
     "gene by two neighbours": (
         [("phenotype", "disease"), ("biological_process", "molecular_function", "cellular_component")],
         "gene",

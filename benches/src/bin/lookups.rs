@@ -29,12 +29,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (name, calls) in &work {
         let totals =
             calls.iter().map(|call| Ok(run(&db, call)?.total())).collect::<clewdb::Result<Vec<_>>>()?;
-        let started = Instant::now();
-        for call in calls {
-            black_box(run(&db, call)?);
+        // One pass takes milliseconds, so the median of those that fit in two seconds is steadier.
+        let mut passes = Vec::new();
+        while passes.iter().sum::<f64>() < 2.0 {
+            let started = Instant::now();
+            for call in calls {
+                black_box(run(&db, call)?);
+            }
+            passes.push(started.elapsed().as_secs_f64());
         }
-        report[name] =
-            json!({"us": started.elapsed().as_secs_f64() * 1e6 / calls.len() as f64, "totals": totals});
+        passes.sort_by(f64::total_cmp);
+        report[name] = json!({"us": passes[passes.len() / 2] * 1e6 / calls.len() as f64, "totals": totals});
     }
     println!("{report}");
     Ok(())
