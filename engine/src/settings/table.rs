@@ -89,7 +89,7 @@ settings! {
     /// The weight of a node's vector being near the question's.
     explore_dense: f64 = 0.3, Retrieve, 0.0..=4.0;
     /// How much more a link counts to a passage whose vector is near the question's.
-    explore_resonance: f64 = 1.5, Retrieve, 0.0..=8.0;
+    explore_resonance: f64 = 0.4, Retrieve, 0.0..=8.0;
     /// The weight of the question naming what a passage is about.
     explore_named: f64 = 0.27, Retrieve, 0.0..=2.0;
     /// The weight of the question and a passage sharing a name of several words.
