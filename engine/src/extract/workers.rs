@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 /// Shares `items` out among the cores, and joins the results in order.
 pub(super) fn in_parallel<'a, T: Sync, R: Send>(
@@ -13,17 +13,8 @@ pub(super) fn in_parallel<'a, T: Sync, R: Send>(
     if items.len() < 64 {
         return work(items);
     }
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let parts = crossbeam::scope(|scope| {
-        let shares = items.chunks(items.len().div_ceil(cores));
-        let threads: Vec<_> = shares.map(|share| scope.spawn(|_| work(share))).collect();
-        threads.into_iter().map(|thread| thread.join()).collect::<Result<Vec<_>, _>>()
-    });
-    let mut all = Vec::with_capacity(items.len());
-    for part in parts.flatten().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-        all.extend(part?);
-    }
-    Ok(all)
+    let shares = Vec::from_iter(items.chunks(items.len().div_ceil(parallel::cores())));
+    Ok(parallel::map(&shares, shares.len(), |&share| work(share))?.into_iter().flatten().collect())
 }
 
 /// Hands out `items` in order, one at a time, until `work` fails. What is under way by then is still finished.
