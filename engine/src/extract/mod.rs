@@ -20,6 +20,7 @@ mod readers;
 mod rebuild;
 mod recipe;
 pub(crate) mod sentence;
+mod skips;
 pub(crate) mod sources;
 mod summary;
 pub(crate) mod sync;

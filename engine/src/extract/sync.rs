@@ -12,15 +12,13 @@ use super::batch::Batch;
 use super::load::{self, Columns, Loaded};
 use super::readers::{Converted, media};
 use super::recipe::Recipe;
+use super::skips::{self, Skips};
 use super::{Document, catalog, graph, sources};
 use crate::formats::folder::{self, File};
 use crate::formats::{Place, ReadOptions, unless_auto};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::{Code, Error, Output, Result};
-
-/// How many of a file's skipped records are named one by one.
-const NAMED_SKIPS: usize = 20;
 
 /// What `EXTRACT FROM` names.
 pub(crate) struct Request {
@@ -63,13 +61,14 @@ struct Sync<'a> {
     met: HashMap<String, Met>,
     /// The ids of records that were skipped.
     spared: HashSet<String>,
+    skips: Skips,
     /// The words for each image and recording.
     described: HashMap<PathBuf, Result<Converted>>,
 }
 
 /// `EXTRACT FROM`.
 pub(crate) fn extract(store: &Store, request: &Request, settings: &Settings, job: &Job) -> Result<Output> {
-    let mut sources = list(store, request)?;
+    let mut sources = list(store, request, &settings.exclude)?;
     let names: Vec<String> = sources.iter().map(|source| source.name.clone()).collect();
     let [id, title, text] =
         [&settings.id_column, &settings.title_column, &settings.text_column].map(|name| unless_auto(name));
@@ -85,6 +84,7 @@ pub(crate) fn extract(store: &Store, request: &Request, settings: &Settings, job
         described: media::describe(files, &recipe.asker, settings, job)?,
         met: HashMap::default(),
         spared: HashSet::default(),
+        skips: Skips::default(),
     };
     let (files, mut done) = (sources.iter().map(|source| source.files.len() as u64).sum(), 0);
     for (number, source) in sources.iter_mut().enumerate() {
@@ -94,7 +94,7 @@ pub(crate) fn extract(store: &Store, request: &Request, settings: &Settings, job
             done += 1;
         }
     }
-    let Sync { batch, met, spared, .. } = sync;
+    let Sync { batch, met, spared, skips, .. } = sync;
     if met.is_empty() {
         return Err(sources
             .first()
@@ -118,7 +118,7 @@ pub(crate) fn extract(store: &Store, request: &Request, settings: &Settings, job
         }
         Ok(gone)
     })?;
-    emptied.map_or(Ok(output), |source| Err(is_empty(source)))
+    emptied.map_or(Ok(skips.report(output, job)), |source| Err(is_empty(source)))
 }
 
 /// `EXTRACT TEXT`.
@@ -157,16 +157,20 @@ pub(crate) fn extract_kept(
 }
 
 /// Finds all files first, so that a wrong path stops the statement before it changes anything.
-fn list(store: &Store, request: &Request) -> Result<Vec<Source>> {
+fn list(store: &Store, request: &Request, exclude: &[String]) -> Result<Vec<Source>> {
     if request.name.as_ref().is_some_and(|name| name.is_empty() || name.contains('\0')) {
         return Err(Error::invalid("a source's name must be text, and not empty"));
     }
     let (mut sources, mut paths) = (Vec::<Source>::new(), HashSet::default());
     for path in request.paths.iter().filter(|path| paths.insert(sources::of_path(path))) {
         let name = request.name.clone().unwrap_or_else(|| sources::of_path(path));
-        let files = folder::files(path, store.path()).map_err(|error| {
-            error.with_help("check the path; FORGET SOURCE drops the documents of a source that is gone")
+        let mut files = folder::files(path, exclude, store.path()).map_err(|error| match error.code() {
+            Code::Io => {
+                error.with_help("check the path; FORGET SOURCE drops the documents of a source that is gone")
+            }
+            _ => error,
         })?;
+        skips::mark_assets(&mut files);
         if files.is_empty() {
             return Err(is_empty(&Source {
                 name,
@@ -218,9 +222,7 @@ impl Sync<'_> {
                 Loaded::Note(note) => self.job.warn(note),
                 Loaded::Skipped { cause, id } => {
                     skipped += 1;
-                    if skipped <= NAMED_SKIPS {
-                        self.job.warn(format!("skipped {cause}"));
-                    }
+                    self.skips.add(file, &cause, skipped);
                     match id {
                         Some(id) => self.spared.insert(self.request.prefixed(id)),
                         None => source.unread.insert(file.name.clone()),
@@ -230,13 +232,6 @@ impl Sync<'_> {
             }
             self.job.check()
         })?;
-        if skipped > NAMED_SKIPS {
-            self.job.warn(format!(
-                "skipped {} more records of {}",
-                skipped - NAMED_SKIPS,
-                file.path.display()
-            ));
-        }
         self.batch.summary.skipped += skipped;
         Ok(())
     }

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
 use super::{Place, composed};
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
 /// A file that was named, or found in a folder.
 pub(crate) struct File {
@@ -14,9 +16,9 @@ pub(crate) struct File {
     pub fault: Option<Error>,
 }
 
-/// The files at `root` in name order, without hidden ones, those that a `.gitignore` in the folder
+/// The files at `root` in name order, without hidden ones, those that `exclude` or a `.gitignore` in the folder
 /// names, and those of the database itself.
-pub(crate) fn files(root: &Path, database: &Path) -> Result<Vec<File>> {
+pub(crate) fn files(root: &Path, exclude: &[String], database: &Path) -> Result<Vec<File>> {
     let below = |path: &Path| {
         let parts: Vec<_> =
             path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
@@ -27,15 +29,16 @@ pub(crate) fn files(root: &Path, database: &Path) -> Result<Vec<File>> {
         let name = composed(&root.file_name().unwrap_or_default().to_string_lossy()).into_owned();
         return Ok(vec![File { path: root.to_owned(), name, fault: None }]);
     }
-    let database = database.canonicalize().ok();
+    let (database, excluded) = (database.canonicalize().ok(), patterns(root, exclude)?);
     let walk = ignore::WalkBuilder::new(root)
         .parents(false)
         .git_global(false)
         .require_git(false)
         .follow_links(true)
         .filter_entry(move |entry| {
-            !entry.file_type().is_some_and(|kind| kind.is_dir())
-                || entry.path().canonicalize().ok() != database
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            !excluded.matched(entry.path(), is_folder).is_ignore()
+                && (!is_folder || entry.path().canonicalize().ok() != database)
         })
         .sort_by_file_name(Ord::cmp)
         .build();
@@ -53,6 +56,15 @@ pub(crate) fn files(root: &Path, database: &Path) -> Result<Vec<File>> {
         }
     });
     Ok(found.collect())
+}
+
+fn patterns(root: &Path, lines: &[String]) -> Result<Gitignore> {
+    let mut patterns = GitignoreBuilder::new(root);
+    let added = lines.iter().try_for_each(|line| patterns.add_line(None, line).map(drop));
+    added.and_then(|()| patterns.build()).map_err(|cause| {
+        Error::new(Code::InvalidSetting, format!("exclude has a wrong pattern: {cause}"))
+            .with_help("write it as in a .gitignore, such as \"*.log\"")
+    })
 }
 
 fn faulty_path(error: &ignore::Error) -> Option<&Path> {

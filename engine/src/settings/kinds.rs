@@ -64,6 +64,18 @@ impl Kind for String {
     }
 }
 
+impl Kind for Vec<String> {
+    const NOUN: &str = "a string or a list of them";
+
+    fn read(value: &Value) -> Option<Self> {
+        value.as_list().unwrap_or(std::slice::from_ref(value)).iter().map(String::read).collect()
+    }
+
+    fn write(&self) -> Value {
+        self.clone().into()
+    }
+}
+
 impl Kind for std::collections::BTreeMap<String, String> {
     const NOUN: &str = "a map of strings";
 

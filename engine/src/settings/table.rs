@@ -159,6 +159,8 @@ settings! {
 
     /// A file's format, as its usual extension, where its own name does not say.
     format: String = "auto".into(), Files;
+    /// What to pass over in a folder, as lines of a .gitignore: ["drafts/", "*.log"].
+    exclude: Vec<String> = Vec::new(), Files;
     /// The encoding of a file without a byte-order mark, such as "windows-1252" or "gbk".
     encoding: String = "auto".into(), Files;
     /// The character between a table's cells.

@@ -66,7 +66,9 @@ pub(crate) fn import(store: &Store, files: &Files, settings: &Settings, job: &Jo
     {
         for path in paths {
             inputs.extend(
-                graph_files(path, store.path(), job)?.into_iter().map(|path| Input::new(path, holds)),
+                graph_files(path, &settings.exclude, store.path(), job)?
+                    .into_iter()
+                    .map(|path| Input::new(path, holds)),
             );
         }
     }
@@ -91,8 +93,8 @@ pub(crate) fn import(store: &Store, files: &Files, settings: &Settings, job: &Jo
 }
 
 /// The file at `path`, or the graph files in that folder.
-fn graph_files(path: &Path, database: &Path, job: &Job) -> Result<Vec<PathBuf>> {
-    let files = folder::files(path, database)?;
+fn graph_files(path: &Path, exclude: &[String], database: &Path, job: &Job) -> Result<Vec<PathBuf>> {
+    let files = folder::files(path, exclude, database)?;
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
