@@ -2,7 +2,7 @@
 //!
 //! Each is a toy. A real one would call your own inference code, or a service that Clew does not speak to.
 
-use clewdb::{ChatModel, ChatRequest, Embedder, Extraction, Extractor, Options, Passage, Properties};
+use clewdb::{ChatModel, ChatRequest, Embedder, Extraction, Extractor, Options, Passage};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -60,7 +60,7 @@ impl ChatModel for Counter {
 fn main() -> Result<(), Failure> {
     let folder = tempfile::tempdir()?;
     let db = Options::new().extractor(CallGraph).embedder(Letters).chat_model(Counter).open(folder.path())?;
-    db.extract_text("services", "checkout calls billing. billing calls ledger.", Properties::new())?;
+    db.extract_text("services", "checkout calls billing. billing calls ledger.").run()?;
     for edge in db.edges().via(["related_to"]).run()? {
         println!("{} {} {}", edge.source, edge.properties["phrases"], edge.target);
     }

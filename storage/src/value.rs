@@ -113,6 +113,15 @@ impl Value {
     }
 }
 
+/// `value["name"]` is null unless the value is a map with that entry.
+impl std::ops::Index<&str> for Value {
+    type Output = Self;
+
+    fn index(&self, name: &str) -> &Self {
+        self.as_map().and_then(|entries| entries.get(name)).unwrap_or(&Self::Null)
+    }
+}
+
 /// For people: a string stands bare, unless it is inside a list or a map.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

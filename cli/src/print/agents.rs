@@ -11,12 +11,8 @@ use super::printable;
 const NAMED: usize = 5;
 const LONGEST_LINE: usize = 200;
 
-fn field<'a>(map: &'a Value, name: &str) -> &'a Value {
-    map.as_map().and_then(|map| map.get(name)).unwrap_or(&Value::Null)
-}
-
 fn list<'a>(map: &'a Value, name: &str) -> &'a [Value] {
-    field(map, name).as_list().unwrap_or_default()
+    map[name].as_list().unwrap_or_default()
 }
 
 fn one_line(text: &str) -> String {
@@ -26,32 +22,32 @@ fn one_line(text: &str) -> String {
 
 /// The agents of a trace, if a model drove them.
 pub fn of(trace: &Value) -> Option<&[Value]> {
-    trace.as_list().filter(|agents| agents.iter().any(|agent| !field(agent, "trajectory").is_null()))
+    trace.as_list().filter(|agents| agents.iter().any(|agent| !agent["trajectory"].is_null()))
 }
 
 pub fn write(out: &mut impl Write, agent: &Value) -> io::Result<()> {
-    writeln!(out, "{}", style(format!("agent {}", field(agent, "agent"))).bold())?;
+    writeln!(out, "{}", style(format!("agent {}", agent["agent"])).bold())?;
     for (number, step) in (1..).zip(list(agent, "steps")) {
         let mut label = format!("{number:>3}.");
         let mut line = |text: String| writeln!(out, "{:4} {text}", std::mem::take(&mut label));
-        if let Some(thought) = field(step, "thought").as_str().filter(|thought| !thought.is_empty()) {
+        if let Some(thought) = step["thought"].as_str().filter(|thought| !thought.is_empty()) {
             line(style(one_line(thought)).italic().to_string())?;
         }
         for call in list(step, "calls") {
-            line(one_line(&format!("{} {}", field(call, "tool"), field(call, "arguments"))))?;
+            line(one_line(&format!("{} {}", call["tool"], call["arguments"])))?;
             line(format!("  {}", style(one_line(&outcome(call))).dim()))?;
         }
     }
-    let end = match field(agent, "error") {
-        Value::Null => field(agent, "end").to_string().replace('_', " "),
+    let end = match &agent["error"] {
+        Value::Null => agent["end"].to_string().replace('_', " "),
         error => error.to_string(),
     };
-    writeln!(out, "     {}", one_line(&format!("selected {} ({end})", field(agent, "selected"))))
+    writeln!(out, "     {}", one_line(&format!("selected {} ({end})", agent["selected"])))
 }
 
 fn outcome(call: &Value) -> String {
-    let Some(result) = field(call, "result").as_str() else {
-        return format!("error: {}", field(call, "error"));
+    let Some(result) = call["result"].as_str() else {
+        return format!("error: {}", call["error"]);
     };
     let nodes = list(call, "nodes");
     let named =

@@ -1,6 +1,7 @@
 //! Results go to standard output in one of three formats; everything else goes to standard error.
 
 mod agents;
+mod answer;
 mod csv;
 mod page;
 mod table;

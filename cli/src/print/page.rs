@@ -6,24 +6,27 @@ use clewdb::{Output, Value};
 use console::style;
 
 use super::table::{self, cell};
-use super::{agents, note, printable};
+use super::{agents, answer, note, printable};
 
 const SHORT_ROWS: usize = 40;
 
 pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result<()> {
+    let answer = output.field("answer");
     if let Some(agents) = output.field("trace").and_then(agents::of) {
         agents.iter().try_for_each(|agent| agents::write(out, agent))?;
-    } else if let Some(trace) = output.field("trace") {
+    } else if let Some(trace) = output.field("trace").filter(|_| answer.is_none()) {
         section(out, "trace", trace)?;
     }
-    let remarks = rows(out, output, shorten)?;
-    let is_said = |name: &str| ["trace", "answer", "total", "changes", "metrics_by_type"].contains(&name);
+    let remarks = if answer.is_some() { Vec::new() } else { rows(out, output, shorten)? };
+    let is_said = |name: &str| {
+        ["trace", "answer", "total", "changes", "metrics_by_type", "skipped_files"].contains(&name)
+    };
     let is_empty = |value: &Value| value.is_null() || value.as_list().is_some_and(<[_]>::is_empty);
     for (name, value) in output.fields().filter(|(name, value)| !is_said(name) && !is_empty(value)) {
         section(out, name, value)?;
     }
-    if let Some(answer) = output.field("answer") {
-        writeln!(out, "\n{}\n", style(printable(&cell(answer))).bold())?;
+    if let Some(text) = answer {
+        answer::write(out, output, &cell(text))?;
     }
     out.flush()?;
     remarks.iter().for_each(|remark| note(style(remark).dim().for_stderr()));

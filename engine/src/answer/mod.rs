@@ -24,6 +24,8 @@ pub struct Answer {
     pub evidence: Vec<Evidence>,
     /// The steps that found the evidence, for each agent.
     pub trace: Value,
+    /// What the user should know, although there is an answer.
+    pub warnings: Vec<String>,
     /// What the retriever found, in its order. EVAL scores it.
     pub(crate) read: Vec<NodeRef>,
     /// The edges that led there.
@@ -45,7 +47,7 @@ pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) ->
         if evidence.is_empty() { "Nothing in the database matches the question.".to_owned() } else { text };
     let read = picks.iter().map(|pick| pick.node).collect();
     let links = picks.into_iter().flat_map(|pick| pick.via).collect();
-    Ok(Answer { text, evidence, trace, read, links, effort })
+    Ok(Answer { text, evidence, trace, warnings: Vec::new(), read, links, effort })
 }
 
 impl Answer {

@@ -2,24 +2,11 @@
 
 use std::path::Path;
 
-use clewdb_query::{Arg, Clauses, Show, Statement, Task};
+use clewdb_query::{Arg, Statement};
 
 use super::Database;
-use super::request::{Request, clauses, string, strings};
-use crate::{Output, Properties, Result};
-
-pub(super) fn path(path: impl AsRef<Path>) -> Arg {
-    string(path.as_ref().to_string_lossy())
-}
-
-impl Request<'_> {
-    pub(super) fn statement(self, statement: impl FnOnce(Clauses) -> Statement) -> Result<Output> {
-        let (mut output, warnings) =
-            self.execute(|execution, clauses| execution.run(&statement(clauses), ""))?;
-        output.warnings.extend(warnings);
-        Ok(output)
-    }
-}
+use super::request::{Request, clauses, path, string, strings};
+use crate::{Output, Result};
 
 impl Database {
     /// `EXTRACT FROM`: builds the graph of the documents in these files and folders, or brings it up to date.
@@ -44,22 +31,8 @@ impl Database {
     }
 
     /// `EXTRACT TEXT`: adds or replaces the document `id`. A property named `title` is its title.
-    pub fn extract_text(&self, id: &str, text: &str, properties: Properties) -> Result<Output> {
-        let mut request = Request::new(self);
-        let map = Some(request.value(properties));
-        request.statement(|clauses| Statement::ExtractText {
-            text: string(text),
-            id: string(id),
-            map,
-            with: clauses.with,
-        })
-    }
-
-    /// `EXTRACT DOCUMENTS`: reads the kept text of every document again, where the stored settings have changed or
-    /// a chunk has failed.
-    pub fn extract_documents(&self) -> Result<Output> {
-        Request::new(self)
-            .statement(|clauses| Statement::ExtractDocuments { documents: Vec::new(), with: clauses.with })
+    pub fn extract_text(&self, id: impl Into<String>, text: impl Into<String>) -> ExtractText<'_> {
+        ExtractText { request: Request::new(self), id: string(id), text: string(text), map: None }
     }
 
     /// `FORGET`: removes documents, and all that only they supported.
@@ -72,12 +45,6 @@ impl Database {
     pub fn forget_source(&self, source: &str) -> Result<Output> {
         Request::new(self)
             .statement(|clauses| Statement::ForgetSource { source: string(source), with: clauses.with })
-    }
-
-    /// `SHOW DOCUMENTS`: a row for each document, with `id`, `title`, `source`, `chunks`, `bytes` and
-    /// `failed_chunks`.
-    pub fn documents(&self) -> Result<Output> {
-        Request::new(self).statement(|_| Statement::Show(Show::Documents))
     }
 
     /// `IMPORT`: loads the files that the builder names, as one commit.
@@ -100,27 +67,6 @@ impl Database {
     pub fn export(&self, to: impl AsRef<Path>) -> Result<Output> {
         Request::new(self).statement(|clauses| Statement::Export { to: path(to), with: clauses.with })
     }
-
-    /// `EVAL SEARCH`: scores SEARCH on a file of questions. The output has the field `metrics`.
-    pub fn eval_search(&self, questions: impl AsRef<Path>) -> Eval<'_> {
-        Eval {
-            request: Request::new(self),
-            task: Task::Search,
-            on: path(questions),
-            split: None,
-            report: None,
-        }
-    }
-
-    /// `EVAL EXPLORE`: scores EXPLORE on a file of questions. The output has the field `metrics`.
-    pub fn eval_explore(&self, questions: impl AsRef<Path>) -> Eval<'_> {
-        Eval { task: Task::Explore, ..self.eval_search(questions) }
-    }
-
-    /// `EVAL ASK`: scores the answers of ASK, and what it read for them. The output has the field `metrics`.
-    pub fn eval_ask(&self, questions: impl AsRef<Path>) -> Eval<'_> {
-        Eval { task: Task::Ask, ..self.eval_search(questions) }
-    }
 }
 
 /// A call of [`Database::extract`].
@@ -134,23 +80,37 @@ pub struct Extract<'a> {
 }
 
 impl Extract<'_> {
-    clauses!(with);
+    clauses!(properties, with);
 
     /// Names the source. The name and a slash go before each id.
     pub fn source(self, name: impl Into<String>) -> Self {
         Self { source: Some(string(name)), ..self }
     }
 
-    /// Gives every document and chunk these properties.
-    pub fn properties(mut self, properties: Properties) -> Self {
-        self.map = Some(self.request.value(properties));
-        self
-    }
-
     /// Extracts, and gives one row of counts.
     pub fn run(self) -> Result<Output> {
         let Self { request, paths, source, map } = self;
         request.statement(|clauses| Statement::Extract { paths, source, map, with: clauses.with })
+    }
+}
+
+/// A call of [`Database::extract_text`].
+#[derive(Debug)]
+#[must_use = "call `run`"]
+pub struct ExtractText<'a> {
+    request: Request<'a>,
+    id: Arg,
+    text: Arg,
+    map: Option<Arg>,
+}
+
+impl ExtractText<'_> {
+    clauses!(properties, with);
+
+    /// Extracts, and gives one row of counts.
+    pub fn run(self) -> Result<Output> {
+        let Self { request, id, text, map } = self;
+        request.statement(|clauses| Statement::ExtractText { text, id, map, with: clauses.with })
     }
 }
 
@@ -189,36 +149,5 @@ impl Import<'_> {
     pub fn run(self) -> Result<Output> {
         let Self { request, graphs, nodes, edges } = self;
         request.statement(|clauses| Statement::Import { graphs, nodes, edges, with: clauses.with })
-    }
-}
-
-/// A call of [`Database::eval_search`], [`Database::eval_explore`] or [`Database::eval_ask`]. Its limit counts questions.
-#[derive(Debug)]
-#[must_use = "call `run`"]
-pub struct Eval<'a> {
-    request: Request<'a>,
-    task: Task,
-    on: Arg,
-    split: Option<Arg>,
-    report: Option<Arg>,
-}
-
-impl Eval<'_> {
-    clauses!(types, filter, limit, with);
-
-    /// Only the questions whose ids this file lists.
-    pub fn split(self, split: impl AsRef<Path>) -> Self {
-        Self { split: Some(path(split)), ..self }
-    }
-
-    /// Also writes the results to this HTML file.
-    pub fn report(self, report: impl AsRef<Path>) -> Self {
-        Self { report: Some(path(report)), ..self }
-    }
-
-    /// Asks the questions, and gives a row for all of them and one for each type.
-    pub fn run(self) -> Result<Output> {
-        let Self { request, task, on, split, report } = self;
-        request.statement(|clauses| Statement::Eval { task, on, split, report, clauses })
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use clewdb_storage::{NodeRef, View};
 
 use crate::operators::Rows;
-use crate::{Edge, Result};
+use crate::{Edge, Result, Value};
 
 /// A node that a read found. [`Database::node`](crate::Database::node) has its text and properties.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,10 +28,12 @@ pub struct Hit {
 pub struct Hits {
     hits: Vec<Hit>,
     total: Option<usize>,
+    trace: Option<Value>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl Hits {
-    pub(super) fn new(view: &View, rows: &Rows) -> Result<Self> {
+    pub(super) fn new(view: &View, rows: Rows) -> Result<Self> {
         let mut hits = Vec::with_capacity(rows.rows.len());
         // Most rows were reached from one node, whose id is then read once.
         let mut start: Option<(NodeRef, &str)> = None;
@@ -54,12 +56,22 @@ impl Hits {
                 edges,
             });
         }
-        Ok(Self { hits, total: rows.total })
+        Ok(Self { hits, total: rows.total, trace: rows.trace, warnings: Vec::new() })
     }
 
     /// For nodes and neighbours, how many there are before `limit` and `offset`.
     pub fn total(&self) -> Option<usize> {
         self.total
+    }
+
+    /// After an exploration, the steps that it took, for each agent.
+    pub fn trace(&self) -> Option<&Value> {
+        self.trace.as_ref()
+    }
+
+    /// What the user should know, although the read succeeded.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 }
 

@@ -1,6 +1,7 @@
 //! The library's front door: a [`Database`], with `query` for statements and a typed method for each operation.
 
 mod database;
+mod eval;
 mod files;
 mod found;
 mod questions;
@@ -13,7 +14,8 @@ mod upkeep;
 mod writes;
 
 pub use database::{Database, Options, Script};
-pub use files::{Eval, Extract, Import};
+pub use eval::{Eval, Task};
+pub use files::{Extract, ExtractText, Import};
 pub use found::{Hit, Hits};
 pub use questions::{Ask, Explore};
 pub use reads::{Edges, Neighbors, Nodes, Search, ShortestPath};

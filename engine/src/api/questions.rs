@@ -4,8 +4,7 @@ use std::path::Path;
 
 use clewdb_query::{Arg, Assignment, Source};
 
-use super::files::path;
-use super::request::{Request, clauses, string};
+use super::request::{Request, clauses, path, string};
 use super::{Database, Hits};
 use crate::{Answer, Result};
 
@@ -74,9 +73,9 @@ impl Ask<'_> {
 
     /// Answers.
     pub fn run(self) -> Result<Answer> {
-        Ok(self
+        let (answer, warnings) = self
             .request
-            .execute(|execution, clauses| execution.ask(&self.question, &clauses, self.export.as_ref()))?
-            .0)
+            .execute(|execution, clauses| execution.ask(&self.question, &clauses, self.export.as_ref()))?;
+        Ok(Answer { warnings, ..answer })
     }
 }

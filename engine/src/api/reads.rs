@@ -145,10 +145,11 @@ impl Edges<'_> {
 
     /// Lists the edges, with their properties.
     pub fn run(self) -> Result<Vec<Edge>> {
-        self.request.read(
+        let read = self.request.read(
             |clauses| Source::Edges { of: self.of, clauses },
             |scope, rows| rows.edges().into_iter().map(|edge| lookup::edge(scope.view, edge)).collect(),
-        )
+        );
+        Ok(read?.0)
     }
 }
 

@@ -1,11 +1,13 @@
 //! What the builders share. A builder fills in the clauses that a statement would have, so both run the same code.
 
-use clewdb_query::{Arg, Assignment, Clauses, Source, Spanned, Term};
+use std::path::Path;
+
+use clewdb_query::{Arg, Assignment, Clauses, Source, Spanned, Statement, Term};
 
 use super::{Database, Hits};
 use crate::execute::{Calls, Execution, Runner};
 use crate::operators::{Rows, Scope};
-use crate::{Error, Result, Value};
+use crate::{Error, Output, Result, Value};
 
 /// Nothing was written, so there is no place to point at.
 pub(super) fn unplaced<T>(value: T) -> Spanned<T> {
@@ -19,6 +21,10 @@ pub(super) fn string(text: impl Into<String>) -> Arg {
 /// As one list, so that an empty one means nothing and not everything.
 pub(super) fn strings(texts: impl IntoIterator<Item = impl Into<String>>) -> Vec<Arg> {
     vec![unplaced(Term::List(texts.into_iter().map(string).collect()))]
+}
+
+pub(super) fn path(path: impl AsRef<Path>) -> Arg {
+    string(path.as_ref().to_string_lossy())
 }
 
 pub(super) fn count(count: usize) -> Arg {
@@ -70,22 +76,30 @@ impl<'a> Request<'a> {
         self.database.execute(&params, |execution| run(execution, self.clauses))
     }
 
+    pub fn statement(self, statement: impl FnOnce(Clauses) -> Statement) -> Result<Output> {
+        let (mut output, warnings) =
+            self.execute(|execution, clauses| execution.run(&statement(clauses), ""))?;
+        output.warnings.extend(warnings);
+        Ok(output)
+    }
+
     pub fn read<T>(
         self,
         source: impl FnOnce(Clauses) -> Source,
         finish: impl FnOnce(Scope<'_>, Rows) -> Result<T>,
-    ) -> Result<T> {
-        let read = self.execute(|execution, clauses| {
+    ) -> Result<(T, Vec<String>)> {
+        self.execute(|execution, clauses| {
             let (overrides, source) = (!clauses.with.is_empty(), source(clauses));
             execution.read_calling(Calls::of_source(&source, overrides), |scope| {
                 finish(scope, Runner::new(scope, execution.binder).source(&source)?)
             })
-        });
-        Ok(read?.0)
+        })
     }
 
     pub fn hits(self, source: impl FnOnce(Clauses) -> Source) -> Result<Hits> {
-        self.read(source, |scope, rows| Hits::new(scope.view, &rows))
+        let (mut hits, warnings) = self.read(source, |scope, rows| Hits::new(scope.view, rows))?;
+        hits.warnings = warnings;
+        Ok(hits)
     }
 }
 
@@ -142,6 +156,13 @@ macro_rules! clauses {
         /// Skips this many first.
         pub fn offset(mut self, offset: usize) -> Self {
             self.request.clauses.offset = Some($crate::api::request::count(offset));
+            self
+        }
+    };
+    (@properties) => {
+        /// Gives every document and chunk these properties.
+        pub fn properties(mut self, properties: $crate::Properties) -> Self {
+            self.map = Some(self.request.value(properties));
             self
         }
     };

@@ -1,12 +1,11 @@
-//! The typed forms of `TUNE`, `APPLY`, `SHOW STUDIES` and `SHOW TRIALS`.
+//! The typed forms of `TUNE` and `APPLY`.
 
 use std::path::Path;
 
-use clewdb_query::{self as ast, Show, Statement, Task};
+use clewdb_query::{self as ast, Statement};
 
-use super::files::path;
-use super::request::{Request, clauses, count, string, unplaced};
-use super::{Database, Study};
+use super::request::{Request, clauses, count, path, string, unplaced};
+use super::{Database, Study, Task};
 use crate::tune::Ledger;
 use crate::tune::ledger::Plan;
 use crate::tune::space::{Dimension, Domain};
@@ -73,16 +72,6 @@ impl Database {
     pub fn apply(&self, study: &str) -> Result<Output> {
         Request::new(self).statement(|_| Statement::Apply { study: string(study), with: Vec::new() })
     }
-
-    /// `SHOW STUDIES`.
-    pub fn studies(&self) -> Result<Output> {
-        Request::new(self).statement(|_| Statement::Show(Show::Studies))
-    }
-
-    /// `SHOW TRIALS`.
-    pub fn trials(&self, study: &str) -> Result<Output> {
-        Request::new(self).statement(|_| Statement::Show(Show::Trials(string(study))))
-    }
 }
 
 /// A call of [`Database::tune`]. Its limit counts questions.
@@ -97,15 +86,9 @@ pub struct Tune<'a> {
 impl Tune<'_> {
     clauses!(types, filter, limit, with);
 
-    /// Runs SEARCH for each question, and not EXPLORE.
-    pub fn by_search(mut self) -> Self {
-        self.statement.task = Some(Task::Search);
-        self
-    }
-
-    /// Runs ASK for each question, even for a retrieval metric.
-    pub fn by_ask(mut self) -> Self {
-        self.statement.task = Some(Task::Ask);
+    /// What to run for each question. Unless told it is ASK for an answer's metric, and else EXPLORE.
+    pub fn task(mut self, task: Task) -> Self {
+        self.statement.task = Some(task.parsed());
         self
     }
 

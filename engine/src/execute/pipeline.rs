@@ -168,7 +168,7 @@ impl<'a> Runner<'a> {
         match step {
             Step::Neighbors(clauses) => {
                 let reached = self.neighbors(&rows.nodes_for("NEIGHBORS")?, clauses)?;
-                return Ok(Rows { notes: rows.notes, ..reached });
+                return Ok(Rows { trace: rows.trace, ..reached });
             }
             Step::Where(condition) => rows.filter(scope, &binder.filter(condition, &rows)?)?,
             Step::RankBy(text) => rows.rank(scope, &binder.string(text)?)?,

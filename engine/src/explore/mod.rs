@@ -76,7 +76,7 @@ pub(crate) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -
     let Exploration { picks, trace, .. } = run(scope, &question, selection)?;
     let mut rows = Rows::of_nodes(picks.iter().map(|pick| Scored { node: pick.node, score: pick.score }));
     rows.rows.iter_mut().zip(picks).for_each(|(row, pick)| row.edges = pick.via);
-    Ok(Rows { terms: Some(question.terms), notes: vec![("trace", trace)], ..rows })
+    Ok(Rows { terms: Some(question.terms), trace: Some(trace), ..rows })
 }
 
 /// Explores with the policy that the settings name, and keeps the page that `selection` asks for.

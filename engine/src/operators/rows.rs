@@ -72,8 +72,8 @@ pub(crate) struct Rows {
     pub groups: Vec<(Value, usize)>,
     /// What `RETURN` chose. It applies at the end, so later steps still see whole rows.
     pub columns: Option<Vec<Column>>,
-    /// Fields for the output beside the rows, such as `trace`.
-    pub notes: Vec<(&'static str, Value)>,
+    /// The steps of the exploration that the rows began with.
+    pub trace: Option<Value>,
 }
 
 impl Rows {

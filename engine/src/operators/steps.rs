@@ -103,7 +103,7 @@ impl Rows {
         // Two columns cannot share a name.
         let name = by.map(|(name, _)| if name == "count" { "properties.count".to_owned() } else { name });
         let rows = (0..groups.len()).map(|at| Row::new(Item::Group(at))).collect();
-        Ok(Self { kind: RowKind::Counts(name), rows, groups, notes: self.notes, ..Self::default() })
+        Ok(Self { kind: RowKind::Counts(name), rows, groups, trace: self.trace, ..Self::default() })
     }
 
     /// Keeps this side's order. A row on both sides keeps its score from here, and has the edges of both.

@@ -67,6 +67,6 @@ impl Rows {
         if let Some(total) = self.total.filter(|&total| total > self.rows.len()) {
             output = output.with("total", total);
         }
-        Ok(self.notes.into_iter().fold(output, |output, (name, value)| output.with(name, value)))
+        Ok(self.trace.into_iter().fold(output, |output, trace| output.with("trace", trace)))
     }
 }

@@ -70,7 +70,7 @@ fn documents_are_found_through_their_chunks_and_each_chunk_takes_a_rank() {
     let desk =
         Desk::with(&[("corpus.jsonl", &corpus), ("q.jsonl", r#"{"question": "rye", "gold_ids": [1, 2]}"#)]);
     desk.run("EXTRACT FROM '%/corpus.jsonl' AS 'wiki' WITH chunk_size = 16");
-    let output = json!(desk.db.eval_search(desk.path("q.jsonl")).run().unwrap());
+    let output = json!(desk.db.eval(clewdb::Task::Search, desk.path("q.jsonl")).run().unwrap());
     assert_eq!([&output["metrics"]["recall@2"]["mean"], &output["metrics"]["recall@5"]["mean"]], [0.5, 1.0]);
 }
 

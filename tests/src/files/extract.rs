@@ -158,5 +158,30 @@ fn a_cancelled_extraction_writes_nothing() {
         }
     });
     assert_eq!(db.extract([desk.path("docs")]).run().unwrap_err().code(), Code::Cancelled);
-    assert_eq!(desk.db.documents().unwrap_err().code(), Code::NoDatabase);
+    assert_eq!(desk.attempt("SHOW DOCUMENTS").unwrap_err().code(), Code::NoDatabase);
+}
+
+#[test]
+fn exclude_passes_over_what_a_gitignore_would() {
+    let desk = docs();
+    let ids = |exclude: &str| {
+        desk.run(&format!("EXTRACT FROM '%/docs' WITH exclude = {exclude}"));
+        desk.column("SHOW DOCUMENTS", "id")
+    };
+    assert_eq!(ids("'people/'"), json!(["mill.md"]));
+    assert_eq!(ids("['*.*', '!*.txt']"), json!(["people/Orla Venn.txt"]));
+    assert_eq!(ids("'/Orla*'"), json!(["mill.md", "people/Orla Venn.txt"]));
+    desk.fails("EXTRACT FROM '%/docs' WITH exclude = '{a'", &["exclude has a wrong pattern", ".gitignore"]);
+}
+
+#[test]
+fn the_assets_of_a_site_are_skipped_in_one_warning_but_a_program_is_read() {
+    let desk = Desk::with(&[("code/index.html", "<p>A demo."), ("code/main.js", "run()")]);
+    (0..12).for_each(|number| desk.write(&format!("site/{number:02}.html"), "<p>A page."));
+    (0..11).for_each(|number| desk.write(&format!("site/{number:02}.js"), "index()"));
+    let output = desk.run("EXTRACT FROM '%/site'");
+    let [warning] = output.warnings() else { panic!("{:?}", output.warnings()) };
+    assert_mentions(warning, &["skipped 11 files, such as 00.js, 01.js, 02.js", "name it on its own"]);
+    assert_eq!(json!(output)["skipped_files"][10]["file"], json!(desk.path("site/10.js")));
+    assert_eq!(counts(&desk, "EXTRACT FROM '%/code', '%/site/00.js'"), [3, 0, 0, 0, 0]);
 }

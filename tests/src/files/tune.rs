@@ -206,7 +206,9 @@ fn trials_that_are_asked_for_run_elsewhere_and_told_make_the_same_study() {
     desk.run(&format!("TUNE 'here' {LENGTH} TRIALS 17"));
     let space = Space::new().float("bm25_b", 0.0..=1.0).log_float("bm25_k1", 0.5..=2.0);
     let tune = |db| {
-        clewdb::Database::tune(db, "there", desk.path("q.jsonl"), "hit@1").by_search().over(space.clone())
+        clewdb::Database::tune(db, "there", desk.path("q.jsonl"), "hit@1")
+            .task(clewdb::Task::Search)
+            .over(space.clone())
     };
     let driver = tune(&desk.db).open().unwrap();
     let reader = Options::new().read_only(true).open(desk.path("db")).unwrap();
