@@ -188,3 +188,10 @@ impl WriteLock {
         }
     }
 }
+
+impl Drop for WriteLock {
+    /// To close the file is not enough: a child that was forked meanwhile has it open too, and would keep the lock.
+    fn drop(&mut self) {
+        let _ = self.writer.unlock();
+    }
+}
