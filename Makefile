@@ -1,4 +1,4 @@
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint wheel
 
 setup:
 	@scripts/setup
@@ -10,8 +10,13 @@ demo: setup
 
 test: setup
 	cargo test --workspace --locked
+	scripts/test-python
 
 lint: setup
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	scripts/lint-python
+
+# It compiles RocksDB into the wheel. RUSTFLAGS keeps out the path of the prebuilt one.
+wheel: setup
+	RUSTFLAGS= python3 -m pip wheel --no-deps --wheel-dir target/wheels ./python

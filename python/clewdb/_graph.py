@@ -1,0 +1,176 @@
+"""The typed methods that read and write the graph, and the tools for agents."""
+
+import json
+from typing import Any
+
+from clewdb import _native, errors
+from clewdb._output import Output
+from clewdb._session import Session
+from clewdb._statement import Direction, Hops, Location, Names, Statement, Values
+from clewdb._values import plain
+
+
+class Graph(Session):
+    def node(self, id: str) -> dict[str, Any] | None:
+        """The `id`, `type`, `name`, `text` and `properties` of the node, if there is one."""
+        try:
+            return self._run(Statement("NODES [{}] | RETURN id, type, name, text, properties", id))[0]
+        except errors.UnknownNode:
+            return None
+
+    def schema(self) -> Output:
+        """`SCHEMA`: the node and edge types, with their counts."""
+        return self.query("SCHEMA")
+
+    def search(
+        self,
+        text: str,
+        *,
+        types: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        **settings: Any,
+    ) -> Output:
+        """`SEARCH`: the nodes whose name or text best matches, ten unless told."""
+        return self._run(Statement("SEARCH {}", text).select(types, filter, params, limit, offset).under(settings))
+
+    def nodes(
+        self,
+        ids: Names | None = None,
+        *,
+        types: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+    ) -> Output:
+        """`NODES`: every node, or these in this order."""
+        return self._run(Statement("NODES").given("", ids).select(types, filter, params, limit, offset))
+
+    def neighbors(
+        self,
+        ids: Names,
+        *,
+        direction: Direction | None = None,
+        via: Names | None = None,
+        hops: Hops | None = None,
+        rank_by: str | None = None,
+        types: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        **settings: Any,
+    ) -> Output:
+        """`NEIGHBORS`: the distinct nodes that an edge joins to any of these."""
+        statement = Statement("NEIGHBORS OF {}", ids).walk(direction, via, hops).given("RANK BY", rank_by)
+        return self._run(statement.select(types, filter, params, limit, offset).under(settings))
+
+    def edges(
+        self,
+        of: Names | None = None,
+        *,
+        direction: Direction | None = None,
+        via: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+    ) -> Output:
+        """`EDGES`: every edge, or those of these nodes."""
+        statement = Statement("EDGES").given("OF", of).walk(direction, via)
+        return self._run(statement.select(None, filter, params, limit, offset))
+
+    def path(
+        self,
+        source: str,
+        target: str,
+        *,
+        direction: Direction | None = None,
+        via: Names | None = None,
+        hops: Hops | None = None,
+    ) -> Output:
+        """`PATH`: the nodes of one shortest path, in order; none if there is no path."""
+        return self._run(Statement("PATH FROM {} TO {}", source, target).walk(direction, via, hops))
+
+    def explore(
+        self,
+        question: str,
+        *,
+        types: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        **settings: Any,
+    ) -> Output:
+        """`EXPLORE`: the nodes that together answer a question, ten unless told, and the field `trace`."""
+        return self._run(Statement("EXPLORE {}", question).select(types, filter, params, limit, offset).under(settings))
+
+    def ask(
+        self,
+        question: str,
+        *,
+        types: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        limit: int | None = None,
+        export_to: Location | None = None,
+        **settings: Any,
+    ) -> Output:
+        """`ASK`: the field `answer`, with its evidence as the rows."""
+        statement = Statement("ASK {}", question).select(types, filter, params, limit).under(settings)
+        return self._run(statement.given("| EXPORT TO", export_to))
+
+    def put_node(
+        self,
+        id: str,
+        type: str | None = None,
+        *,
+        name: str | None = None,
+        text: str | None = None,
+        properties: Values | None = None,
+    ) -> None:
+        """`PUT NODE`: creates a node, or replaces the one with its id. Its edges stay."""
+        fields = {} if properties is None else dict(properties)
+        fields |= {field: value for field, value in [("name", name), ("text", text)] if value is not None}
+        self._run(Statement("PUT NODE {} {}", id, fields).given("TYPE", type))
+
+    def put_edge(self, source: str, type: str, target: str, properties: Values | None = None) -> None:
+        """`PUT EDGE`: creates an edge, or replaces its properties. Both ends must exist."""
+        self._run(Statement("PUT EDGE {} {} {}", source, type, target).given("", properties))
+
+    def update_node(self, id: str, changes: Values) -> None:
+        """`UPDATE`: changes only these fields of a node. None removes one."""
+        self._run(Statement("NODES [{}] | UPDATE {}", id, changes))
+
+    def delete_node(self, id: str) -> None:
+        """`DELETE NODE`: deletes a node and its edges."""
+        self._run(Statement("DELETE NODE [{}]", id))
+
+    def delete_edge(self, source: str, type: str, target: str) -> None:
+        """`DELETE EDGE`."""
+        self._run(Statement("DELETE EDGE {} {} {}", source, type, target))
+
+    def set(self, setting: str, value: Any) -> None:
+        """`SET`: stores a setting in the database."""
+        self._run(Statement("").name("SET", setting).add("= {}", value))
+
+    def reset(self, setting: str) -> None:
+        """`RESET`: returns a setting to its default."""
+        self._run(Statement("").name("RESET", setting))
+
+    @staticmethod
+    def tools() -> list[dict[str, Any]]:
+        """The tools that `call_tool` runs, as the `tools` of a request to an OpenAI-compatible server."""
+        return [json.loads(tool) for tool in _native.tools()]
+
+    def call_tool(self, name: str, arguments: str | Values = "{}") -> str:
+        """Runs a call as a model makes it, and gives the text to show the model. Its errors are written for it too."""
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=plain)
+        try:
+            return self._connection().call_tool(name, text)
+        finally:
+            self._clear_bar()

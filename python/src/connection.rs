@@ -1,0 +1,65 @@
+//! One thread's link to a database, with a transaction of its own.
+
+use std::path::PathBuf;
+
+use clewdb::{Database, Options};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::handle::{Control, Handle};
+use crate::values;
+
+#[pyclass(frozen, weakref, module = "clewdb._native")]
+pub struct Connection(pub(crate) Handle<Database>);
+
+#[pymethods]
+impl Connection {
+    #[staticmethod]
+    fn open(
+        py: Python<'_>,
+        path: PathBuf,
+        read_only: bool,
+        model: Option<String>,
+        model_url: Option<String>,
+        model_api_key: Option<String>,
+        embedding_model: Option<String>,
+    ) -> PyResult<Self> {
+        let mut options = Options::new().read_only(read_only);
+        options = model.into_iter().fold(options, Options::model);
+        options = model_url.into_iter().fold(options, Options::model_url);
+        options = model_api_key.into_iter().fold(options, Options::model_api_key);
+        options = embedding_model.into_iter().fold(options, Options::embedding_model);
+        let database =
+            py.detach(|| options.open(path)).map_err(|error| values::exception(py, &error, None))?;
+        Ok(Self(Handle::new(database, Control::default())))
+    }
+
+    /// Another connection to the same database.
+    fn connect(&self, py: Python<'_>, on_progress: Option<Py<PyAny>>) -> PyResult<Self> {
+        let (database, control) =
+            (self.0.run(py, None, |database| Ok(database.clone()))?, Control::default());
+        Ok(Self(Handle::new(control.over(database, on_progress), control)))
+    }
+
+    fn query<'py>(&self, text: &str, params: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
+        let (py, params) = (params.py(), values::properties(params)?);
+        let output = self.0.run(py, Some(text), |database| database.query(text, &values::pairs(&params)))?;
+        values::output(py, &output)
+    }
+
+    fn call_tool(&self, py: Python<'_>, name: &str, arguments: &str) -> PyResult<String> {
+        self.0.run(py, None, |database| database.call_tool(name, arguments))
+    }
+
+    fn in_transaction(&self, py: Python<'_>) -> PyResult<bool> {
+        self.0.run(py, None, |database| Ok(database.in_transaction()))
+    }
+
+    fn cancel(&self) {
+        self.0.cancel();
+    }
+
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        self.0.close(py)
+    }
+}
