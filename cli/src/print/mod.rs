@@ -2,7 +2,6 @@
 
 mod agents;
 mod answer;
-mod csv;
 mod page;
 mod table;
 
@@ -40,7 +39,7 @@ impl Printer {
     pub fn print(&mut self, output: &Output) -> io::Result<()> {
         match self.format {
             Format::Table => page::write(&mut self.out, output, self.shorten)?,
-            Format::Csv => csv::write(&mut self.out, output)?,
+            Format::Csv => output.write_csv(&mut self.out)?,
             Format::Json => {
                 serde_json::to_writer(&mut self.out, output)?;
                 self.out.write_all(b"\n")?;

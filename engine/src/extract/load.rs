@@ -11,6 +11,7 @@ use super::readers::{Converted, Reader};
 use crate::formats::folder::File;
 use crate::formats::{
     Format, Place, ReadOptions, Record, Records, Text, as_text, composed, extension, find_column, official,
+    rereadable,
 };
 use crate::job::Job;
 use crate::{Code, Error, Result};
@@ -141,6 +142,7 @@ fn records(
         // Any table can be read as documents, so one with no known name has its header on top.
         let on_top = ReadOptions { header_line: Some(1), ..options.clone() };
         if records.lacks_header() && options.header_line.is_none() {
+            rereadable(&file.path).map_err(|error| error.with_help("add WITH header_line = 1"))?;
             Records::open(&file.path, &on_top, &known)
         } else {
             Ok(records)
@@ -150,7 +152,7 @@ fn records(
         Ok(records) => records,
         Err(cause) => return Ok(Some(cause)),
     };
-    let (mut rows, mut found) = (0, None);
+    let (mut rows, mut found, mut absent) = (0, None, [&columns.id, &columns.title].map(Option::as_ref));
     let stop = loop {
         let mut record = match records.next() {
             Ok(Some(Ok(record))) => record,
@@ -167,6 +169,7 @@ fn records(
         rows += 1;
         found = found.filter(|&(shape, _)| shape == record.shape());
         let (_, roles) = *found.get_or_insert_with(|| (record.shape(), columns.find(record.columns())));
+        absent = [0, 1].map(|role| absent[role].filter(|_| roles[role].is_none()));
         match roles[2].map_or_else(|| official::context(&record), |_| Ok(None)) {
             Ok(None) => {}
             Ok(Some(context)) => {
@@ -199,6 +202,10 @@ fn records(
             Err(cause) => take(Loaded::Skipped { cause, id: Some(id) })?,
         }
     };
+    for (name, role) in absent.into_iter().zip(["id", "title"]).filter_map(|(name, role)| Some((name?, role)))
+    {
+        take(Loaded::Note(format!("{}: no record has the {role}_column {name:?}", Place::file(&file.path))))?;
+    }
     records.notes().into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
     Ok(stop)
 }

@@ -23,6 +23,8 @@ pub(super) enum Cast {
     Truth,
     /// A header said so, and a cell that does not fit is an error.
     Declared(Declared),
+    /// The same for floats, with this decimal mark.
+    Float(char),
     /// Items separated by semicolons.
     List(Declared),
 }
@@ -78,6 +80,10 @@ impl Cast {
                 ));
             }
             Self::Declared(kind) => Some(kind.parse(&cell)?),
+            Self::Float(mark) => match number(&cell, *mark).as_ref().and_then(Value::as_f64) {
+                Some(number) => Some(number.into()),
+                None => Some(Declared::Float.parse(&cell)?),
+            },
             Self::List(kind) => Some(Value::List(
                 cell.split(';').map(|item| kind.parse(item.trim())).collect::<Result<_, _>>()?,
             )),
@@ -157,8 +163,13 @@ pub(super) fn looks_typed(cell: &str) -> bool {
     truth(cell).is_some() || number(cell, '.').is_some() || number(cell, ',').is_some()
 }
 
+/// Whether `cell` would suggest that its file has decimal commas.
+pub(super) fn suggests_commas(cell: &str) -> bool {
+    number(cell.trim(), ',').is_some() && number(cell.trim(), '.').is_none()
+}
+
 /// Whether a spreadsheet would run `cell`, once any apostrophes in front are gone.
-pub(crate) fn is_formula(cell: &str) -> bool {
+pub(super) fn is_formula(cell: &str) -> bool {
     cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
 }
 

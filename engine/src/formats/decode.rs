@@ -32,6 +32,8 @@ pub(crate) struct Text {
     line: u64,
     ended: bool,
     record_limit: usize,
+    /// The bytes of this record that a parser has pulled.
+    pulled: usize,
 }
 
 impl Text {
@@ -55,6 +57,7 @@ impl Text {
             line: 1,
             ended: false,
             record_limit: options.record_limit,
+            pulled: 0,
         };
         this.read_block()?;
         let known = match Encoding::for_bom(&this.raw) {
@@ -130,6 +133,11 @@ impl Text {
         }
         self.text.drain(..std::mem::take(&mut self.at));
         Ok(std::mem::take(&mut self.text))
+    }
+
+    /// A parser that pulls bytes calls it for each record, so that the limit holds for it too.
+    pub fn start_record(&mut self) {
+        self.pulled = 0;
     }
 
     /// Says which encoding was guessed, if one had to be.
@@ -208,6 +216,9 @@ impl Text {
 /// For parsers that pull bytes. They see one of our errors wrapped in an [`io::Error`].
 impl io::BufRead for Text {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.pulled > self.record_limit {
+            return Err(io::Error::other(self.too_long()));
+        }
         if self.at == self.text.len() {
             self.more().map_err(io::Error::other)?;
         }
@@ -215,6 +226,7 @@ impl io::BufRead for Text {
     }
 
     fn consume(&mut self, length: usize) {
+        self.pulled += length;
         let taken = &self.text.as_bytes()[self.at..][..length];
         self.advance_lines(length, memchr::memchr_iter(b'\n', taken).count() as u64);
     }

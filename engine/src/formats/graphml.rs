@@ -63,6 +63,7 @@ impl GraphMl {
     /// Moves to the next node or edge. The inner error is a fault of that element alone.
     pub fn advance(&mut self) -> Result<Option<Result<()>>> {
         let mut buffer = Vec::new();
+        self.reader.get_mut().start_record();
         loop {
             buffer.clear();
             let event = self.reader.read_event_into(&mut buffer).map_err(|cause| match &cause {

@@ -88,6 +88,16 @@ impl Format {
     }
 }
 
+/// Fails for a pipe or a device, where a second reading would silently go on from the end of the first.
+pub(crate) fn rereadable(path: &Path) -> crate::Result<()> {
+    match path.metadata() {
+        Ok(file) if !file.is_file() => {
+            Err(Place::file(path).error("this is no regular file, and cannot be read twice"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A file's extension in lower case, looking through `.gz`.
 pub(crate) fn extension(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();

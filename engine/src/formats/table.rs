@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use clewdb_storage::Value;
 
-use super::cell::{Cast, Tally, is_formula};
+use super::cell::{Cast, Declared, Tally, is_formula};
 use super::decode::Text;
 use super::header::{self, Recognise};
 use super::split::{Dialect, Span};
@@ -102,25 +102,39 @@ impl Table {
         let majority = |points: usize, commas: usize| {
             (points != commas).then_some(if points > commas { '.' } else { ',' })
         };
-        let numeric = || tallies.iter().filter(|tally| tally.is_numeric());
+        let is_float = |declared: &Option<Cast>| *declared == Some(Cast::Declared(Declared::Float));
+        let is_numeric = |tally: &Tally, declared: &Option<Cast>| {
+            is_float(declared) || declared.is_none() && tally.is_numeric()
+        };
+        let numeric = || {
+            tallies
+                .iter()
+                .zip(&declared)
+                .filter(|(tally, declared)| is_numeric(tally, declared))
+                .map(|(tally, _)| tally)
+        };
         let of_file =
             majority(numeric().map(|tally| tally.points).sum(), numeric().map(|tally| tally.commas).sum());
         for (tally, declared) in tallies.iter().zip(declared) {
+            // Programs declare floats, and do not group their digits with points.
+            let doubt = tally.doubt.as_ref().filter(|cell| !is_float(&declared) || cell.contains(','));
+            let of_file = of_file.filter(|_| !is_float(&declared) || doubt.is_some());
             let mark = decimal.or(majority(tally.points, tally.commas)).or(of_file);
-            let doubt =
-                tally.doubt.as_ref().filter(|_| mark.is_none() && declared.is_none() && tally.is_numeric());
+            let doubt = doubt.filter(|_| mark.is_none() && is_numeric(tally, &declared));
             let has_comma = doubt.is_some_and(|cell| cell.contains(','));
             // Those who write decimal commas separate with semicolons, and seldom with commas.
             self.doubts.push(doubt.filter(|_| has_comma || self.dialect.delimiter == b';').map(|cell| {
                 format!("{cell:?} was read with a point as the decimal mark; if that is wrong, use WITH decimal = \",\"")
             }));
-            self.casts.push(declared.unwrap_or(match () {
-                () if has_comma && self.dialect.delimiter != b',' => Cast::Ambiguous,
-                () if tally.is_numeric() => Cast::Number(mark.unwrap_or('.')),
-                () if tally.is_truth() => Cast::Truth,
-                () if tally.is_empty() => Cast::Unseen(mark.unwrap_or('.')),
-                () => Cast::Text,
-            }));
+            self.casts.push(match declared {
+                _ if has_comma && self.dialect.delimiter != b',' => Cast::Ambiguous,
+                Some(Cast::Declared(Declared::Float)) => Cast::Float(mark.unwrap_or('.')),
+                Some(declared) => declared,
+                None if tally.is_numeric() => Cast::Number(mark.unwrap_or('.')),
+                None if tally.is_truth() => Cast::Truth,
+                None if tally.is_empty() => Cast::Unseen(mark.unwrap_or('.')),
+                None => Cast::Text,
+            });
         }
     }
 
@@ -186,7 +200,7 @@ impl Table {
     }
 
     pub fn is_json(&self, column: usize) -> bool {
-        self.casts[column] == Cast::Declared(super::cell::Declared::Json)
+        self.casts[column] == Cast::Declared(Declared::Json)
     }
 
     pub fn value(&self, column: usize) -> Result<Value> {

@@ -93,3 +93,11 @@ fn a_page_is_read_in_the_encoding_that_it_declares() {
         json!(["Мир"])
     );
 }
+
+#[test]
+fn a_named_column_that_a_file_lacks_is_warned_of() {
+    let desk = Desk::with(&[("a.csv", "uid,head,text\n1,Mill,It grinds.\n")]);
+    let output = desk.run("EXTRACT FROM '%/a.csv' WITH id_column = 'iud', title_column = 'head'");
+    assert_eq!(output.warnings().len(), 1);
+    assert_mentions(&output.warnings()[0], &["a.csv", "id_column \"iud\""]);
+}

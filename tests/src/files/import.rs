@@ -183,3 +183,54 @@ fn a_guessed_encoding_is_announced_and_can_be_overruled() {
         json!(["Cafй"])
     );
 }
+
+#[test]
+fn a_declared_float_has_the_same_decimal_mark_as_any_number() {
+    let desk = Desk::with(&[("a.csv", "id;p:float\na;1,234\n"), ("b.csv", "id;p:float;q\na;1.234;2,5\n")]);
+    let read =
+        |rest: &str| desk.column(&format!("IMPORT NODES FROM {rest}; NODES | RETURN p"), "p")[0].take();
+    let read = ["'%/a.csv' WITH decimal = '.'", "'%/a.csv' WITH decimal = ','", "'%/b.csv'"].map(read);
+    assert_eq!(read, [1234.0, 1.234, 1.234]);
+    desk.fails("IMPORT NODES FROM '%/a.csv'", &["decimal comma"]);
+}
+
+#[test]
+fn text_with_a_comma_does_not_change_the_numbers_of_an_exported_table() {
+    for text in ["name", "other"] {
+        let desk = Desk::with(&[]);
+        desk.run(&format!(
+            "PUT NODE 'a' {{{text}: '1,5', x: 1.234}}; EXPORT TO '%/g.csv'; IMPORT FROM '%/g.csv'"
+        ));
+        assert_eq!(desk.column("NODES | RETURN x", "x"), json!([1.234]));
+    }
+}
+
+#[test]
+fn a_graph_is_not_imported_from_what_can_be_read_only_once() {
+    Desk::with(&[]).fails("IMPORT FROM '/dev/null'", &["cannot be read twice", "IMPORT NODES FROM"]);
+}
+
+#[test]
+fn files_of_the_same_name_do_not_share_their_blank_nodes() {
+    let triple = "_:x <http://example.org/p> \"v\" .\n";
+    let desk = Desk::with(&[("g/a/data.nt", triple), ("g/b/data.nt", triple)]);
+    assert_eq!(desk.column("IMPORT FROM '%/g'; NODES", "id"), json!(["_:data.nt#1", "_:data.nt#2"]));
+}
+
+#[test]
+fn the_limit_on_a_record_holds_for_xml_and_rdf() {
+    let desk = Desk::with(&[]);
+    for (name, start, record, end) in [
+        ("g.graphml", "<graphml>", "<node id='a'><data key='k'>…</data></node>\n", "</graphml>"),
+        ("g.nt", "", "<urn:a> <urn:comment> \"…\" .\n", ""),
+    ] {
+        let file = |kib: usize, records| {
+            [start, &record.replace('…', &"-".repeat(kib << 10)).repeat(records), end].concat()
+        };
+        let import = format!("IMPORT FROM '%/{name}' WITH max_record_mb = 1");
+        desk.write(name, file(400, 4));
+        desk.run(&import);
+        desk.write(name, file(1400, 1));
+        desk.fails(&import, &["longer than 1 MiB", "max_record_mb"]);
+    }
+}

@@ -3,12 +3,14 @@
 //! The library panics on what it does not understand, follows references without a bound, and unpacks without one.
 //! So each page is checked before it is read, and a page that fails costs only itself.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use memchr::memmem;
 use pdf_extract::content::Content;
 use pdf_extract::{
-    Dictionary, Document, Object, ObjectId, PlainTextOutput, decode_text_string, output_doc_page,
+    Dictionary, Document, Object, ObjectId, PlainTextOutput, Stream, decode_text_string, output_doc_page,
 };
 use unicode_normalization::UnicodeNormalization;
 
@@ -52,6 +54,10 @@ pub(super) fn read(bytes: &[u8], limit: usize, place: Place<'_>) -> Result<Conve
 }
 
 fn open(bytes: &[u8], limit: usize, place: Place<'_>) -> Result<Document> {
+    // Loading unpacks these streams, so they are measured where they lie.
+    if structure(bytes).try_fold(limit, left_after).is_none() {
+        return Err(too_large(place));
+    }
     let locked = || place.error("this PDF is locked with a password");
     let mut pdf = Document::load_mem(bytes).map_err(|cause| match cause {
         pdf_extract::Error::Decryption(_) | pdf_extract::Error::InvalidPassword => locked(),
@@ -60,19 +66,46 @@ fn open(bytes: &[u8], limit: usize, place: Place<'_>) -> Result<Document> {
     if pdf.is_encrypted() {
         pdf.decrypt("").map_err(|_| locked())?;
     }
-    let mut unpacked = 0;
+    let mut left = limit;
     for stream in pdf.objects.values_mut().filter_map(|object| object.as_stream_mut().ok()) {
         // The library would read an image's bytes as instructions.
         if stream.dict.get(b"Subtype").and_then(Object::as_name).is_ok_and(|kind| kind == b"Image") {
             stream.set_plain_content(Vec::new());
         }
-        let mut inflated = flate2::read::ZlibDecoder::new(stream.content.as_slice()).take(limit as u64 + 1);
-        unpacked += std::io::copy(&mut inflated, &mut std::io::sink()).unwrap_or(0);
-        if unpacked > limit as u64 {
-            return Err(too_large(place));
-        }
+        let letters =
+            stream.filters().is_ok_and(|all| all.len() > 1 && all[0] == b"ASCII85Decode").then(|| {
+                let only = Dictionary::from_iter([("Filter", Object::from("ASCII85Decode"))]);
+                Stream::new(only, stream.content.clone()).decompressed_content().unwrap_or_default()
+            });
+        left =
+            left_after(left, letters.as_ref().unwrap_or(&stream.content)).ok_or_else(|| too_large(place))?;
     }
     Ok(pdf)
+}
+
+/// The file from the start of each stream that holds other objects, or their places.
+fn structure(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut previous = 0;
+    memmem::find_iter(bytes, b"stream").filter_map(move |at| {
+        let before = &bytes[std::mem::replace(&mut previous, at)..at];
+        let entries = &before[memmem::rfind(before, b"obj")?..];
+        let holds_others =
+            ["/ObjStm", "/XRef"].iter().any(|kind| memmem::find(entries, kind.as_bytes()).is_some());
+        holds_others.then(|| bytes[at + "stream".len()..].trim_ascii_start())
+    })
+}
+
+/// What is left of `limit` once `packed` is inflated, as often as it can be. Like the library, it takes what a
+/// damaged stream gives before it breaks off.
+fn left_after(mut limit: usize, packed: &[u8]) -> Option<usize> {
+    let mut layer = Cow::from(packed);
+    while let [_, _, deflated @ ..] = &*layer {
+        let mut plain = Vec::new();
+        let _ = flate2::read::DeflateDecoder::new(deflated).take(limit as u64 + 1).read_to_end(&mut plain);
+        limit = limit.checked_sub(plain.len())?;
+        layer = plain.into();
+    }
+    Some(limit)
 }
 
 fn page(pdf: &Document, number: u32, id: ObjectId) -> Option<String> {
@@ -146,9 +179,29 @@ fn title(pdf: &Document) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn what_unpacks_past_the_limit_is_refused_before_the_library_unpacks_it() {
+        let packed = |plain: &[u8]| {
+            let mut packed = Vec::new();
+            flate2::read::ZlibEncoder::new(plain, Default::default()).read_to_end(&mut packed).unwrap();
+            packed
+        };
+        let once = packed(&[b' '; 100_000]);
+        for stream in [&once, &packed(&once), &once[..once.len() - 9]] {
+            for kind in ["ObjStm", "XRef"] {
+                let file =
+                    [format!("%PDF-1.5\n1 0 obj\n<</Type/{kind}>>\nstream\r\n").as_bytes(), stream].concat();
+                let code = |limit| read(&file, limit, Place::file("a.pdf".as_ref())).unwrap_err().code();
+                assert_eq!([code(50_000), code(200_000)], [crate::Code::Limit, crate::Code::BadInput]);
+            }
+        }
+    }
+
     #[test]
     fn typesetting_is_undone() {
         let raw = "\n\nThe  ﬁrst mill-\nstone of Anglo-\nSaxon\n\nmake.\n\nIt turns.";
-        assert_eq!(super::tidy(raw), "The first millstone of Anglo-\nSaxon\nmake.\n\nIt turns.");
+        assert_eq!(tidy(raw), "The first millstone of Anglo-\nSaxon\nmake.\n\nIt turns.");
     }
 }

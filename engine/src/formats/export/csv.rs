@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use clewdb_storage::Value;
 
 use super::sheet::{Column, GRAPH_FIELDS, Kind};
+use crate::Output;
 use crate::formats::cell::is_formula;
 use crate::formats::composed;
 
@@ -16,9 +17,11 @@ pub(super) fn carries(text: &str) -> bool {
 
 /// With `typed`, a name has a type after it where the cells alone would mislead, as in `zip:string`.
 pub(super) fn header(out: &mut dyn Write, columns: &[Column], typed: bool) -> io::Result<()> {
+    let has_commas = columns.iter().any(|column| column.has_commas);
     let names = columns.iter().map(|column| {
         let suffix = match column.kind() {
             Kind::Json if typed => ":json",
+            Kind::Float if typed && has_commas => ":float",
             Kind::String if typed && column.misleading && !GRAPH_FIELDS.contains(&column.name.as_str()) => {
                 ":string"
             }
@@ -37,6 +40,25 @@ pub(super) fn row(out: &mut dyn Write, columns: &[Column], cells: &[Value], type
         _ => column.spell(value),
     });
     line(out, cells)
+}
+
+impl Output {
+    /// The rows under a header, for the command line. Null is an empty cell, and a list or a map is JSON.
+    #[doc(hidden)]
+    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        if !self.columns().is_empty() {
+            line(out, self.columns().iter().map(|name| inert(name.into())))?;
+        }
+        for row in self.rows() {
+            let cells = row.values().iter().map(|value| match value {
+                Value::Null => "".into(),
+                Value::String(text) => inert(text.into()),
+                other => serde_json::json!(other).to_string().into(),
+            });
+            line(out, cells)?;
+        }
+        Ok(())
+    }
 }
 
 fn inert(text: Cow<str>) -> Cow<str> {

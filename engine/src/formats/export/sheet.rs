@@ -10,6 +10,7 @@ use clewdb_storage::{Edge, Node, Properties, Value};
 use foldhash::HashMap;
 
 use crate::Result;
+use crate::formats::cell::{looks_typed, suggests_commas};
 
 /// A graph's table starts with these columns. A row without an id is an edge.
 pub(super) const GRAPH_FIELDS: [&str; 6] = ["id", "type", "name", "text", "source", "target"];
@@ -34,6 +35,8 @@ pub(super) struct Column {
     kind: Option<Kind>,
     /// Whether one of its strings could pass for a number or a truth value.
     pub misleading: bool,
+    /// Whether one could pass for a number with a decimal comma.
+    pub has_commas: bool,
 }
 
 impl Column {
@@ -82,8 +85,9 @@ impl Sheet {
             let column = self.column(name);
             column.kind =
                 Some(if column.kind.is_none_or(|so_far| so_far == kind) { kind } else { Kind::Json });
-            column.misleading =
-                column.misleading || value.as_str().is_some_and(crate::formats::cell::looks_typed);
+            column.misleading = column.misleading || value.as_str().is_some_and(looks_typed);
+            column.has_commas =
+                column.has_commas || column.misleading && value.as_str().is_some_and(suggests_commas);
         }
     }
 
@@ -101,7 +105,12 @@ impl Sheet {
     fn column(&mut self, name: &str) -> &mut Column {
         let at = self.positions.get(name).copied().unwrap_or_else(|| {
             self.positions.insert(name.to_owned(), self.columns.len());
-            self.columns.push(Column { name: name.to_owned(), kind: None, misleading: false });
+            self.columns.push(Column {
+                name: name.to_owned(),
+                kind: None,
+                misleading: false,
+                has_commas: false,
+            });
             self.columns.len() - 1
         });
         &mut self.columns[at]

@@ -8,7 +8,7 @@ use clewdb_storage::{Bulk, NodeRef};
 use super::layout::{EdgeColumns, Holds, Key, Layout, NodeColumns};
 use super::rdf::Triples;
 use super::{Options, rows};
-use crate::formats::{Format, Place, Record, Records, Text};
+use crate::formats::{Format, Place, Record, Records, Text, rereadable};
 use crate::job::Job;
 use crate::{Code, Error, Result};
 
@@ -81,6 +81,8 @@ impl<'a> Loader<'a> {
         if input.holds != Holds::Either {
             return Ok(None);
         }
+        let help = "save it as a file, or load it with IMPORT NODES FROM or EDGES FROM";
+        rereadable(&input.path).map_err(|error| error.with_help(help))?;
         let named = self.options.read.format.or_else(|| Format::of(&input.path));
         // `.owl` says nothing of the syntax.
         let format = match named.filter(|format| *format != Format::Rdf(oxrdfio::RdfFormat::RdfXml)) {

@@ -4,6 +4,7 @@
 //! A subject's triples may lie anywhere in any of the files. They are dealt into piles by subject, on
 //! disk once they are many, and each pile is then grouped in memory.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::{BufReader, BufWriter, Seek, Write};
 use std::path::Path;
@@ -39,6 +40,8 @@ enum Object {
 #[derive(Default)]
 pub(super) struct Triples {
     piles: BTreeMap<u64, BufWriter<SpooledTempFile>>,
+    /// By the name of a file, which several may share, how many blank nodes there have been.
+    blanks: HashMap<String, usize>,
 }
 
 impl Triples {
@@ -64,13 +67,14 @@ impl Triples {
         let parser = RdfParser::from_format(format).with_base_iri(format!("file:///{escaped}"));
         let parser = parser.map_err(|cause| Place::file(path).error(cause))?;
         // Blank nodes are numbered, as the parser names the anonymous ones at random.
-        let mut blanks = HashMap::default();
+        let (mut numbers, blanks) = (HashMap::default(), self.blanks.entry(name.to_string()).or_default());
         let mut blank = |label: String| {
-            let next = blanks.len() + 1;
-            format!("_:{name}#{}", blanks.entry(label).or_insert(next))
+            let number = *numbers.entry(label).or_insert(*blanks + 1);
+            *blanks = number.max(*blanks);
+            format!("_:{name}#{number}")
         };
-        let (mut count, mut fault) = (0, None);
-        for quad in parser.for_reader(ByLine(&mut *text)) {
+        let (mut count, mut fault, has_parsed) = (0, None, Cell::new(false));
+        for quad in parser.for_reader(ByLine { text: &mut *text, has_parsed: &has_parsed }) {
             let Ok(quad) = quad.map_err(|cause| fault = Some(cause)) else { break };
             let subject = match quad.subject {
                 oxrdf::NamedOrBlankNode::NamedNode(iri) => iri.into_string(),
@@ -89,6 +93,7 @@ impl Triples {
             serde_json::to_writer(pile, &(subject, local_name(quad.predicate.as_str()), object))
                 .map_err(scratch)?;
             count += 1;
+            has_parsed.set(true);
             tick()?;
         }
         match fault {
@@ -141,14 +146,21 @@ impl Triples {
 }
 
 /// Hands the XML parser a line at a time, so that the text's position is the place of its errors.
-struct ByLine<'a>(&'a mut Text);
+struct ByLine<'a> {
+    text: &'a mut Text,
+    /// Whether a triple has ended since the last line.
+    has_parsed: &'a Cell<bool>,
+}
 
 impl std::io::Read for ByLine<'_> {
     fn read(&mut self, into: &mut [u8]) -> std::io::Result<usize> {
-        let ahead = std::io::BufRead::fill_buf(self.0)?;
+        if self.has_parsed.take() {
+            self.text.start_record();
+        }
+        let ahead = std::io::BufRead::fill_buf(self.text)?;
         let most = ahead.len().min(into.len());
         let line = ahead[..most].iter().skip(1).position(|&byte| byte == b'\n').map_or(most, |at| at + 1);
-        self.0.read(&mut into[..line])
+        self.text.read(&mut into[..line])
     }
 }
 
