@@ -23,7 +23,11 @@ const LONGEST_SCHEMA: usize = 4500;
 
 pub(super) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -> Result<Exploration> {
     let model = Model::new(scope.job, scope.settings, "policy = llm")?;
-    if question.trim().is_empty() {
+    if scope.view.is_transaction() {
+        let error =
+            Error::new(Code::Transaction, "agents cannot explore for a write or inside a transaction");
+        return Err(error.with_help("other writers would wait for the model, so find the ids first"));
+    } else if question.trim().is_empty() {
         return Err(Error::invalid("the question is empty").with_help("say what the agents should look for"));
     }
     let tools = Toolbox::for_agents(scope, selection.filter.as_ref());
