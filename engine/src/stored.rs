@@ -1,39 +1,122 @@
-//! Everything that the engine keeps beside the graph. The table numbers and row types are part of the disk format.
+//! Everything that the engine keeps beside the graph, as `docs/storage.md` describes it.
+//!
+//! The numbers and rows here are the disk format. bincode writes no names, so a field can be neither added nor moved:
+//! what is new gets a new table. For that reason no row holds a type from elsewhere in the engine.
 
 use clewdb_storage::{StoredValue, Table};
+use serde::{Deserialize, Serialize};
 
-use crate::tune::holdout::Holdout;
-use crate::tune::ledger::{Entry, Plan};
+/// Values by name.
+pub(crate) type Named = Vec<(String, StoredValue)>;
 
-/// What `SET` stored, by setting.
-pub(crate) const SETTINGS: Table<Vec<(String, StoredValue)>> = Table::new(0);
-
+/// What `SET` stored.
+pub(crate) const SETTINGS: Table<Named> = Table::new(0);
 /// The one row of [`SETTINGS`]: every statement reads them, and one lookup is cheaper than a scan.
 pub(crate) const SETTINGS_ROW: &str = "";
 
 /// The name of the file that each document came from, by its source, a NUL and its id.
 pub(crate) const SOURCES: Table<String> = Table::new(8);
+/// By document id.
+pub(crate) const DOCUMENTS: Table<DocumentRow> = Table::new(16);
+/// By chunk id.
+pub(crate) const CHUNKS: Table<ChunkRow> = Table::new(17);
+/// How many chunks are about an entity, by its key.
+pub(crate) const TITLES: Table<u64> = Table::new(18);
+/// The type and description that a chunk gives an entity, by the entity's key, a NUL and the chunk's id.
+pub(crate) const DETAILS: Table<(String, String)> = Table::new(23);
+/// The settings behind the fingerprint that a document's row has, by that fingerprint in hexadecimal.
+pub(crate) const ORIGINS: Table<Named> = Table::new(53);
 
 /// A model's replies, by the hash of the model's name and the request.
-pub(crate) const REPLIES: Table<crate::models::cache::ReplyRow> = Table::new(20);
-
+pub(crate) const REPLIES: Table<ReplyRow> = Table::new(20);
 /// The hashes of the replies that may quote a document, by its id, a NUL and the hash.
 pub(crate) const DOCUMENT_REPLIES: Table<String> = Table::new(21);
-
 /// The same pairs, by the hash and then the document's id.
 pub(crate) const REPLY_DOCUMENTS: Table<()> = Table::new(22);
 
-/// The type and description that a chunk gives an entity, by the entity's key, a NUL and the chunk's id.
-pub(crate) const DETAILS: Table<(String, String)> = Table::new(23);
-
 /// By the name of a study.
-pub(crate) const STUDIES: Table<Plan> = Table::new(50);
-
+pub(crate) const STUDIES: Table<StudyRow> = Table::new(50);
 /// By the name of a study, a NUL and the trial's number in ten digits.
-pub(crate) const TRIALS: Table<Entry> = Table::new(51);
-
+pub(crate) const TRIALS: Table<TrialRow> = Table::new(51);
 /// By the name of a study.
-pub(crate) const HOLDOUTS: Table<Holdout> = Table::new(52);
+pub(crate) const HOLDOUTS: Table<HoldoutRow> = Table::new(52);
 
-/// The settings behind the fingerprint that a document's row has, by that fingerprint in hexadecimal.
-pub(crate) const ORIGINS: Table<Vec<(String, StoredValue)>> = Table::new(53);
+#[derive(Serialize, Deserialize)]
+pub(crate) struct DocumentRow {
+    pub source: String,
+    pub title: Option<String>,
+    pub text: String,
+    pub properties: Named,
+    pub recipe: u64,
+    pub chunks: u64,
+    pub failed: u64,
+}
+
+/// A name is its key and its spelling.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct ChunkRow {
+    pub about: Vec<[String; 2]>,
+    pub mentions: Vec<[String; 2]>,
+    /// A key, a phrase and a key.
+    pub relations: Vec<[String; 3]>,
+    /// A key, a type and a description.
+    pub details: Vec<[String; 3]>,
+    pub summary: Option<String>,
+    pub titles: Vec<[String; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ReplyRow {
+    pub text: String,
+    pub reasoning: String,
+    pub calls: Vec<CallRow>,
+    pub is_cut: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CallRow {
+    pub id: String,
+    pub name: String,
+    /// In JSON, or else why they could not be read.
+    pub arguments: Result<String, String>,
+    /// In JSON.
+    pub extra: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StudyRow {
+    pub space: Vec<(String, DomainRow)>,
+    pub is_random: bool,
+    pub seed: u64,
+    pub metric: Option<String>,
+    pub start: Named,
+    pub terms: Vec<(String, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum DomainRow {
+    Numbers { low: f64, high: f64, is_whole: bool, is_log: bool },
+    Choices(Vec<StoredValue>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TrialRow {
+    pub number: u64,
+    pub values: Vec<StoredValue>,
+    pub state: StateRow,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum StateRow {
+    Running,
+    Scored { mean: f64, each: Vec<f64>, failed: u64, seconds: Option<f64> },
+    Failed(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct HoldoutRow {
+    pub trial: u64,
+    pub metrics: Vec<String>,
+    /// Under the starting and under the best settings, each question's score on each metric.
+    pub sides: [Vec<Vec<f64>>; 2],
+}

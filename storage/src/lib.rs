@@ -23,7 +23,7 @@ pub use adjacency::{Hop, NodeSet, Run};
 pub use bulk::{Bulk, Loaded};
 #[doc(hidden)]
 pub use disk::fuzz::decode_as_everything;
-pub use disk::values::StoredValue;
+pub use disk::values::{StoredValue, digest};
 pub use error::{Error, Result};
 pub use model::{Direction, Edge, EdgeKind, EdgeRef, Head, Node, NodeKind, NodeRef};
 pub use store::Store;

@@ -43,6 +43,13 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         transaction.view.keyspace.put(keys::table_row(self.number, key), values::encode(row));
     }
 
+    /// Removes every row.
+    pub fn clear(&self, transaction: &mut Transaction) -> Result<()> {
+        let keys = self.scan(transaction.view(), "").map(|row| Ok(row?.0)).collect::<Result<Vec<_>>>()?;
+        keys.iter().for_each(|key| self.delete(transaction, key));
+        Ok(())
+    }
+
     /// Removes a row, if there is one.
     pub fn delete(&self, transaction: &mut Transaction, key: &str) {
         transaction.view.keyspace.delete(keys::table_row(self.number, key));

@@ -162,6 +162,15 @@ fn a_spent_budget_keeps_what_was_paid_for() {
 }
 
 #[test]
+fn chunks_are_embedded_first_and_bare_names_last() {
+    let server = Server::new(embeddings);
+    let script =
+        "PUT NODE 'name'; PUT NODE 'node' {text: 'Words.'}; EXTRACT TEXT 'Rain.' AS 'a' {title: 'T'}";
+    open(&server, &format!("{script}; SET embeddings = api"));
+    assert_eq!(sent(&server)[..3], ["T\nRain.", "node\nWords.", "name"]);
+}
+
+#[test]
 fn what_the_server_finds_too_long_is_sent_in_smaller_parts() {
     let server = Server::new(|request| match inputs(request).concat().len() {
         ..400 => embeddings(request),

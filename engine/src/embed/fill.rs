@@ -7,6 +7,7 @@ use clewdb_storage::{Content, NodeRef, Store, Vector, View};
 use foldhash::HashMap;
 
 use super::wording;
+use crate::extract::graph::schema::CHUNK;
 use crate::job::Job;
 use crate::models::{Caller, Download, Encoder};
 use crate::settings::{Embeddings, Settings};
@@ -38,6 +39,8 @@ struct Twins {
     /// That of the first.
     id: String,
     nodes: Vec<NodeRef>,
+    /// Chunks go first and bare names last, so that a run which is stopped has made what questions need most.
+    turn: u8,
 }
 
 /// The model that `settings` name, if any: downloaded where need be, and checked against the stored vectors.
@@ -102,9 +105,11 @@ fn survey(view: &View, job: &Job) -> Result<(Vec<Twins>, HashMap<Content, Vector
         let node = view.node(number)?;
         let content = Content::new(&node.name, &node.text);
         let place = *places.entry(content).or_insert(all.len());
-        all.extend((place == all.len()).then(|| Twins { content, id: node.id, nodes: Vec::new() }));
+        let turn = if node.kind == CHUNK { 0 } else { 1 + u8::from(node.text.is_empty()) };
+        all.extend((place == all.len()).then(|| Twins { content, id: node.id, nodes: Vec::new(), turn }));
         all[place].nodes.push(number);
     }
+    all.sort_by_key(|twins| twins.turn);
     let known =
         (!all.is_empty()).then(|| view.vectors_by_content(|content| places.contains_key(&content)).collect());
     Ok((all, known.unwrap_or_default()))
@@ -140,20 +145,21 @@ impl Filler<'_> {
             false => (self.settings.concurrency, CALL),
         };
         let calls: Vec<_> = texts.chunks(size).collect();
-        let made = Mutex::new(Vec::new());
-        let outcome = parallel::map(&calls, threads, |call| {
+        let (vectors, failure) = parallel::until_failure(&calls, threads, |call| {
             self.job.progress(
                 "embedding",
                 self.done.fetch_add(call.len() as u64, Relaxed),
                 Some(self.total),
             )?;
             let texts: Vec<_> = call.iter().map(|(_, text)| text.as_str()).collect();
-            let vectors = self.encoder.encode(&texts, calls.len() > 1)?;
-            let mut made = made.lock().unwrap_or_else(PoisonError::into_inner);
-            made.extend(call.iter().map(|(twins, _)| *twins).zip(vectors));
-            Ok(())
+            self.encoder.encode(&texts, calls.len() > 1)
         });
-        (made.into_inner().unwrap_or_else(PoisonError::into_inner), outcome.map(drop))
+        let answered =
+            calls.iter().zip(vectors).filter_map(|(call, vectors)| Some(call.iter().zip(vectors?)));
+        (
+            answered.flatten().map(|((twins, _), vector)| (*twins, vector)).collect(),
+            failure.map_or(Ok(()), Err),
+        )
     }
 
     fn commit(&self, made: &Made<'_>) -> Result<()> {

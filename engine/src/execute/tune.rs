@@ -52,11 +52,13 @@ impl Execution<'_> {
             }
             None => experiment.hold_out(HOLDOUT)?,
         }
+        let name = binder.string(study)?;
         experiment.search_over(
+            &name,
             &over.iter().map(|one| self.dimension(one)).collect::<Result<Vec<_>>>()?,
             self.job,
         )?;
-        let ledger = Ledger::open(store, &binder.string(study)?, experiment.plan(self.job)?);
+        let ledger = Ledger::open(store, &name, experiment.plan(self.job)?);
         Ok((ledger.map_err(|error| error.at(study.span.clone()))?, experiment))
     }
 

@@ -5,6 +5,8 @@ use std::path::Path;
 use clewdb_query::Assignment;
 
 use super::Execution;
+use crate::models::cache;
+use crate::settings::Settings;
 use crate::{Code, Error, Output, Result, Schema};
 
 impl Execution<'_> {
@@ -48,6 +50,10 @@ impl Execution<'_> {
         let before = store.disk_size()? as usize;
         self.job.progress("compacting", 0, None)?;
         self.drop_vectors_if_told(store, with)?;
+        // Replies are dear too, so the stored setting does not count.
+        if !self.binder.settings(Settings::default(), with)?.model_cache {
+            cache::empty(store)?;
+        }
         store.compact()?;
         Ok(Output::table(
             ["bytes_before", "bytes_after"],

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
 
 use super::builtin::words::Words;
 
@@ -12,7 +11,7 @@ use super::builtin::words::Words;
 const LONGEST_KEY: usize = 240;
 
 /// One spelling of an entity's name. Spellings with the same key are the same entity.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Name {
     /// Its words without case, accents or punctuation.
     pub key: String,
@@ -60,7 +59,7 @@ pub(crate) fn preference(spelling: &str) -> impl Ord {
 }
 
 /// Something that a chunk says of two entities, which are given by their keys.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Relation {
     pub source: String,
     pub phrase: String,
@@ -68,7 +67,7 @@ pub(crate) struct Relation {
 }
 
 /// What a chunk says an entity is. Either part may be empty.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Detail {
     pub key: String,
     pub kind: String,
@@ -76,7 +75,7 @@ pub(crate) struct Detail {
 }
 
 /// The entities and relations of one chunk. No key occurs twice among its names.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Facts {
     /// The names of what the chunk is about, the main one first. Other chunks are searched for them.
     pub about: Vec<Name>,

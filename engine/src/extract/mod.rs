@@ -26,7 +26,6 @@ mod summary;
 pub(crate) mod sync;
 mod tally;
 mod vocabulary;
-mod workers;
 
 pub(crate) use document::Document;
 pub use extractor::{Extraction, Extractor, Passage};

@@ -2,16 +2,17 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use clewdb_storage::{StoredValue, digest};
+
 use super::facts::Facts;
 use super::graph::{Reading, schema};
 use super::llm::{Asker, Salvage};
 use super::tally::Tally;
 use super::vocabulary::Vocabulary;
-use super::workers::{in_parallel, in_turn};
 use super::{Document, Extractor, Passage, builtin, chunk, summary};
 use crate::job::Job;
-use crate::settings::{ExtractorKind, Settings};
-use crate::{Code, Error, Output, Result};
+use crate::settings::{ExtractorKind, Setting, Settings};
+use crate::{Code, Error, Output, Properties, Result, parallel};
 
 #[derive(Clone, Copy)]
 enum Finder<'a> {
@@ -37,32 +38,25 @@ impl<'a> Recipe<'a> {
     /// A `dry` one calls no model, and needs none.
     pub fn new(settings: &'a Settings, job: &'a Job, dry: bool) -> Result<Self> {
         let (asker, vocabulary) = (Asker::new(settings, job, dry), Vocabulary::new(settings)?);
-        let (model, Settings { graph_prompt, extract_max_tokens, .. }) = (asker.model_name(), settings);
-        let summariser = model.clone().ok().filter(|_| settings.summaries);
-        let (finder, how) = match settings.extractor {
-            ExtractorKind::Builtin => (Finder::Builtin, String::new()),
-            ExtractorKind::Llm => {
-                let model = if dry { model.unwrap_or_default() } else { model? };
-                (Finder::Llm, format!("llm {model:?} {graph_prompt:?} {extract_max_tokens}"))
-            }
+        let model = asker.model_name();
+        let finder = match settings.extractor {
+            ExtractorKind::Builtin => Finder::Builtin,
+            ExtractorKind::Llm if dry => Finder::Llm,
+            ExtractorKind::Llm => model.clone().map(|_| Finder::Llm)?,
             ExtractorKind::Custom => {
-                let own =
-                    job.models.as_ref().and_then(|models| models.extractor.as_deref()).ok_or_else(|| {
-                        Error::new(
-                            Code::InvalidSetting,
-                            "extractor = custom needs an extractor, and none is given",
-                        )
-                        .with_help("a program gives one with Options::extractor; else use builtin or llm")
-                    })?;
-                (Finder::Custom(own), format!("custom {}", own.name()))
+                let own = job.models.as_ref().and_then(|models| models.extractor.as_deref());
+                Finder::Custom(own.ok_or_else(|| {
+                    Error::new(
+                        Code::InvalidSetting,
+                        "extractor = custom needs an extractor, and none is given",
+                    )
+                    .with_help("a program gives one with Options::extractor; else use builtin or llm")
+                })?)
             }
         };
-        let Settings { chunk_size, summaries, aliases, namesakes, ontology, ontology_similarity, .. } =
-            settings;
-        let ontology = (!ontology.is_empty()).then_some((vocabulary.ontology.digest, ontology_similarity));
-        let parts = serde_json::json!([chunk_size, how, summaries, summariser, aliases, namesakes, ontology]);
-        let fingerprint = xxhash_rust::xxh3::xxh3_64(parts.to_string().as_bytes());
-        let (asks_summaries, tally) = (summariser.is_some(), Mutex::default());
+        let (asks_summaries, tally) = (settings.summaries && model.is_ok(), Mutex::default());
+        let model = model.ok().filter(|_| asks_summaries || matches!(finder, Finder::Llm));
+        let fingerprint = fingerprint(settings, finder, model, vocabulary.ontology.digest)?;
         Ok(Self { fingerprint, asker, finder, asks_summaries, vocabulary, settings, job, tally })
     }
 
@@ -73,7 +67,7 @@ impl<'a> Recipe<'a> {
     /// Each document's reading. If an error stopped the work, those that were not finished by then have none.
     pub fn read(&self, documents: &[&Document]) -> Result<(Vec<Option<Reading>>, Option<Error>)> {
         let is_local = matches!(self.finder, Finder::Builtin) && !self.asks_summaries;
-        let mut readings = in_parallel(documents, |share| {
+        let mut readings = parallel::in_shares(documents, |share| {
             let read = |document| self.job.check().map(|()| self.draft(document, is_local));
             share.iter().copied().map(read).collect()
         })?;
@@ -85,12 +79,15 @@ impl<'a> Recipe<'a> {
             chunks.extend(reading.chunks.iter().enumerate().map(|(index, chunk)| (document, index, chunk)));
         }
         let total = (self.tally().chunks + chunks.len()) as u64;
-        let (found, stop) =
-            in_turn(&chunks, self.settings.concurrency, |&(document, index, (range, draft))| {
+        let (found, stop) = parallel::until_failure(
+            &chunks,
+            self.settings.concurrency,
+            |&(document, index, (range, draft))| {
                 let done = self.tally().chunks as u64;
                 self.job.progress("extracting chunks", done, Some(total))?;
                 self.ask(document, index, &document.text[range.clone()], draft.clone())
-            });
+            },
+        );
         // A model that cannot do the job must not replace a graph that another has built.
         if let Some(failure) = self.tally().total_failure(true) {
             return Ok((readings.iter().map(|_| None).collect(), Some(stop.unwrap_or(failure))));
@@ -181,6 +178,30 @@ impl<'a> Recipe<'a> {
     }
 }
 
+/// It is stored with each document, and one that differs has the document read again. So its parts are listed here,
+/// and a new one may join them only where it changes the facts.
+fn fingerprint(settings: &Settings, finder: Finder<'_>, model: Option<&str>, ontology: u64) -> Result<u64> {
+    let (mut names, mut parts) =
+        (vec!["chunk_size", "extractor", "summaries", "aliases", "namesakes"], Properties::new());
+    match finder {
+        Finder::Builtin => {}
+        Finder::Llm => names.push("graph_prompt"),
+        Finder::Custom(own) => drop(parts.insert("custom".into(), own.name().into())),
+    }
+    if let Some(model) = model {
+        names.push("extract_max_tokens");
+        parts.insert("model".into(), model.into());
+    }
+    if !settings.ontology.is_empty() {
+        names.push("ontology_similarity");
+        parts.insert("ontology".into(), format!("{ontology:016x}").into());
+    }
+    for name in names {
+        parts.insert(name.into(), Setting::named(name)?.value(settings));
+    }
+    Ok(digest(&StoredValue::from(&parts.into())))
+}
+
 /// Notes an error that concerns one chunk alone, and passes on any that would meet the next as well.
 fn survive<T: Default>(result: Result<T>, failure: &mut Option<Error>) -> Result<T> {
     result.or_else(|error| {
@@ -193,4 +214,20 @@ fn survive<T: Default>(result: Result<T>, failure: &mut Option<Error>) -> Result
         });
         Ok(T::default())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fingerprint_is_that_of_format_1() {
+        let of = |settings: &Settings, finder, model| fingerprint(settings, finder, model, 7).unwrap();
+        let plain = Settings { chunk_size: 512, ..Settings::default() };
+        let full = Settings { extractor: ExtractorKind::Llm, ontology: "any".into(), ..plain.clone() };
+        assert_eq!(
+            [of(&plain, Finder::Builtin, None), of(&full, Finder::Llm, Some("m"))],
+            [15662558422330773891, 3671250945235616257]
+        );
+    }
 }

@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use clewdb_storage::{self as storage, Store, Transaction, View};
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Caller, Prompt, Reply, ToolCall, Usage};
+use super::{Caller, Prompt, Reply, ToolCall, ToolSpec, Usage};
 use crate::Result;
 use crate::job::PULSE;
-use crate::stored::{DOCUMENT_REPLIES, REPLIES, REPLY_DOCUMENTS};
+use crate::stored::{CallRow, DOCUMENT_REPLIES, REPLIES, REPLY_DOCUMENTS, ReplyRow};
 
 /// Stands for the document of a call that belongs to none.
 pub(super) const WHOLE_GRAPH: &str = "";
@@ -22,38 +22,42 @@ pub(super) const WHOLE_GRAPH: &str = "";
 /// How long a question waits for the write lock before it leaves its reply uncached.
 const BRIEFLY: Duration = Duration::from_millis(150);
 
-/// A reply, as the disk format has it.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct ReplyRow {
-    text: String,
-    reasoning: String,
-    /// The tool calls, in JSON.
-    calls: String,
-    is_cut: bool,
+fn row(Reply { text, reasoning, calls, is_cut, .. }: Reply) -> ReplyRow {
+    let row = |ToolCall { id, name, arguments, extra }| CallRow {
+        id,
+        name,
+        arguments: arguments.map(|json| json.to_string()),
+        extra: extra.map(|json| json.to_string()),
+    };
+    ReplyRow { text, reasoning, calls: calls.into_iter().map(row).collect(), is_cut }
 }
 
-type CallRow = (String, String, Result<Json, String>, Option<Json>);
-
-impl ReplyRow {
-    fn new(Reply { text, reasoning, calls, is_cut, .. }: Reply) -> Self {
-        let row = |ToolCall { id, name, arguments, extra }| (id, name, arguments, extra);
-        let calls = serde_json::json!(calls.into_iter().map(row).collect::<Vec<CallRow>>()).to_string();
-        Self { text, reasoning, calls, is_cut }
-    }
-
-    fn into_reply(self) -> Result<Reply> {
-        let Self { text, reasoning, calls, is_cut } = self;
-        let calls: Vec<CallRow> = serde_json::from_str(&calls)
-            .map_err(|cause| storage::Error::Corrupt(format!("a cached reply cannot be read: {cause}")))?;
-        let call = |(id, name, arguments, extra)| ToolCall { id, name, arguments, extra };
-        let usage = Usage { cached: 1, ..Usage::default() };
-        Ok(Reply { text, reasoning, calls: calls.into_iter().map(call).collect(), is_cut, usage })
-    }
+fn reply(ReplyRow { text, reasoning, calls, is_cut }: ReplyRow) -> Result<Reply> {
+    let json = |text: String| {
+        text.parse()
+            .map_err(|cause| storage::Error::Corrupt(format!("a cached reply cannot be read: {cause}")))
+    };
+    let call = |CallRow { id, name, arguments, extra }| {
+        let arguments = match arguments {
+            Ok(text) => Ok(json(text)?),
+            Err(why) => Err(why),
+        };
+        Ok(ToolCall { id, name, arguments, extra: extra.map(json).transpose()? })
+    };
+    let (calls, usage) = (calls.into_iter().map(call), Usage { cached: 1, ..Usage::default() });
+    Ok(Reply { text, reasoning, calls: calls.collect::<Result<_>>()?, is_cut, usage })
 }
 
+/// A hash of all that a reply depends on. If it changed, every reply would be paid for again, so a part of the
+/// prompt that is new must join it only where it is used.
 pub(crate) fn key(model: &str, prompt: &Prompt) -> String {
-    let request = serde_json::json!([model, prompt]).to_string();
-    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(request.as_bytes()))
+    let Prompt { messages, tools, schema, temperature, max_tokens, seed, attachment } = prompt;
+    let tools = Json::from_iter(tools.iter().map(ToolSpec::to_json));
+    let attachment = attachment
+        .as_ref()
+        .map(|file| json!([file.media_type, file.transcriber, format!("{:032x}", xxh3_128(&file.bytes))]));
+    let request = json!([model, messages, tools, schema, temperature, max_tokens, seed, attachment]);
+    format!("{:032x}", xxh3_128(request.to_string().as_bytes()))
 }
 
 pub(crate) struct Cache {
@@ -90,7 +94,7 @@ impl Cache {
             view => view?,
         };
         let Some(row) = REPLIES.get(&view, key)? else { return Ok(None) };
-        Ok(Some((row.into_reply()?, REPLY_DOCUMENTS.get(&view, &[key, document].concat())?.is_some())))
+        Ok(Some((reply(row)?, REPLY_DOCUMENTS.get(&view, &[key, document].concat())?.is_some())))
     }
 
     /// The reply under `key`, or else that of `call`, which is committed before it is returned.
@@ -114,6 +118,7 @@ impl Cache {
             None => call()?,
         };
         match self.keep(key, document, &reply, caller.settings.sync) {
+            Err(storage::Error::ReadOnly) => Ok(reply),
             // An extraction could not commit either, so it stops before it pays for more. A question needs no write.
             Err(error) if document != WHOLE_GRAPH => Err(error.into()),
             _ => Ok(reply),
@@ -125,7 +130,7 @@ impl Cache {
         let mut tx =
             if document == WHOLE_GRAPH { self.store.begin_within(BRIEFLY) } else { self.store.begin() }?;
         tx.set_sync(sync);
-        REPLIES.put(&mut tx, key, &ReplyRow::new(reply.clone()));
+        REPLIES.put(&mut tx, key, &row(reply.clone()));
         REPLY_DOCUMENTS.put(&mut tx, &[key, document].concat(), &());
         DOCUMENT_REPLIES.put(&mut tx, &[document, "\0", key].concat(), &key.to_owned());
         tx.commit()
@@ -136,6 +141,15 @@ impl Cache {
 pub(crate) fn knows(view: &View, document: &str) -> Result<bool> {
     Ok(document != WHOLE_GRAPH
         && DOCUMENT_REPLIES.scan(view, &[document, "\0"].concat()).next().transpose()?.is_some())
+}
+
+/// Deletes every reply.
+pub(crate) fn empty(store: &Store) -> Result<()> {
+    let mut tx = store.begin()?;
+    REPLIES.clear(&mut tx)?;
+    DOCUMENT_REPLIES.clear(&mut tx)?;
+    REPLY_DOCUMENTS.clear(&mut tx)?;
+    Ok(tx.commit()?)
 }
 
 /// Deletes the replies that may quote these documents, but for those that another document gave as well.
@@ -153,4 +167,28 @@ pub(crate) fn purge(tx: &mut Transaction, documents: &[String]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::models::{Attachment, Message};
+
+    #[test]
+    fn a_key_is_that_of_format_1() {
+        let said =
+            Reply { calls: vec![ToolCall::new(Some("1"), "find", &json!({"q": "é"}))], ..Reply::default() };
+        let result = Message::Tool { tool_call_id: "1".into(), content: "c".into() };
+        let prompt = Prompt {
+            messages: vec![Message::system("a"), Message::user("b"), said.message(), result],
+            tools: vec![ToolSpec { name: "find", description: "d".into(), parameters: json!({}) }],
+            schema: Some(json!({"type": "object"})),
+            temperature: 0.7,
+            max_tokens: 9,
+            seed: 2,
+            attachment: Some(Attachment { media_type: "image/png", transcriber: None, bytes: vec![1] }),
+        };
+        assert_eq!(key("m", &prompt), "bab3ee812e4f8c0e3953ee06ee61feed");
+        assert_eq!(reply(row(said.clone())).unwrap().calls, said.calls);
+    }
 }

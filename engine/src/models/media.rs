@@ -1,25 +1,19 @@
 //! Images and recordings on their way to a server.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use super::{Caller, Reply, Server};
 use crate::{Code, Error, Result};
 
 /// A file that goes with a prompt.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Attachment {
     /// Such as `image/png`.
     pub media_type: &'static str,
     /// The model that transcribes a recording, in place of a chat. None for an image.
     pub transcriber: Option<String>,
-    #[serde(serialize_with = "digest")]
     pub bytes: Vec<u8>,
-}
-
-fn digest<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&format!("{:032x}", xxhash_rust::xxh3::xxh3_128(bytes)))
 }
 
 impl Attachment {

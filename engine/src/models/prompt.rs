@@ -23,8 +23,8 @@ pub(crate) fn fill(template: &str, blanks: &[(&str, &str)]) -> String {
     text
 }
 
-/// One request. With the model's name, its serialised form is all that a reply depends on.
-#[derive(Clone, Debug, Default, Serialize)]
+/// One request. With the model's name, it is all that a reply depends on.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Prompt {
     pub messages: Vec<Message>,
     pub tools: Vec<ToolSpec>,

@@ -3,11 +3,11 @@
 use clewdb_storage::{Content, Store, Transaction, View};
 use foldhash::HashMap;
 
+use super::holdout::Holdout;
 use super::{Lab, Ledger, ledger};
 use crate::evaluate::interval::mean;
 use crate::job::Job;
 use crate::settings::{Embeddings, Setting, Settings};
-use crate::stored::HOLDOUTS;
 use crate::{Error, Output, Result};
 
 /// It gives a row for each setting that changes. `stored` is what the database has, and `tuned` what the statement
@@ -25,7 +25,7 @@ pub(crate) fn apply(
         return Err(Error::invalid(format!("no trial of the study {:?} has a score", study.name))
             .with_help("its TUNE statement resumes it"));
     };
-    let holdout = HOLDOUTS.get(lab.view(), &study.name)?.filter(|holdout| holdout.trial == best.number);
+    let holdout = Holdout::stored(lab.view(), study, best)?;
     if let Some(holdout) = holdout.filter(|holdout| mean(&holdout.gains(0)) < 0.0) {
         job.warn(holdout.verdict(study.plan.seed as usize));
     }

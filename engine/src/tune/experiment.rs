@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Instant;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use clewdb_storage::digest;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::bearing::{self, Situation};
+use super::fingerprint;
 use super::lab::Lab;
-use super::ledger::{Plan, Score};
+use super::ledger::{Ledger, Plan, Score};
 use super::space::{Dimension, Space};
 use crate::evaluate::interval::mean;
 use crate::evaluate::metrics::{DEPTH, Metric};
@@ -20,6 +22,9 @@ use crate::operators::Scope;
 use crate::settings::{Answerer, Setting, Settings};
 use crate::{Error, Properties, Result};
 
+/// The term of a plan whose space was written out.
+const OVER: &str = "OVER";
+
 pub(crate) struct Experiment {
     pub exam: Exam,
     pub metric: Metric,
@@ -28,6 +33,7 @@ pub(crate) struct Experiment {
     /// Only [`super::holdout`] asks these.
     pub(super) held: Vec<Question>,
     space: Space,
+    is_usual: bool,
     situation: Situation,
     lab: Lab,
 }
@@ -49,6 +55,7 @@ impl Experiment {
             train: questions,
             held: Vec::new(),
             space: Space::new(),
+            is_usual: false,
             situation,
             lab,
         })
@@ -78,8 +85,14 @@ impl Experiment {
         Ok(())
     }
 
-    /// Takes the dimensions that were written, each with its place, or else the usual ones.
-    pub fn search_over(&mut self, written: &[(Dimension, Range<usize>)], job: &Job) -> Result<()> {
+    /// Takes the dimensions that were written, each with its place, or else the usual ones. Those stay as they
+    /// were when the `study` began, whatever a later release adds to them.
+    pub fn search_over(
+        &mut self,
+        study: &str,
+        written: &[(Dimension, Range<usize>)],
+        job: &Job,
+    ) -> Result<()> {
         for (dimension, span) in written {
             let added = bearing::of_setting(dimension).and_then(|dimension| self.space.try_add(dimension));
             added.map_err(|error| error.at(span.clone()))?;
@@ -89,8 +102,12 @@ impl Experiment {
                 .require(&dimension.name, &self.start, &self.space)
                 .map_err(|error| error.at(span.clone()))?;
         }
-        if written.is_empty() {
-            self.space = self.situation.usual_space(&self.start, Model::new(job, &self.start, "").is_ok())?;
+        self.is_usual = written.is_empty();
+        if self.is_usual {
+            self.space = match Ledger::binding_plan(self.lab.view(), study)? {
+                Some(plan) if !plan.terms.contains_key(OVER) => Space(plan.space),
+                _ => self.situation.usual_space(&self.start, Model::new(job, &self.start, "").is_ok())?,
+            };
         }
         if !self.lab.is_uniform
             && self.space.0.iter().any(|one| Setting::named(&one.name).is_ok_and(origin::shapes_facts))
@@ -108,27 +125,25 @@ impl Experiment {
         Ok(())
     }
 
+    /// Its terms are stored and compared as they are, so their wording is part of the disk format.
     pub fn plan(&self, job: &Job) -> Result<Plan> {
         let Self { exam, start, space, .. } = self;
         let listed = |questions: &[Question]| {
-            let said = questions.iter().map(|one| format!("{:?}", (&one.text, &one.gold, &one.answers)));
-            format!(
-                "{} (checksum {:08x})",
-                questions.len(),
-                xxh3_64(said.collect::<String>().as_bytes()) as u32
-            )
+            let said = Vec::from_iter(questions.iter().map(|one| (&one.text, &one.gold, &one.answers)));
+            format!("{} (checksum {:08x})", questions.len(), digest(&said) as u32)
         };
-        let filter = |filter| format!("checksum {:08x}", xxh3_64(format!("{filter:?}").as_bytes()) as u32);
+        let passing = exam.filter.as_ref().map(|filter| fingerprint::of_filter(self.lab.view(), filter, job));
         let may_call = self.metric == Metric::Correctness || self.situation.may_call_a_model(start, space);
         let model = Model::new(job, start, "").ok().filter(|_| may_call);
         let terms = [
             ("the task", Some(evaluate::name(exam.task).to_owned())),
             ("the training set", Some(listed(&self.train))),
             ("the hold-out", Some(listed(&self.held))),
-            ("the graph", Some(self.lab.fingerprint(job)?)),
+            ("the graph", Some(fingerprint::of_graph(self.lab.view(), job)?)),
             ("the model", model.map(|model| model.name().to_owned())),
             ("TYPE", exam.types.as_ref().map(|types| types.join(", "))),
-            ("WHERE", exam.filter.as_ref().map(filter)),
+            ("WHERE", passing.transpose()?),
+            (OVER, (!self.is_usual).then(|| "written".to_owned())),
             ("recall_budget", Some(start.recall_budget.to_string())),
         ];
         let bearing = self.situation.bearing(start, space);

@@ -1,7 +1,6 @@
 //! The starting and the best settings on the questions that no trial has seen, and what their difference is worth.
 
-use clewdb_storage::Store;
-use serde::{Deserialize, Serialize};
+use clewdb_storage::{Store, View};
 
 use super::ledger::Entry;
 use super::{Experiment, Ledger};
@@ -17,8 +16,7 @@ use crate::stored::HOLDOUTS;
 /// If fewer questions than this change, even all of them changing one way happens by chance more than once in 20.
 const FEWEST_CHANGES: usize = 6;
 
-/// It is part of the disk format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Holdout {
     /// The trial that was best.
     pub trial: usize,
@@ -28,16 +26,20 @@ pub(crate) struct Holdout {
     pub sides: [Vec<Attempt>; 2],
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Attempt {
     /// One for each metric.
     pub scores: Vec<f64>,
-    /// It may quote a document, which FORGET could not find here.
-    #[serde(skip)]
+    /// Empty in a hold-out that was stored.
     pub answer: String,
 }
 
 impl Holdout {
+    /// The stored one, if it is of this trial.
+    pub(super) fn stored(view: &View, ledger: &Ledger, best: &Entry) -> Result<Option<Self>> {
+        Ok(HOLDOUTS.get(view, &ledger.name)?.map(Self::from).filter(|holdout| holdout.trial == best.number))
+    }
+
     /// Scores the held-out questions, if there are any, and stores the scores.
     pub(super) fn of(
         store: &Store,
@@ -70,7 +72,7 @@ impl Holdout {
         let names = metrics.iter().map(|metric| metric.name()).collect();
         let (holdout, mut transaction) =
             (Self { trial: best.number, metrics: names, sides: [before, after] }, store.begin()?);
-        HOLDOUTS.put(&mut transaction, &ledger.name, &holdout);
+        HOLDOUTS.put(&mut transaction, &ledger.name, &holdout.clone().into());
         transaction.commit()?;
         Ok(Some(holdout))
     }

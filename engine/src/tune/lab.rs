@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use clewdb_storage::{Store, Transaction, View};
+use clewdb_storage::{Store, Transaction, View, digest};
 use tempfile::TempDir;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -70,25 +70,6 @@ impl Lab {
         &self.own.view
     }
 
-    /// Tells this graph from others, whatever commits have not changed it.
-    pub fn fingerprint(&self, job: &Job) -> Result<String> {
-        let (view, mut sum) = (&self.own.view, 0u64);
-        let (nodes, counts) = (view.nodes(None)?, view.edge_counts()?);
-        for &node in &nodes {
-            job.check()?;
-            let node = view.node(node)?;
-            sum = sum.wrapping_add(hash((
-                node.id,
-                node.kind,
-                node.name,
-                node.text,
-                format!("{:?}", node.properties),
-            )));
-        }
-        let edges: u64 = counts.iter().map(|one| one.count).sum();
-        Ok(format!("{} nodes with {edges} edges (checksum {:08x})", nodes.len(), sum as u32))
-    }
-
     /// The graph that `settings` build.
     pub fn graph(&self, settings: &Settings, job: &Job) -> Result<Arc<Graph>> {
         // Vectors that a trial does not use are not in its way.
@@ -132,7 +113,7 @@ impl Lab {
             job.check()?;
             chunk::chunks(&stored?.document.text, settings.chunk_size).hash(&mut hasher);
         }
-        format!("{:?}", origin::values(&Settings { chunk_size: 0, ..settings.clone() })).hash(&mut hasher);
+        digest(&origin::values(&Settings { chunk_size: 0, ..settings.clone() })).hash(&mut hasher);
         Ok(hasher.finish())
     }
 

@@ -1,21 +1,20 @@
 //! A study as the database keeps it: its plan, and a row for each trial from the moment that it is asked for.
 //!
 //! Every change is one short commit, and nothing else has state. So whoever has the database can ask and tell, and
-//! the trials that a killed process was running are simply those that still say so. The rows are part of the disk format.
+//! the trials that a killed process was running are simply those that still say so.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use clewdb_storage::{Store, StoredValue, Transaction, View};
-use serde::{Deserialize, Serialize};
 
 use super::space::{Dimension, Space};
 use super::tpe::{self, Seen};
-use crate::settings::{Sampler, Settings};
+use crate::settings::{Sampler, Setting, Settings};
 use crate::stored::{HOLDOUTS, STUDIES, TRIALS};
 use crate::{Code, Error, Properties, Result, Value};
 
 /// What cannot change while a study runs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Plan {
     pub space: Vec<Dimension>,
     pub is_random: bool,
@@ -28,7 +27,7 @@ pub(crate) struct Plan {
     pub terms: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Entry {
     pub number: usize,
     /// One for each dimension.
@@ -36,14 +35,14 @@ pub(crate) struct Entry {
     pub state: State,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum State {
     Running,
     Scored(Score),
     Failed(String),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Score {
     pub mean: f64,
     /// Of each training question. There are none where only the mean was told.
@@ -79,12 +78,18 @@ impl Plan {
         Self { space: space.0, is_random, seed, metric: None, start: BTreeMap::new(), terms: BTreeMap::new() }
     }
 
-    /// Everything in it, in words.
-    fn described(&self) -> BTreeMap<String, String> {
+    /// Everything in it that can be compared with `other`, in words. A later release may know more settings, or
+    /// know better which of them matter, so one that only a single plan has counts as at its default in the other.
+    fn described(&self, other: &Self) -> BTreeMap<String, String> {
         let mut all = self.terms.clone();
-        all.extend(
-            self.start.iter().map(|(name, value)| (name.clone(), Value::from(value.clone()).to_string())),
-        );
+        for (name, value) in &self.start {
+            let value = Value::from(value.clone());
+            if other.start.contains_key(name)
+                || !Setting::named(name).is_ok_and(|one| one.default_value() == value)
+            {
+                all.insert(name.clone(), value.to_string());
+            }
+        }
         all.extend(self.space.iter().map(|one| (format!("the range of {}", one.name), one.to_string())));
         all.extend(self.metric.clone().map(|metric| ("the metric".to_owned(), metric)));
         all.insert("sampler".to_owned(), if self.is_random { "random" } else { "tpe" }.to_owned());
@@ -94,7 +99,7 @@ impl Plan {
 
     /// How `new` differs, a clause for each of the first few differences.
     fn changes(&self, new: &Self) -> Vec<String> {
-        let (old, new) = (self.described(), new.described());
+        let (old, new) = (self.described(new), new.described(self));
         let names = BTreeSet::from_iter(old.keys().chain(new.keys()));
         let mut changed = Vec::from_iter(names.into_iter().filter(|&name| old.get(name) != new.get(name)));
         // What has a value on both sides is the cause, and brings the others about.
@@ -117,7 +122,10 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     pub fn all(view: &View) -> Result<Vec<Self>> {
-        STUDIES.scan(view, "").map(|row| Ok(row.map(|(name, plan)| Self { name, plan })?)).collect()
+        STUDIES
+            .scan(view, "")
+            .map(|row| Ok(row.map(|(name, plan)| Self { name, plan: plan.into() })?))
+            .collect()
     }
 
     pub fn find(view: &View, name: &str) -> Result<Self> {
@@ -130,7 +138,14 @@ impl Ledger {
                 "SHOW STUDIES lists them all",
             ));
         };
-        Ok(Self { name: name.to_owned(), plan })
+        Ok(Self { name: name.to_owned(), plan: plan.into() })
+    }
+
+    /// The plan of the study `name`, if it has a score and so must keep to it.
+    pub fn binding_plan(view: &View, name: &str) -> Result<Option<Plan>> {
+        let Some(row) = STUDIES.get(view, name)? else { return Ok(None) };
+        let study = Self { name: name.to_owned(), plan: row.into() };
+        Ok(best(&study.entries(view)?).map(|_| study.plan))
     }
 
     /// Takes up the study `name`, or starts it. One that has no score yet has nothing to lose, and takes any plan.
@@ -147,17 +162,22 @@ impl Ledger {
         }
         let (study, mut transaction) = (Self { name: name.to_owned(), plan }, store.begin()?);
         let entries = study.entries(transaction.view())?;
-        if let Some(old) = STUDIES.get(transaction.view(), name)?.filter(|_| best(&entries).is_some()) {
+        if let Some(old) = STUDIES.get(transaction.view(), name)?.map(Plan::from) {
             let changes = old.changes(&study.plan).join("; ");
-            return Err(Error::new(
-                Code::Conflict,
-                format!("the study {name:?} cannot be resumed: {changes}"),
-            )
-            .with_help("undo that, or start a study under a new name"));
+            // Another process may have started it just now.
+            if changes.is_empty() {
+                return Ok(Self { plan: old, ..study });
+            } else if best(&entries).is_some() {
+                return Err(Error::new(
+                    Code::Conflict,
+                    format!("the study {name:?} cannot be resumed: {changes}"),
+                )
+                .with_help("undo that, or start a study under a new name"));
+            }
         }
         entries.iter().for_each(|entry| TRIALS.delete(&mut transaction, &study.key(entry.number)));
         HOLDOUTS.delete(&mut transaction, name);
-        STUDIES.put(&mut transaction, name, &study.plan);
+        STUDIES.put(&mut transaction, name, &study.plan.clone().into());
         transaction.commit()?;
         Ok(study)
     }
@@ -168,7 +188,7 @@ impl Ledger {
 
     /// Every trial. They are numbered from 0, without gaps.
     pub fn entries(&self, view: &View) -> Result<Vec<Entry>> {
-        TRIALS.scan(view, &format!("{}\0", self.name)).map(|row| Ok(row?.1)).collect()
+        TRIALS.scan(view, &format!("{}\0", self.name)).map(|row| Ok(row?.1.into())).collect()
     }
 
     /// The values of a trial, by name.
@@ -216,7 +236,7 @@ impl Ledger {
                 domains.iter().zip(point).map(|(domain, place)| (&domain.value(place)).into()).collect()
             });
             let entry = Entry { number, values, state: State::Running };
-            TRIALS.put(&mut transaction, &self.key(number), &entry);
+            TRIALS.put(&mut transaction, &self.key(number), &entry.clone().into());
             history.extend(seen(&entry));
             asked.push(entry);
         }
@@ -226,8 +246,10 @@ impl Ledger {
 
     /// Records how a running trial ended.
     pub fn tell(&self, mut transaction: Transaction, number: usize, state: State) -> Result<()> {
-        let entry =
-            TRIALS.get(transaction.view(), &self.key(number))?.filter(|entry| entry.state == State::Running);
+        let entry = TRIALS
+            .get(transaction.view(), &self.key(number))?
+            .map(Entry::from)
+            .filter(|entry| entry.state == State::Running);
         let Some(entry) = entry else {
             let error = Error::new(
                 Code::Conflict,
@@ -237,7 +259,20 @@ impl Ledger {
                 error.with_help("a trial is told once, after it was asked for; SHOW TRIALS lists them")
             );
         };
-        TRIALS.put(&mut transaction, &self.key(number), &Entry { state, ..entry });
+        TRIALS.put(&mut transaction, &self.key(number), &Entry { state, ..entry }.into());
         Ok(transaction.commit()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setting_that_a_study_did_not_know_is_no_change_while_it_has_its_default() {
+        let old = Plan::new(Space::new(), &Settings::default());
+        let with = |value: Value| Plan { start: [("top_k".into(), (&value).into())].into(), ..old.clone() };
+        assert_eq!(old.changes(&with(Settings::default().top_k.into())), [""; 0]);
+        assert_eq!(old.changes(&with(999.into())), ["top_k is new to it"]);
     }
 }

@@ -2,19 +2,19 @@
 
 use clewdb_storage::View;
 
+use super::holdout::Holdout;
 use super::ledger::{self, Entry, State};
 use super::{Ledger, Space, finished};
 use crate::evaluate::interval::mean;
 use crate::evaluate::summary::rounded;
-use crate::stored::HOLDOUTS;
 use crate::{Output, Result, Value};
 
 pub(crate) fn studies(view: &View) -> Result<Output> {
     let row = |study: Ledger| {
         let entries = study.entries(view)?;
-        let (trial, score) =
-            ledger::best(&entries).map(|(entry, score)| (entry.number, rounded(score.mean))).unzip();
-        let holdout = HOLDOUTS.get(view, &study.name)?.filter(|holdout| Some(holdout.trial) == trial);
+        let best = ledger::best(&entries);
+        let (trial, score) = best.map(|(entry, score)| (entry.number, rounded(score.mean))).unzip();
+        let holdout = best.map_or(Ok(None), |(entry, _)| Holdout::stored(view, &study, entry))?;
         let [before, after] =
             [0, 1].map(|side| holdout.as_ref().map(|holdout| rounded(mean(&holdout.scores(0)[side]))));
         Ok(vec![

@@ -6,7 +6,6 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use clewdb_storage::StoredValue;
-use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Value};
 
@@ -25,20 +24,19 @@ use crate::{Error, Result, Value};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Space(pub(crate) Vec<Dimension>);
 
-/// It is part of the disk format, as is [`Domain`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Dimension {
     pub name: String,
     pub domain: Domain,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Domain {
     Numbers(Scale),
     Choices(Vec<StoredValue>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Scale {
     pub low: f64,
     pub high: f64,

@@ -16,6 +16,11 @@ pub(crate) fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
     options().serialize(value).expect("disk structs have known lengths, and a Vec takes any write")
 }
 
+/// A hash of `value` as it would be stored, and so the same on every machine and in every release.
+pub fn digest<T: Serialize + ?Sized>(value: &T) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&encode(value))
+}
+
 pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     options().deserialize(bytes).map_err(|error| Error::corrupt(format_args!("undecodable value: {error}")))
 }

@@ -91,6 +91,22 @@ fn a_study_says_what_has_changed_instead_of_mixing_scores() {
 }
 
 #[test]
+fn a_study_knows_its_questions_graph_and_condition_as_format_1_does() {
+    let desk = Desk::with(&[("q.csv", "query,answer_ids\nb,[a]\na,[b]\n")]);
+    desk.run("PUT NODE 'a' {n: 1.5}; PUT NODE 'b' {n: 2}; PUT EDGE 'a' to 'b'");
+    let tune = |rest: &str| format!("TUNE 's' ON '%/q.csv' MAXIMIZE 'mrr' TRIALS 2 HOLDOUT 0 {rest}");
+    desk.run(&format!("{}; {}", tune("WHERE n > 1"), tune("WHERE n IN [1.5, 2]")));
+    desk.fails(&tune("WHERE n > 1 OVER bm25_b IN 0..1"), &["OVER is new to it"]);
+    desk.run("DELETE EDGE 'a' to 'b'; PUT EDGE 'b' to 'a'");
+    let was = [
+        "WHERE was true of 2 nodes (checksum b60f7a3d)",
+        "the graph was 2 nodes with 1 edges (checksum b0fee4a6)",
+        "the training set was 2 (checksum e3ae39f0)",
+    ];
+    desk.fails(&tune("WHERE n = 2 LIMIT 1"), &was);
+}
+
+#[test]
 fn what_cannot_be_searched_is_refused_with_the_reason() {
     let desk = library();
     for (rest, reason) in [

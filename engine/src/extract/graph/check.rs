@@ -6,12 +6,10 @@ use std::collections::BTreeMap;
 
 use clewdb_storage::{Error, View};
 
-use super::tables::{CHUNKS, TITLES};
 use super::{all_stored, schema};
 use crate::Result;
-use crate::extract::facts::Detail;
 use crate::job::Job;
-use crate::stored::DETAILS;
+use crate::stored::{CHUNKS, DETAILS, TITLES};
 
 pub(crate) fn check(view: &View, job: &Job) -> Result<()> {
     let (mut chunks, mut details, mut titles) = (0, 0, BTreeMap::<String, u64>::new());
@@ -22,8 +20,8 @@ pub(crate) fn check(view: &View, job: &Job) -> Result<()> {
             let row = CHUNKS
                 .get(view, &id)?
                 .ok_or_else(|| Error::Corrupt(format!("the facts of {id:?} are missing")))?;
-            row.facts.about.into_iter().for_each(|name| *titles.entry(name.key).or_default() += 1);
-            for Detail { key, kind, description } in row.facts.details {
+            row.about.into_iter().for_each(|[key, _]| *titles.entry(key).or_default() += 1);
+            for [key, kind, description] in row.details {
                 if DETAILS.get(view, &[&key, "\0", &id].concat())? != Some((kind, description)) {
                     return Err(Error::Corrupt(format!("what {id:?} says of {key:?} is not filed")).into());
                 }

@@ -9,7 +9,7 @@ use clewdb_storage::{Direction, EdgeRef, Hop, Node, NodeRef, Properties, Transac
 use foldhash::{HashMap, HashSet};
 
 use super::schema::{PHRASES, SUPPORT};
-use super::tables::{CHUNKS, ChunkRow};
+use super::tables::Contribution;
 use super::{Change, schema};
 use crate::Result;
 use crate::extract::facts::{Name, preference};
@@ -116,7 +116,7 @@ impl Entity<'_> {
             Hop { direction: Some(Direction::In), node_kinds: Some(chunk.as_slice()), ..Hop::default() };
         let mut spellings = Vec::new();
         for chunk in view.neighbors(node, hop)? {
-            let Some(row) = CHUNKS.get(view, view.head(chunk)?.id)? else { continue };
+            let Some(row) = Contribution::of(view, view.head(chunk)?.id)? else { continue };
             let Some(name) = row.facts.names().find(|name| name.key == self.key) else { continue };
             spellings.push(name.spelling.clone());
             if enough(&name.spelling) {
@@ -129,7 +129,7 @@ impl Entity<'_> {
 
 fn link_chunks(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Result<()> {
     let (about, mentions) = (tx.edge_kind(schema::ABOUT)?, tx.edge_kind(schema::MENTIONS)?);
-    let edges = |source: NodeRef, ChunkRow { facts, titles }: &ChunkRow, edges: &mut Vec<EdgeRef>| {
+    let edges = |source: NodeRef, Contribution { facts, titles }: &Contribution, edges: &mut Vec<EdgeRef>| {
         for (names, kind) in [(&facts.about, about), (&facts.mentions, mentions), (titles, mentions)] {
             let targets = names.iter().filter_map(|name| entities.node(&name.key));
             edges.extend(targets.map(|target| EdgeRef { source, kind, target }));

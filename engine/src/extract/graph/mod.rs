@@ -18,10 +18,11 @@ use clewdb_storage::{NodeRef, Transaction, View};
 
 pub(crate) use self::check::check;
 use self::outline::Outline;
-use self::tables::{CHUNKS, ChunkRow};
+use self::tables::Contribution;
 pub(crate) use self::tables::{Stored, all_stored, stored};
 use super::Document;
 use super::facts::Facts;
+use crate::stored::{CHUNKS, DOCUMENTS};
 use crate::{Code, Error, Result};
 
 /// The node types, edge types and properties that extraction makes.
@@ -85,8 +86,8 @@ struct Change {
     id: String,
     /// None if a user has deleted it.
     node: Option<NodeRef>,
-    before: ChunkRow,
-    after: ChunkRow,
+    before: Contribution,
+    after: Contribution,
 }
 
 /// Adds or replaces the documents `put`, and removes those with the ids `remove`.
@@ -100,7 +101,7 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
         let Some(old) = stored(tx.view(), id)? else { continue };
         withdraw(tx.view(), id, 0..old.chunks, &mut changes, &mut gone)?;
         gone.extend(tx.view().find(id)?);
-        tables::delete(tx, id);
+        DOCUMENTS.delete(tx, id);
     }
     for ((document, reading), old) in put.iter().zip(&olds) {
         let surplus = reading.chunks.len()..old.as_ref().map_or(0, |old| old.chunks);
@@ -115,9 +116,17 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
         for (index, (range, facts)) in chunks.into_iter().enumerate() {
             let id = schema::chunk_id(&document.id, index);
             let was_there = old.as_ref().is_some_and(|old| index < old.chunks);
-            let before =
-                if was_there { CHUNKS.get(tx.view(), &id)?.unwrap_or_default() } else { ChunkRow::default() };
-            changes.push(Change { id, node: None, before, after: ChunkRow { facts, titles: Vec::new() } });
+            let before = if was_there {
+                Contribution::of(tx.view(), &id)?.unwrap_or_default()
+            } else {
+                Contribution::default()
+            };
+            changes.push(Change {
+                id,
+                node: None,
+                before,
+                after: Contribution { facts, titles: Vec::new() },
+            });
             texts.push(&document.text[range.clone()]);
             ranges.push(range);
         }
@@ -138,7 +147,7 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
         }
     }
     changes[..withdrawn].iter().for_each(|change| CHUNKS.delete(tx, &change.id));
-    changes[withdrawn..].iter().for_each(|change| CHUNKS.put(tx, &change.id, &change.after));
+    changes[withdrawn..].iter().for_each(|change| change.after.put(tx, &change.id));
     tx.add_edges(&edges)?;
     gone.extend(entities::update(tx, &changes)?);
     details::update(tx, &changes)?;
@@ -173,9 +182,9 @@ fn withdraw(
     gone: &mut Vec<NodeRef>,
 ) -> Result<()> {
     for id in indexes.map(|index| schema::chunk_id(document, index)) {
-        let (node, before) = (view.find(&id)?, CHUNKS.get(view, &id)?.unwrap_or_default());
+        let (node, before) = (view.find(&id)?, Contribution::of(view, &id)?.unwrap_or_default());
         gone.extend(node);
-        changes.push(Change { id, node, before, after: ChunkRow::default() });
+        changes.push(Change { id, node, before, after: Contribution::default() });
     }
     Ok(())
 }

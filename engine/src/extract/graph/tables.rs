@@ -1,38 +1,11 @@
-//! What is kept beside the graph: each document's source text, each chunk's facts, and the set of titles.
-//! The rows are part of the disk format.
+//! Documents and the facts of their chunks, to and from their [rows](crate::stored).
 
-use clewdb_storage::{StoredValue, Table, Transaction, View};
-use serde::{Deserialize, Serialize};
+use clewdb_storage::{Transaction, View};
 
 use crate::Result;
 use crate::extract::Document;
-use crate::extract::facts::{Facts, Name};
-
-/// By document id.
-const DOCUMENTS: Table<DocumentRow> = Table::new(16);
-/// By chunk id.
-pub(super) const CHUNKS: Table<ChunkRow> = Table::new(17);
-/// By key, how many chunks are about it.
-pub(super) const TITLES: Table<u64> = Table::new(18);
-
-#[derive(Serialize, Deserialize)]
-struct DocumentRow {
-    source: String,
-    title: Option<String>,
-    text: String,
-    properties: Vec<(String, StoredValue)>,
-    recipe: u64,
-    chunks: usize,
-    failed: usize,
-}
-
-/// All that a chunk has put into the graph.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct ChunkRow {
-    pub facts: Facts,
-    /// The titles that its text spells out and that are not among its facts.
-    pub titles: Vec<Name>,
-}
+use crate::extract::facts::{Detail, Facts, Name, Relation};
+use crate::stored::{CHUNKS, ChunkRow, DOCUMENTS, DocumentRow};
 
 /// A document that is in the graph.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,30 +18,74 @@ pub(crate) struct Stored {
     pub failed: usize,
 }
 
-impl DocumentRow {
-    fn into_stored(self, id: String) -> Stored {
-        let Self { source, title, text, properties, recipe, chunks, failed } = self;
+/// All that a chunk has put into the graph.
+#[derive(Default)]
+pub(super) struct Contribution {
+    pub facts: Facts,
+    /// The titles that its text spells out and that are not among its facts.
+    pub titles: Vec<Name>,
+}
+
+impl Stored {
+    fn new(id: String, row: DocumentRow) -> Self {
+        let DocumentRow { source, title, text, properties, recipe, chunks, failed } = row;
         let properties = properties.into_iter().map(|(name, value)| (name, value.into())).collect();
-        Stored { document: Document { id, source, title, text, properties }, recipe, chunks, failed }
+        let document = Document { id, source, title, text, properties };
+        Self { document, recipe, chunks: chunks as usize, failed: failed as usize }
     }
 }
 
 /// The document with this id.
 pub(crate) fn stored(view: &View, id: &str) -> Result<Option<Stored>> {
-    Ok(DOCUMENTS.get(view, id)?.map(|row| row.into_stored(id.to_owned())))
+    Ok(DOCUMENTS.get(view, id)?.map(|row| Stored::new(id.to_owned(), row)))
 }
 
 /// Every document, in the order of their ids, read as the iterator goes.
 pub(crate) fn all_stored(view: &View) -> impl Iterator<Item = Result<Stored>> {
-    DOCUMENTS.scan(view, "").map(|entry| Ok(entry.map(|(id, row)| row.into_stored(id))?))
+    DOCUMENTS.scan(view, "").map(|entry| Ok(entry.map(|(id, row)| Stored::new(id, row))?))
 }
 
 pub(super) fn put(tx: &mut Transaction, document: &Document, recipe: u64, chunks: usize, failed: usize) {
     let properties = document.properties.iter().map(|(name, value)| (name.clone(), value.into())).collect();
     let (source, title, text) = (document.source.clone(), document.title.clone(), document.text.clone());
+    let (chunks, failed) = (chunks as u64, failed as u64);
     DOCUMENTS.put(tx, &document.id, &DocumentRow { source, title, text, properties, recipe, chunks, failed });
 }
 
-pub(super) fn delete(tx: &mut Transaction, id: &str) {
-    DOCUMENTS.delete(tx, id);
+impl Contribution {
+    /// That of the chunk `id`. One that was made by hand or imported has none.
+    pub fn of(view: &View, id: &str) -> Result<Option<Self>> {
+        let names =
+            |names: Vec<_>| names.into_iter().map(|[key, spelling]: [_; 2]| Name { key, spelling }).collect();
+        let relation = |[source, phrase, target]: [_; 3]| Relation { source, phrase, target };
+        let detail = |[key, kind, description]: [_; 3]| Detail { key, kind, description };
+        Ok(CHUNKS.get(view, id)?.map(|row| Self {
+            facts: Facts {
+                about: names(row.about),
+                mentions: names(row.mentions),
+                relations: row.relations.into_iter().map(relation).collect(),
+                details: row.details.into_iter().map(detail).collect(),
+                summary: row.summary,
+            },
+            titles: names(row.titles),
+        }))
+    }
+
+    pub fn put(&self, tx: &mut Transaction, id: &str) {
+        let Facts { about, mentions, relations, details, summary } = &self.facts;
+        let names = |names: &[Name]| {
+            names.iter().map(|name| [&name.key, &name.spelling].map(String::clone)).collect()
+        };
+        let relation = |one: &Relation| [&one.source, &one.phrase, &one.target].map(String::clone);
+        let detail = |one: &Detail| [&one.key, &one.kind, &one.description].map(String::clone);
+        let row = ChunkRow {
+            about: names(about),
+            mentions: names(mentions),
+            relations: relations.iter().map(relation).collect(),
+            details: details.iter().map(detail).collect(),
+            summary: summary.clone(),
+            titles: names(&self.titles),
+        };
+        CHUNKS.put(tx, id, &row);
+    }
 }

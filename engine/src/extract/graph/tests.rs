@@ -8,7 +8,7 @@ use crate::extract::facts::Detail;
 use crate::extract::recipe::Recipe;
 use crate::job::Job;
 use crate::settings::Settings;
-use crate::stored::DETAILS;
+use crate::stored::{DETAILS, TITLES};
 
 /// Writes what the built-in extractor finds. Long texts also get summaries and details, as from a model.
 fn apply(tx: &mut Transaction, put: &[Document], remove: &[String]) -> Result<()> {
@@ -73,7 +73,7 @@ fn contents(view: &View) -> Vec<String> {
     }
     lines.extend(all_stored(view).map(|row| format!("{:?}", row.unwrap())));
     lines.extend(CHUNKS.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
-    lines.extend(tables::TITLES.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
+    lines.extend(TITLES.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
     lines.extend(DETAILS.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
     lines.sort();
     lines

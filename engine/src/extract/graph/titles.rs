@@ -6,12 +6,13 @@
 use clewdb_storage::{Direction, Hop, NodeRef, Transaction, View, analyzer};
 use foldhash::{HashMap, HashSet};
 
-use super::tables::{CHUNKS, ChunkRow, TITLES};
+use super::tables::Contribution;
 use super::{Change, schema};
 use crate::Result;
 use crate::extract::builtin::{self, Known};
 use crate::extract::facts::{Facts, Name};
-use crate::extract::workers::in_parallel;
+use crate::parallel;
+use crate::stored::TITLES;
 
 /// Reading one title costs about as much as looking up the words of this many bytes of text saves.
 const BYTES_PER_TITLE: usize = 16;
@@ -32,7 +33,7 @@ pub(super) fn link(
     let matcher = || Matcher { view, all: all.as_ref(), asked: HashMap::default() };
 
     let fresh: Vec<_> = texts.iter().zip(&changes[first..]).collect();
-    let found = in_parallel(&fresh, |share| {
+    let found = parallel::in_shares(&fresh, |share| {
         let mut matcher = matcher();
         share.iter().map(|(text, change)| matcher.titles(text, &change.after.facts)).collect()
     })?;
@@ -40,15 +41,14 @@ pub(super) fn link(
         change.after.titles = titles;
     }
 
-    let relinked = in_parallel(&others, |share| {
+    let relinked = parallel::in_shares(&others, |share| {
         let (mut matcher, mut relinked) = (matcher(), Vec::new());
         for &node in share {
             let chunk = view.node(node)?;
-            // A chunk without a row was made by hand or imported.
-            let Some(before) = CHUNKS.get(view, &chunk.id)? else { continue };
+            let Some(before) = Contribution::of(view, &chunk.id)? else { continue };
             let titles = matcher.titles(&chunk.text, &before.facts)?;
             if titles != before.titles {
-                let after = ChunkRow { facts: before.facts.clone(), titles };
+                let after = Contribution { facts: before.facts.clone(), titles };
                 relinked.push(Change { id: chunk.id, node: Some(node), before, after });
             }
         }

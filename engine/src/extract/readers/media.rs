@@ -7,12 +7,11 @@ use foldhash::HashMap;
 
 use super::{Converted, bytes};
 use crate::extract::llm::Asker;
-use crate::extract::workers::in_turn;
 use crate::formats::{Place, extension};
 use crate::job::Job;
 use crate::models::Attachment;
 use crate::settings::Settings;
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, parallel};
 
 /// The largest file that OpenAI's server transcribes.
 const LARGEST: usize = 25 << 20;
@@ -53,52 +52,55 @@ pub(in crate::extract) fn describe<'a>(
     let files: Vec<_> = files.filter_map(|(path, id)| Some((path, id, media_type(path)?))).collect();
     let records: Mutex<[Record; 2]> = Mutex::default();
     let records = || records.lock().unwrap_or_else(PoisonError::into_inner);
-    let (described, stop) = in_turn(&files, settings.concurrency, |&(path, ref id, media_type)| {
-        job.progress("describing images and recordings", job.meter.spent().calls as u64, None)?;
-        let (place, is_audio) = (Place::file(path), media_type.starts_with("audio"));
-        let kind = if is_audio { "a recording" } else { "an image" };
-        let skip = |why: &str, help: &str| {
-            Ok(Err(place.error(format!("this is {kind}, and {why}")).with_help(help)))
-        };
-        if !settings.media {
-            return skip("the setting media is off", "turn it on to have it put into words");
-        } else if asker.model_name().is_err() {
-            return skip("no model is named to put it into words", "set CLEW_LLM_MODEL");
-        }
-        let attachment = match bytes(path, LARGEST) {
-            Ok(bytes) => Attachment {
-                media_type,
-                transcriber: is_audio.then(|| settings.transcription_model.clone()),
-                bytes,
-            },
-            Err(cause) if cause.code() == Code::Limit => {
-                return skip("larger than 25 MiB", "shrink or split it");
+    let (described, stop) =
+        parallel::until_failure(&files, settings.concurrency, |&(path, ref id, media_type)| {
+            job.progress("describing images and recordings", job.meter.spent().calls as u64, None)?;
+            let (place, is_audio) = (Place::file(path), media_type.starts_with("audio"));
+            let kind = if is_audio { "a recording" } else { "an image" };
+            let skip = |why: &str, help: &str| {
+                Ok(Err(place.error(format!("this is {kind}, and {why}")).with_help(help)))
+            };
+            if !settings.media {
+                return skip("the setting media is off", "turn it on to have it put into words");
+            } else if asker.model_name().is_err() {
+                return skip("no model is named to put it into words", "set CLEW_LLM_MODEL");
             }
-            Err(cause) => return Ok(Err(cause)),
-        };
-        let given_up = {
-            let Record { has_served, refusals } = &records()[usize::from(is_audio)];
-            refusals.get(HOPELESS - 1).filter(|_| !has_served).cloned()
-        };
-        let words = given_up.map_or_else(|| asker.describe(id, attachment), Err);
-        let record = &mut records()[usize::from(is_audio)];
-        record.has_served |= words.is_ok();
-        match words {
-            Ok(Some(text)) if text.is_empty() => skip("the server found no words for it", "check the file"),
-            // A dry run needs some text to count the calls that would follow.
-            Ok(text) => {
-                Ok(Ok(Converted { text: text.unwrap_or_else(|| id.clone()), ..Converted::default() }))
+            let attachment = match bytes(path, LARGEST) {
+                Ok(bytes) => Attachment {
+                    media_type,
+                    transcriber: is_audio.then(|| settings.transcription_model.clone()),
+                    bytes,
+                },
+                Err(cause) if cause.code() == Code::Limit => {
+                    return skip("larger than 25 MiB", "shrink or split it");
+                }
+                Err(cause) => return Ok(Err(cause)),
+            };
+            let given_up = {
+                let Record { has_served, refusals } = &records()[usize::from(is_audio)];
+                refusals.get(HOPELESS - 1).filter(|_| !has_served).cloned()
+            };
+            let words = given_up.map_or_else(|| asker.describe(id, attachment), Err);
+            let record = &mut records()[usize::from(is_audio)];
+            record.has_served |= words.is_ok();
+            match words {
+                Ok(Some(text)) if text.is_empty() => {
+                    skip("the server found no words for it", "check the file")
+                }
+                // A dry run needs some text to count the calls that would follow.
+                Ok(text) => {
+                    Ok(Ok(Converted { text: text.unwrap_or_else(|| id.clone()), ..Converted::default() }))
+                }
+                Err(cause) if is_refusal(&cause) => {
+                    record.refusals.push(cause.clone());
+                    skip(
+                        cause.message(),
+                        "it needs a server with vision or transcription; media = off sends none",
+                    )
+                }
+                Err(stop) => Err(stop),
             }
-            Err(cause) if is_refusal(&cause) => {
-                record.refusals.push(cause.clone());
-                skip(
-                    cause.message(),
-                    "it needs a server with vision or transcription; media = off sends none",
-                )
-            }
-            Err(stop) => Err(stop),
-        }
-    });
+        });
     stop.map_or(Ok(()), Err)?;
     Ok(files.iter().map(|(path, ..)| path.to_path_buf()).zip(described.into_iter().flatten()).collect())
 }

@@ -90,3 +90,40 @@ fn an_answer_is_cached_until_a_document_goes_and_a_reader_caches_none() {
     other.query("BEGIN; PUT NODE 'x'", &[]).unwrap();
     assert_eq!(json!(desk.run("ASK 'Who sold Mill?'"))["answer"], "Ada");
 }
+
+#[test]
+fn compact_empties_the_cache_only_when_the_statement_says_so() {
+    let server = reader();
+    let desk = Desk::served(&server, &DOCS);
+    desk.run(EXTRACT);
+    let cached = |first: &str| {
+        desk.column(&format!("{first}; {EXTRACT}, chunk_size = 99, dry_run = true"), "cached_calls")
+    };
+    assert_eq!(cached("SET model_cache = false; COMPACT; RESET model_cache"), json!([3]));
+    assert_eq!(cached("COMPACT WITH model_cache = false; CHECK"), json!([0]));
+}
+
+#[test]
+fn a_read_only_worker_can_rebuild_with_a_model() {
+    let server = reader();
+    let desk = Desk::served(&server, &[DOCS[0], ("q.csv", "question,gold_ids\nMill?,a.txt\n")]);
+    desk.run(EXTRACT);
+    let statement =
+        "TUNE 's' ON '%/q.csv' MAXIMIZE 'mrr' OVER graph_prompt IN [guided, one_step] TRIALS 1 HOLDOUT 0";
+    desk.run(statement);
+    let desk = desk.reopened(server.options().read_only(true));
+    let space = clewdb::Space::new().choice("graph_prompt", ["guided", "one_step"]);
+    let study = desk.db.tune("s", desk.path("q.csv"), "mrr").over(space).holdout(0.0).open().unwrap();
+    assert_eq!(study.evaluate(&[("graph_prompt".into(), "one_step".into())].into()).unwrap(), 1.0);
+}
+
+#[test]
+fn agents_are_not_run_under_the_write_lock() {
+    let server = reader();
+    let desk = Desk::served(&server, &DOCS);
+    desk.run("EXTRACT FROM '%/docs'; SET policy = llm");
+    for statement in ["EXPLORE 'Mill' LIMIT 1 | DELETE", "BEGIN; EXPLORE 'Mill'"] {
+        assert_eq!(desk.attempt(statement).unwrap_err().code(), Code::Transaction);
+    }
+    assert!(server.requests().is_empty());
+}
