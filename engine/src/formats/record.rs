@@ -9,6 +9,9 @@ use clewdb_storage::Value;
 use super::table::Table;
 use crate::{Code, Error, Result};
 
+/// A float holds every whole number below this.
+const EXACT_BELOW: f64 = 9e15;
+
 /// A file, or a line or row of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Place<'a> {
@@ -129,7 +132,15 @@ impl Record<'_> {
         let text = match self {
             Self::Row(table) if !table.is_json(column) => return Ok(table.cell(column)),
             Self::Row(table) => as_text(&table.value(column)?).map(|text| text.into_owned().into()),
-            Self::Fields(fields, _) => as_text(&fields.values[column]),
+            Self::Fields(fields, place) => match fields.values[column] {
+                // Two such ids could have become one.
+                Value::Float(number) if number.abs() >= EXACT_BELOW => {
+                    let message =
+                        format!("the number in {:?} is too long to keep its digits", fields.names[column]);
+                    return Err(place.error(message).with_help("write it as a string"));
+                }
+                ref value => as_text(value),
+            },
         };
         text.ok_or_else(|| {
             self.place().error(format!("{:?} must be text, not a list or a map", self.columns()[column]))
@@ -216,7 +227,7 @@ pub(crate) fn as_text(value: &Value) -> Option<Cow<'_, str>> {
         Value::Null => "".into(),
         Value::String(text) => text.into(),
         // Data frames turn whole numbers into floats as soon as one is missing.
-        Value::Float(number) if number.fract() == 0.0 && number.abs() < 9e15 => {
+        Value::Float(number) if number.fract() == 0.0 && number.abs() < EXACT_BELOW => {
             (*number as i64).to_string().into()
         }
         Value::List(_) | Value::Map(_) => return None,

@@ -20,6 +20,8 @@ pub(crate) struct Table {
     pub text: Text,
     dialect: Dialect,
     pub columns: Vec<String>,
+    /// Their names as the file writes them.
+    header: Vec<String>,
     /// False if the file has no header.
     pub named: bool,
     casts: Vec<Cast>,
@@ -75,6 +77,7 @@ impl Table {
             text,
             dialect: Dialect { width: columns.len(), ..header.dialect },
             named: header.named,
+            header: header.names,
             casts: Vec::new(),
             doubts: Vec::new(),
             warnings: vec![OnceCell::new(); columns.len()],
@@ -160,7 +163,7 @@ impl Table {
             let (found, width) = (self.cells.len(), self.columns.len());
             let comment = || ["#", "//", "```"].iter().any(|mark| line.starts_with(mark));
             let repeats_header =
-                || self.cells.iter().zip(&self.columns).all(|(cell, name)| cell.text(line) == **name);
+                || self.cells.iter().zip(&self.header).all(|(cell, name)| cell.text(line) == **name);
             if filled == 0 {
                 continue;
             }

@@ -234,3 +234,18 @@ fn the_limit_on_a_record_holds_for_xml_and_rdf() {
         desk.fails(&import, &["longer than 1 MiB", "max_record_mb"]);
     }
 }
+
+#[test]
+fn a_header_that_recurs_is_no_row_however_it_is_written() {
+    for header in ["id,n", "Id,N", "id,n:int"] {
+        let desk = Desk::with(&[("a.csv", &format!("{header}\na,1\n{header}\nb,2\n"))]);
+        assert_eq!(desk.column("IMPORT FROM '%/a.csv'; NODES", "id"), json!(["a", "b"]));
+    }
+}
+
+#[test]
+fn an_id_that_has_lost_digits_is_refused() {
+    let desk =
+        Desk::with(&[("a.jsonl", "{\"id\": 12345678901234567890}\n{\"id\": 12345678901234567890123}")]);
+    desk.fails("IMPORT FROM '%/a.jsonl'", &["line 2", "keep its digits", "as a string"]);
+}
