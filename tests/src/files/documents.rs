@@ -101,3 +101,20 @@ fn a_named_column_that_a_file_lacks_is_warned_of() {
     assert_eq!(output.warnings().len(), 1);
     assert_mentions(&output.warnings()[0], &["a.csv", "id_column \"iud\""]);
 }
+
+#[test]
+fn a_node_that_was_not_extracted_is_not_taken_over() {
+    let extract = |id: &str| format!("EXTRACT TEXT 'We met Tom Vane.' AS '{id}' WITH summaries = true");
+    for id in ["chunk:a#1", "summary:a#1", "entity:tom vane"] {
+        let desk = Desk::with(&[]);
+        desk.run(&format!("PUT NODE '{id}' {{text: 'Mine.'}}"));
+        desk.fails(&extract("a"), &[id, "was not extracted"]);
+        assert_eq!(desk.column("NODES | RETURN text", "text"), json!(["Mine."]));
+        desk.run(&format!(
+            "DELETE NODE '{id}'; {}; PUT NODE '{id}' TYPE retyped; {}",
+            extract("a"),
+            extract("b")
+        ));
+        assert_eq!(desk.column(&format!("{}, chunk_size = 99", extract("a")), "replaced"), json!([1]));
+    }
+}

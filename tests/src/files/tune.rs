@@ -266,15 +266,17 @@ fn no_chunk_is_extracted_or_embedded_twice_and_a_study_starts_from_the_graph_as_
     let (mut desk, embedded) = (library(), Arc::default());
     desk.db = server.options().embedder(Letters(Arc::clone(&embedded))).open(desk.path("other")).unwrap();
     desk.run("SET sync = false; EXTRACT FROM '%/corpus.jsonl' WITH extractor = llm, chunk_size = 100");
+    let stored = embedded.lock().unwrap().clone();
     desk.run(
         "TUNE 's' SEARCH ON '%/q.jsonl' MAXIMIZE 'recall@2' OVER chunk_size IN [16, 17, 40, 100, 200], \
          graph_prompt IN [one_step, guided] TRIALS 10 WITH recall_budget = 30",
     );
     assert_eq!(history(&desk, "s")[0][0], json!({"chunk_size": 100, "graph_prompt": "guided"}));
-    let embedded = embedded.lock().unwrap().clone();
-    assert_eq!(embedded.len(), HashSet::<&String>::from_iter(&embedded).len());
+    let tried = std::mem::take(&mut *embedded.lock().unwrap());
+    assert_eq!(tried.len(), HashSet::<&String>::from_iter(&tried).len());
 
     assert_eq!(json!(desk.run("APPLY 's'"))["rebuilt"], true);
+    assert!(!stored.is_empty() && embedded.lock().unwrap().iter().all(|text| !stored.contains(text)));
     let sent = Vec::from_iter(server.requests().iter().map(|request| request.body.to_string()));
     assert_eq!(sent.len(), HashSet::<&String>::from_iter(&sent).len());
     assert_eq!(desk.column("EVAL SEARCH ON '%/q.jsonl' WITH recall_budget = 30", "recall@2"), json!([1.0]));

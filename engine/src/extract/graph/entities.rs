@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use clewdb_storage::{Direction, EdgeRef, Hop, Node, NodeRef, Properties, Transaction, Value, View};
+use clewdb_storage::{Direction, EdgeRef, Head, Hop, Node, NodeRef, Properties, Transaction, Value, View};
 use foldhash::{HashMap, HashSet};
 
 use super::schema::{PHRASES, SUPPORT};
 use super::tables::Contribution;
-use super::{Change, schema};
+use super::{Change, schema, taken};
 use crate::Result;
 use crate::extract::facts::{Name, preference};
 
@@ -84,7 +84,15 @@ impl Entity<'_> {
             return Ok(true);
         };
         self.node = Some(node);
-        let name = view.head(node)?.name;
+        let Head { name, kind, .. } = view.head(node)?;
+        // An entity that a user has given another type still has its chunks.
+        if view.node_kind_name(kind) != schema::ENTITY
+            && self.best.is_some()
+            && self.lost.is_empty()
+            && chunks_of(view, node)?.is_empty()
+        {
+            return Err(taken(&id));
+        }
         if self.best == Some(name) {
             return Ok(true);
         }
@@ -111,11 +119,8 @@ impl Entity<'_> {
         node: NodeRef,
         enough: impl Fn(&str) -> bool,
     ) -> Result<Option<String>> {
-        let chunk = view.node_kind(schema::CHUNK);
-        let hop =
-            Hop { direction: Some(Direction::In), node_kinds: Some(chunk.as_slice()), ..Hop::default() };
         let mut spellings = Vec::new();
-        for chunk in view.neighbors(node, hop)? {
+        for chunk in chunks_of(view, node)? {
             let Some(row) = Contribution::of(view, view.head(chunk)?.id)? else { continue };
             let Some(name) = row.facts.names().find(|name| name.key == self.key) else { continue };
             spellings.push(name.spelling.clone());
@@ -125,6 +130,13 @@ impl Entity<'_> {
         }
         Ok(spellings.iter().min_by_key(|spelling| preference(spelling)).cloned())
     }
+}
+
+/// The chunks with an edge to an entity.
+pub(super) fn chunks_of(view: &View, entity: NodeRef) -> Result<Vec<NodeRef>> {
+    let chunk = view.node_kind(schema::CHUNK);
+    let hop = Hop { direction: Some(Direction::In), node_kinds: Some(chunk.as_slice()), ..Hop::default() };
+    Ok(view.neighbors(entity, hop)?)
 }
 
 fn link_chunks(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Result<()> {

@@ -173,6 +173,15 @@ fn replaced(view: &View, id: &str) -> Result<Option<Stored>> {
     Ok(old)
 }
 
+/// Extraction would overwrite a user's node of this id, or delete it with the document.
+fn taken(id: &str) -> Error {
+    Error::new(
+        Code::Conflict,
+        format!("extraction needs the id {id:?}, and a node that was not extracted has it"),
+    )
+    .with_help("give that node an id that does not start with \"chunk:\", \"summary:\" or \"entity:\"")
+}
+
 /// Notes that these chunks of a document go.
 fn withdraw(
     view: &View,

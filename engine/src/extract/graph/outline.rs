@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use clewdb_storage::{EdgeRef, Node, Transaction, View};
 
-use super::{Change, Stored, schema};
+use super::{Change, Stored, schema, taken};
 use crate::Result;
 use crate::extract::Document;
 use crate::extract::chunk::PAGE_END;
@@ -28,7 +28,12 @@ impl Outline<'_> {
         let whole = self.node(tx.view(), id.clone(), schema::DOCUMENT)?;
         let (whole, part_of) = (tx.put_node(&whole)?, tx.edge_kind(schema::PART_OF)?);
         let (mut previous, mut page, mut read) = (None, text.contains(PAGE_END).then_some(1), 0);
-        for (range, change) in self.ranges.iter().zip(changes) {
+        let (first_new, old_chunks) = (tx.view().node_bound(), self.old.as_ref().map_or(0, |old| old.chunks));
+        let put = |tx: &mut Transaction, node: &Node, was_extracted: bool| match tx.put_node(node)? {
+            number if number.0 < first_new && !was_extracted => Err(taken(&node.id)),
+            number => Ok(number),
+        };
+        for (index, (range, change)) in self.ranges.iter().zip(changes).enumerate() {
             page = page.map(|page| page + text[read..range.start].matches(PAGE_END).count());
             read = range.end;
             let part = |view: &View, own_id: String, kind: &str, text: &str| -> Result<Node> {
@@ -39,7 +44,7 @@ impl Outline<'_> {
             let node = part(tx.view(), change.id.clone(), schema::CHUNK, &text[range.clone()])?
                 .with_property(schema::BYTE_START, range.start)
                 .with_property(schema::BYTE_END, range.end);
-            let chunk = tx.put_node(&node)?;
+            let chunk = put(tx, &node, index < old_chunks)?;
             change.node = Some(chunk);
             edges.push(EdgeRef { source: chunk, kind: part_of, target: whole });
             if let Some(previous) = previous.replace(chunk) {
@@ -47,7 +52,10 @@ impl Outline<'_> {
             }
             if let Some(summary) = &change.after.facts.summary {
                 let node = part(tx.view(), schema::summary_id(&change.id), schema::SUMMARY, summary)?;
-                let (kind, target) = (tx.edge_kind(schema::HAS_SUMMARY)?, tx.put_node(&node)?);
+                let (kind, target) = (
+                    tx.edge_kind(schema::HAS_SUMMARY)?,
+                    put(tx, &node, change.before.facts.summary.is_some())?,
+                );
                 edges.push(EdgeRef { source: chunk, kind, target });
             }
         }

@@ -3,9 +3,10 @@
 //! New chunks are matched against all titles. Old chunks are matched again if they hold every word of a new title,
 //! which the text index tells, or were linked to a title that goes.
 
-use clewdb_storage::{Direction, Hop, NodeRef, Transaction, View, analyzer};
+use clewdb_storage::{NodeRef, Transaction, View, analyzer};
 use foldhash::{HashMap, HashSet};
 
+use super::entities::chunks_of;
 use super::tables::Contribution;
 use super::{Change, schema};
 use crate::Result;
@@ -80,9 +81,7 @@ fn recount(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<NodeRef>> {
         } else if after == 0
             && let Some(entity) = view.find(&schema::entity_id(key))?
         {
-            let hop =
-                Hop { direction: Some(Direction::In), node_kinds: Some(chunk.as_slice()), ..Hop::default() };
-            concerned.extend(view.neighbors(entity, hop)?);
+            concerned.extend(chunks_of(view, entity)?);
         }
         if after == 0 { TITLES.delete(tx, key) } else { TITLES.put(tx, key, &after) }
     }
