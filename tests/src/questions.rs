@@ -179,3 +179,13 @@ fn a_graph_of_documents_and_typed_nodes_answers_from_either() {
     assert_eq!(both.first("Which drug treats both salt cough and fog fever?"), "d2");
     assert_eq!(both.first("Which drug does Odile Varnish take?"), "d2");
 }
+
+#[test]
+fn a_node_that_only_a_longer_way_reaches_is_read_but_is_no_answer() {
+    let folder = tempfile::tempdir().unwrap();
+    let db = Database::open(folder.path()).unwrap();
+    db.import().graph(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/medicine")).run().unwrap();
+    let evidence = db.ask("Which drug treats both asthma and COPD?").run().unwrap().evidence;
+    assert_eq!(Vec::from_iter(evidence.iter().filter(|one| one.cited).map(|one| &one.node)), ["salbutamol"]);
+    assert_eq!(evidence[1].link, "Asthma -causes-> Cough; COPD -causes-> Cough; Tiotropium -treats-> COPD");
+}

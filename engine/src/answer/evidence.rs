@@ -64,11 +64,12 @@ pub(super) fn answer(
         };
         // The first two passages are a pair, however little the second adds, if a link joins them.
         let paired = is_chunk && evidence.len() == 1 && !pick.via.is_empty();
-        let adds = !is_chunk
-            || pick.votes.is_some()
-            || pick.named.is_some()
-            || !pick.via.is_empty()
-            || !pick.words.is_empty();
+        // A node that only a longer way reaches is no further answer of the same kind.
+        let adds = if !is_chunk {
+            pick.via.len() <= picks[0].via.len().max(1)
+        } else {
+            pick.votes.is_some() || pick.named.is_some() || !pick.via.is_empty() || !pick.words.is_empty()
+        };
         answering &= evidence.is_empty()
             || paired
             || (adds && pick.worth >= if is_chunk { PASSAGE_ANSWERS } else { NODE_ANSWERS });

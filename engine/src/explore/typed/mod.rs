@@ -173,7 +173,12 @@ impl Reach {
     fn explain(&self, pick: &mut Pick) {
         match self.best.get(&pick.node).map(|(_, at)| at.map(|part| part as usize)) {
             Some([_, 0, _]) => pick.named = Some(self.name.clone()),
-            Some([walk, route, place]) => pick.via.extend(routes::edges(&self.walks[walk], route, place)),
+            Some([walk, route, place]) => {
+                // The ways from two names may end in the same edges.
+                let mut edges = routes::edges(&self.walks[walk], route, place);
+                edges.retain(|edge| !pick.via.contains(edge));
+                pick.via.extend(edges);
+            }
             None => {}
         }
     }
