@@ -13,6 +13,8 @@ use crate::clauses::{clause_name, taken_by};
 use crate::scan::{Token, tokens};
 use crate::{Error, nearest};
 
+const QUESTION_WORDS: &str = "who what which where when why how is are was were do does did can";
+
 const SOURCES: &[Rule] = {
     use Rule::*;
     &[SEARCH, NODES, NEIGHBORS, EDGES, PATH, EXPLORE]
@@ -133,6 +135,12 @@ fn remedy(word: &str, token: Token, tried: &[Rule], taken: &[Rule]) -> Option<St
         }
         Token::Word if wanted(Rule::EOI) && (is_one_of(SOURCES) || is_one_of(OTHER_STATEMENTS)) => {
             "end the statement before it with ;".to_owned()
+        }
+        Token::Word
+            if wanted(Rule::statement)
+                && QUESTION_WORDS.split(' ').any(|asks| asks.eq_ignore_ascii_case(word)) =>
+        {
+            "put a question in quotes after ASK".to_owned()
         }
         Token::Word if let Some(name) = nearest(word, names) => format!("did you mean {name}?"),
         Token::Word | Token::Number if wanted(Rule::string) => "text and ids stand in quotes".to_owned(),

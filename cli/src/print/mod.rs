@@ -4,6 +4,7 @@ mod agents;
 mod answer;
 mod page;
 mod table;
+mod wrap;
 
 use std::borrow::Cow;
 use std::fmt::Display;

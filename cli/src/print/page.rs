@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use clewdb::{Output, Value};
-use console::style;
+use console::{measure_text_width, style};
 
 use super::table::{self, cell};
+use super::wrap::wrapped;
 use super::{agents, answer, note, printable};
 
 const SHORT_ROWS: usize = 40;
@@ -78,8 +79,9 @@ fn outline(out: &mut impl Write, label: &str, value: &Value, depth: usize) -> io
     };
     let indent = "  ".repeat(depth);
     let mut line = |text: String| {
-        let text = printable(&text).replace('\n', &format!("\n{indent}  "));
-        writeln!(out, "{indent}{} {text}", style(printable(label)).dim())
+        let label = printable(label);
+        let text = wrapped(&text, &format!("{indent}{}", " ".repeat(measure_text_width(&label) + 1)));
+        writeln!(out, "{indent}{} {text}", style(label).dim())
     };
     match value {
         Value::Map(entries) => {
@@ -92,6 +94,14 @@ fn outline(out: &mut impl Write, label: &str, value: &Value, depth: usize) -> io
             (1..)
                 .zip(items)
                 .try_for_each(|(number, item)| outline(out, &format!("{number}."), item, depth + 1))
+        }
+        Value::List(items)
+            if items.iter().all(|item| item.as_str().is_some_and(|text| text.contains(' '))) =>
+        {
+            line(String::new())?;
+            items.iter().try_for_each(|item| {
+                writeln!(out, "{indent}  {}", wrapped(&item.to_string(), &format!("{indent}    ")))
+            })
         }
         _ => line(cell(value)),
     }
