@@ -14,7 +14,6 @@ use crate::Result;
 use crate::explore::{Pick, Question};
 use crate::extract::graph::schema;
 use crate::extract::sentence::sentences;
-use crate::formats::unless_auto;
 use crate::models::local::{self, Network, Span};
 use crate::models::{Download, Memo};
 use crate::operators::{Scope, snippet};

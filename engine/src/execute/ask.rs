@@ -28,10 +28,14 @@ impl Execution<'_> {
             self.job,
             |_| may_last,
             |scope| {
-                let settings = &self.binder.settings(scope.settings.clone(), &clauses.with)?;
                 let selection = self.binder.selection(scope.view, clauses, &Rows::default())?;
-                let ask =
-                    || answer::ask(Scope { settings, ..scope }, &self.binder.string(question)?, selection);
+                let ask = || {
+                    answer::ask(
+                        Scope { settings: &settings, ..scope },
+                        &self.binder.string(question)?,
+                        selection,
+                    )
+                };
                 let Some((to, with)) = export else { return ask() };
                 // A wrong format is found before a model is paid.
                 let path = PathBuf::from(self.binder.string(to)?);

@@ -15,9 +15,9 @@ use super::recipe::Recipe;
 use super::skips::{self, Skips};
 use super::{Document, catalog, graph, sources};
 use crate::formats::folder::{self, File};
-use crate::formats::{Place, ReadOptions, unless_auto};
+use crate::formats::{Place, ReadOptions};
 use crate::job::Job;
-use crate::settings::Settings;
+use crate::settings::{Settings, unless_auto};
 use crate::{Code, Error, Output, Result};
 
 /// What `EXTRACT FROM` names.

@@ -26,7 +26,7 @@ use std::path::Path;
 
 pub(crate) use decode::Text;
 pub(crate) use encoding::composed;
-pub(crate) use options::{ReadOptions, unless_auto};
+pub(crate) use options::ReadOptions;
 pub(crate) use reader::Records;
 pub(crate) use record::{Place, Record, as_text, find_column};
 

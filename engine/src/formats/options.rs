@@ -3,7 +3,7 @@
 use encoding_rs::Encoding;
 
 use super::Format;
-use crate::settings::{Quoting, Settings};
+use crate::settings::{Quoting, Settings, unless_auto};
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug)]
@@ -64,11 +64,6 @@ impl Default for ReadOptions {
     fn default() -> Self {
         Self::new(&Settings::default()).unwrap()
     }
-}
-
-/// A setting's text, unless it is left to be detected.
-pub(crate) fn unless_auto(text: &str) -> Option<String> {
-    (!["", "auto"].contains(&text)).then(|| text.to_owned())
 }
 
 fn given<T>(name: &str, text: &str, takes: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {

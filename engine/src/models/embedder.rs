@@ -10,8 +10,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::local::{self, Download, Network};
 use super::prompt::estimate_tokens;
 use super::{Caller, Models, Server, Usage};
-use crate::formats::unless_auto;
-use crate::settings::Embeddings;
+use crate::settings::{Embeddings, unless_auto};
 use crate::{Code, Error, Result};
 
 const LOCAL_MODEL: &str = "Xenova/all-MiniLM-L6-v2";

@@ -91,7 +91,7 @@ impl Message {
 }
 
 /// A tool that a model may call.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ToolSpec {
     /// What a call names.
@@ -105,7 +105,8 @@ pub struct ToolSpec {
 impl ToolSpec {
     /// As in the `tools` of a request to an OpenAI-compatible server.
     pub fn to_json(&self) -> Json {
-        json!({"type": "function", "function": self})
+        let Self { name, description, parameters } = self;
+        json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
     }
 }
 

@@ -136,6 +136,11 @@ impl Setting {
     }
 }
 
+/// A setting's text, unless it is left to be detected.
+pub(crate) fn unless_auto(text: &str) -> Option<String> {
+    (!["", "auto"].contains(&text)).then(|| text.to_owned())
+}
+
 impl Settings {
     /// These settings, overridden by those that the database stores.
     pub fn with_stored(mut self, view: &View) -> Result<Self> {

@@ -43,8 +43,7 @@ pub(super) fn row(out: &mut dyn Write, columns: &[Column], cells: &[Value], type
 }
 
 impl Output {
-    /// The rows under a header, for the command line. Null is an empty cell, and a list or a map is JSON.
-    #[doc(hidden)]
+    /// The rows under a header, as `clew --format csv` prints them. Null is an empty cell, and a list or a map is JSON.
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
         if !self.columns().is_empty() {
             line(out, self.columns().iter().map(|name| inert(name.into())))?;

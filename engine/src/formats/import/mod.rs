@@ -12,9 +12,9 @@ use clewdb_storage::{Bulk, Store};
 
 use self::layout::{Holds, Mapping};
 use self::loader::{Input, Loader};
-use super::{Format, Place, ReadOptions, extension, folder, unless_auto};
+use super::{Format, Place, ReadOptions, extension, folder};
 use crate::job::Job;
-use crate::settings::{BadRows, MissingNodes, Settings};
+use crate::settings::{BadRows, MissingNodes, Settings, unless_auto};
 use crate::{Error, Output, Result, Value};
 
 /// The files and folders of one import.
