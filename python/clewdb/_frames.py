@@ -1,10 +1,12 @@
 """Hands data frames to IMPORT as files, so that they are understood exactly as files are."""
 
 import json
+import math
 import os
 from pathlib import Path
 from typing import Any
 
+from clewdb._session import warn
 from clewdb._values import is_frame, plain
 
 
@@ -12,12 +14,17 @@ def as_files(tables: Any, folder: Path, role: str) -> list[Any] | None:
     """The paths of a path, a frame or several of either. Frames are written into `folder`."""
     if tables is None:
         return None
-    paths = [tables] if isinstance(tables, str | os.PathLike) or is_frame(tables) else list(tables)
-    for at, table in enumerate(paths):
-        if is_frame(table):
-            paths[at] = _write(table, folder / f"{role}-frame-{at + 1}.jsonl")
-        elif not isinstance(table, str | os.PathLike):
+    paths = []
+    for number, table in enumerate(
+        [tables] if isinstance(tables, str | os.PathLike) or is_frame(tables) else tables, 1
+    ):
+        if isinstance(table, str | os.PathLike):
+            paths.append(table)
+        elif not is_frame(table):
             raise TypeError(f"{role} takes paths and data frames, and not a value of type {type(table).__name__}")
+        # An empty file would be refused, but a frame with no rows is an ordinary result.
+        elif len(table):
+            paths.append(_write(table, folder / f"{role}-frame-{number}.jsonl"))
     return paths
 
 
@@ -29,6 +36,8 @@ def _write(frame: Any, path: Path) -> Path:
     columns = [str(name) for name in frame.columns]
     if len(set(columns)) < len(columns):
         raise ValueError(f"the frame has two columns of one name, among {columns}")
+    if frame.select_dtypes("floating").isin([math.inf, -math.inf]).any(axis=None):
+        warn("the frame has infinite numbers, which are imported as missing values")
     encode = json.JSONEncoder(default=plain, ensure_ascii=False).encode
     with path.open("w", encoding="utf-8") as file:
         for number, row in enumerate(frame.itertuples(index=False, name=None), 1):

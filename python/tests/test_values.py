@@ -94,6 +94,12 @@ def test_frames_are_imported_as_one_commit(db):
         db.import_(nodes=pd.DataFrame({"id": ["a"], "photo": [b"\xff"]}))
 
 
+def test_a_frame_may_be_empty_and_an_infinity_is_reported(db):
+    with pytest.warns(clewdb.ClewWarning, match="infinite"):
+        counts = db.import_(nodes=pd.DataFrame({"id": ["a"], "ratio": [np.inf]}), edges=pd.DataFrame())
+    assert (counts[0]["nodes"], counts[0]["edges"], db.node("a")["properties"]) == (1, 0, {})
+
+
 def test_an_output_is_a_list_of_dicts_a_frame_and_a_table(db):
     output = db.query("NODES TYPE drug LIMIT 1 | RETURN id, year")
     assert output.rows == list(output) == [{"id": "salbutamol", "year": 1969}]
