@@ -19,4 +19,4 @@ lint: setup
 
 # It compiles RocksDB into the wheel. RUSTFLAGS keeps out the path of the prebuilt one.
 wheel: setup
-	RUSTFLAGS= python3 -m pip wheel --no-deps --wheel-dir target/wheels ./python
+	RUSTFLAGS= python3 -m pip wheel --no-deps --wheel-dir target/wheels --config-settings maturin.build-args='--compatibility pypi' ./python

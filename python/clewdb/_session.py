@@ -18,7 +18,7 @@ from clewdb._progress import Bar
 from clewdb._statement import Location, Statement, Values
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 OnProgress: TypeAlias = Callable[[str, int, int | None], object]
 Held = TypeVar("Held", _native.Connection, _native.Study)
@@ -93,6 +93,7 @@ class Session:
         with self._lock:
             self._is_closed = True
             remaining = list(self._held)
+        self.cancel()
         for held in remaining:
             held.close()
 
