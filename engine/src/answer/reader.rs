@@ -17,6 +17,7 @@ use crate::extract::sentence::sentences;
 use crate::models::local::{self, Network, Span};
 use crate::models::{Download, Memo};
 use crate::operators::{Scope, snippet};
+use crate::settings::unless_auto;
 
 const MODEL: &str = "Xenova/distilbert-base-cased-distilled-squad";
 /// Of a longer text, only so many bytes around the question's words are read.
