@@ -90,7 +90,7 @@ codes! {
     ContextOverflow = "context_overflow",
     /// The statement's budget of model calls or tokens is spent.
     Budget = "budget",
-    /// The language has the statement, but this release cannot run it.
+    /// This build, or the model, cannot do what is asked.
     Unsupported = "unsupported",
     /// The caller stopped the statement.
     Cancelled = "cancelled",

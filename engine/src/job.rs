@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::models::{Meter, Models};
-use crate::tools::RunQuery;
+use crate::tools::{CallTally, RunQuery};
 use crate::{Code, Error, Result};
 
 /// How often a waiting thread checks whether it should stop.
@@ -63,6 +63,8 @@ pub(crate) struct Job {
     /// None where no model may be called.
     pub models: Option<Arc<Models>>,
     pub meter: Arc<Meter>,
+    /// How the agents of all its questions, failed ones too, fared with their tools.
+    pub calls: CallTally,
     /// What the `query` tool runs its statement with.
     pub run_query: Option<RunQuery>,
 }

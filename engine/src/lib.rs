@@ -24,6 +24,7 @@
 
 mod answer;
 mod api;
+mod distill;
 mod embed;
 mod error;
 mod evaluate;

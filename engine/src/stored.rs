@@ -41,6 +41,13 @@ pub(crate) const TRIALS: Table<TrialRow> = Table::new(51);
 /// By the name of a study.
 pub(crate) const HOLDOUTS: Table<HoldoutRow> = Table::new(52);
 
+/// The chains of hops that the learned policy chooses among.
+pub(crate) const CHAINS: Table<Vec<Vec<HopRow>>> = Table::new(60);
+/// The one row of [`CHAINS`].
+pub(crate) const CHAINS_ROW: &str = "";
+/// What a feature adds to each class of the learned policy, by the feature. A question reads only its own.
+pub(crate) const WEIGHTS: Table<Vec<(u16, f32)>> = Table::new(61);
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct DocumentRow {
     pub source: String,
@@ -119,4 +126,12 @@ pub(crate) struct HoldoutRow {
     pub metrics: Vec<String>,
     /// Under the starting and under the best settings, each question's score on each metric.
     pub sides: [Vec<Vec<f64>>; 2],
+}
+
+/// It holds the names of types, since their numbers belong to one graph.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct HopRow {
+    pub is_incoming: bool,
+    pub edge_type: String,
+    pub node_type: String,
 }

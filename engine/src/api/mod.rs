@@ -1,6 +1,7 @@
 //! The library's front door: a [`Database`], with `query` for statements and a typed method for each operation.
 
 mod database;
+mod distill;
 mod eval;
 mod files;
 mod found;
@@ -14,6 +15,7 @@ mod upkeep;
 mod writes;
 
 pub use database::{Database, Options, Script};
+pub use distill::{Distill, Learn};
 pub use eval::{Eval, Task};
 pub use files::{Extract, ExtractText, Import};
 pub use found::{Hit, Hits};

@@ -10,14 +10,14 @@ use crate::Result;
 use crate::extract::graph::schema;
 use crate::extract::sources;
 
-pub(super) struct GoldFinder<'a> {
+pub(crate) struct GoldFinder<'a> {
     view: &'a View,
     sources: OnceLock<Result<Vec<String>>>,
 }
 
 /// A question's gold, as the graph has it.
 #[derive(Default)]
-pub(super) struct Gold {
+pub(crate) struct Gold {
     /// For each node that counts, the number of its gold item.
     pub items: HashMap<NodeRef, usize>,
     /// The ids that the graph lacks.

@@ -4,7 +4,7 @@
 //! fails the whole run instead, since a mean of such zeros would say nothing about the graph.
 
 mod answers;
-mod gold;
+pub(crate) mod gold;
 pub(crate) mod interval;
 mod judge;
 pub(crate) mod metrics;

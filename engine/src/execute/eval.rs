@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clewdb_query::{Arg, Clauses, Task};
 
 use super::Execution;
-use crate::evaluate::summary::Summary;
+use crate::evaluate::summary::{Summary, rounded};
 use crate::evaluate::{Exam, Question, questions};
 use crate::formats::ReadOptions;
 use crate::operators::{Rows, Scope, Selection};
@@ -28,8 +28,11 @@ impl Execution<'_> {
             let (exam, questions) = self.exam(scope, task, on, split, clauses)?;
             let metrics = exam.metrics(scope, &questions)?;
             let outcomes = exam.run(scope, &questions, &metrics)?;
-            let summary =
+            let mut summary =
                 Summary::new(&metrics, &questions, &outcomes, self.job.meter.spent().tokens(), settings.seed);
+            summary.cost.extend(
+                self.job.calls.valid_share().map(|share| ("valid_calls".to_owned(), rounded(share).into())),
+            );
             if let Some(path) = report {
                 let file = PathBuf::from(self.binder.string(on)?);
                 summary

@@ -20,7 +20,7 @@ impl Execution<'_> {
         Ok((store, self.binder.settings(settings, with)?))
     }
 
-    fn paths(&self, paths: &[Arg]) -> Result<Vec<PathBuf>> {
+    pub(super) fn paths(&self, paths: &[Arg]) -> Result<Vec<PathBuf>> {
         self.binder.each(paths, |path| Ok(path.into()))
     }
 

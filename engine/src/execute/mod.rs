@@ -2,6 +2,7 @@
 
 mod ask;
 mod bind;
+mod distill;
 mod embed;
 mod eval;
 mod files;
@@ -26,17 +27,13 @@ use crate::job::Job;
 use crate::operators::schema::Schema;
 use crate::operators::write::Write;
 use crate::tune::show;
-use crate::{Code, Error, Output, Result};
+use crate::{Output, Result};
 
 /// One statement, as it runs.
 pub(crate) struct Execution<'a> {
     pub session: &'a Session,
     pub job: &'a Job,
     pub binder: Binder<'a>,
-}
-
-fn unsupported(what: &str) -> Error {
-    Error::new(Code::Unsupported, format!("this release cannot run {what}"))
 }
 
 impl Execution<'_> {
@@ -85,10 +82,13 @@ impl Execution<'_> {
                 show::trials(scope.view, &self.binder.string(study)?)
                     .map_err(|error| error.at(study.span.clone()))
             }),
+            Statement::Distill { from, to, split, clauses } => {
+                self.distill(from, to, split.as_ref(), clauses)
+            }
+            Statement::Learn { from, split, clauses } => self.learn(from, split.as_ref(), clauses),
             Statement::Check { .. } => self.check(),
             Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),
             Statement::Compact { with } => self.compact(with),
-            _ => Err(unsupported("this statement")),
         }
     }
 

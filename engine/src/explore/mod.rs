@@ -3,10 +3,12 @@
 //! The built-in policy has two halves. `passages` chains the chunks of documents through the entities that they
 //! share, and `typed` follows the edges of any other nodes from those that the question names. A graph that holds
 //! both kinds is explored both ways, and the two rankings are merged by how much of the question each explains.
-//! Under the `llm` policy a language model chooses instead: see `agents`.
+//! Under the `llm` policy a language model chooses instead: see `agents`. The `learned` one follows the chains
+//! of hops that LEARN has taught it.
 
 mod agents;
 mod effort;
+pub(crate) mod learned;
 mod passages;
 mod question;
 pub(crate) mod summaries;
@@ -15,6 +17,7 @@ mod typed;
 use clewdb_storage::{Direction, EdgeRef, Hop, NodeKind, NodeRef, Scored, View};
 use foldhash::HashSet;
 
+pub(crate) use self::agents::teacher;
 pub(crate) use self::effort::Effort;
 pub(crate) use self::question::{Question, akin};
 use crate::embed::Query;
@@ -83,6 +86,7 @@ pub(crate) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -
 pub(crate) fn run(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
     let mut exploration = match scope.settings.policy {
         Policy::Builtin => builtin(scope, question, selection)?,
+        Policy::Learned => learned::explore(scope, question, selection)?,
         Policy::Llm => agents::explore(scope, question.text, selection)?,
     };
     selection.page.cut(&mut exploration.picks);
@@ -133,15 +137,19 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
 impl Exploration {
     /// That of a `method` with no agents, whose steps are its picks.
     pub fn of_picks(view: &View, method: (&str, &str), picks: Vec<Pick>) -> Result<Self> {
-        let mut steps = Vec::with_capacity(picks.len());
-        for pick in &picks {
-            steps.push(map([("select", view.head(pick.node)?.id.into()), ("why", pick.why(view)?.into())]));
-        }
+        let steps = choices(view, &picks)?;
         let trace =
             vec![map([("agent", 1_usize.into()), (method.0, method.1.into()), ("steps", steps.into())])]
                 .into();
         Ok(Self { picks, trace, effort: Effort::default() })
     }
+}
+
+/// The steps of a trace that select `picks`.
+fn choices(view: &View, picks: &[Pick]) -> Result<Vec<Value>> {
+    let step =
+        |pick: &Pick| Ok(map([("select", view.head(pick.node)?.id.into()), ("why", pick.why(view)?.into())]));
+    picks.iter().map(step).collect()
 }
 
 fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {

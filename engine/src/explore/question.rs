@@ -45,16 +45,20 @@ impl<'a> Question<'a> {
         later.iter().take_while(move |(bytes, _)| bytes.end <= end).map(|(_, term)| *term)
     }
 
+    /// Every run of words that is short enough for a name.
+    pub fn all_runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let count = self.words.len();
+        (0..count)
+            .flat_map(move |start| (start + 1..=count.min(start + LONGEST_NAME)).map(move |end| start..end))
+    }
+
     /// Every run of words that might be a name.
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
-        let count = self.words.len();
-        let all = (0..count)
-            .flat_map(move |start| (start + 1..=count.min(start + LONGEST_NAME)).map(move |end| start..end));
         // Where names have capitals, none starts or ends with a small word, but for "the".
         let is_small = |at: usize| {
             self.cased && self.words[at].shape == Shape::Lower && analyzer::is_stop_word(self.words.word(at))
         };
-        all.filter(move |run| {
+        self.all_runs().filter(move |run| {
             (!is_small(run.start) || self.words.word(run.start) == "the")
                 && (!is_small(run.end - 1) || self.words.word(run.end - 1) == "s")
         })

@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use serde_json::{Value as Json, json};
 
 use super::{Message, Model, Prompt, Reply, ToolCall, ToolSpec, salvage};
-use crate::settings::ToolCalls;
+use crate::settings::{AgentPrompt, Settings, ToolCalls};
 use crate::{Code, Result};
 
 /// The most calls in one reply under a schema, which would otherwise let a weak model repeat itself to the limit.
-const MOST_CALLS: usize = 4;
+pub(crate) const MOST_WRITTEN_CALLS: usize = 4;
 /// The bytes of a short remark.
 const REMARK: usize = 200;
 
@@ -42,21 +42,25 @@ impl Calling {
     /// One turn of a prompt with tools. A reply without a call, from a model that has never made one, changes the
     /// way for the next turn; so no request is spent on finding out. A schema admits only the `useful` tools.
     pub fn chat(&mut self, model: Model<'_>, prompt: &Prompt, useful: &[ToolSpec]) -> Result<Reply> {
-        let (habits, may_change) = (model.habits, model.caller.settings.tool_calls == ToolCalls::Auto);
-        let mut reply =
-            match if self.by_schema { model.chat(&respelled(prompt, useful)) } else { model.chat(prompt) } {
-                Err(error) if error.code() == Code::Unsupported && may_change && !self.by_schema => {
-                    self.by_schema = true;
-                    return self.chat(model, prompt, useful);
-                }
-                replied => replied?,
-            };
+        let (habits, settings) = (model.habits, model.caller.settings);
+        let may_change = settings.tool_calls == ToolCalls::Auto;
+        let mut reply = match if self.by_schema {
+            model.chat(&respelled(prompt, useful, settings))
+        } else {
+            model.chat(prompt)
+        } {
+            Err(error) if error.code() == Code::Unsupported && may_change && !self.by_schema => {
+                self.by_schema = true;
+                return self.chat(model, prompt, useful);
+            }
+            replied => replied?,
+        };
         if !reply.calls.is_empty() {
             habits.calls_natively.store(true, Relaxed);
             self.by_schema &= !may_change;
             return Ok(reply);
         }
-        reply.calls = written_calls(&reply.text, prompt);
+        reply.calls = written_calls(&reply.text, &prompt.tools);
         if !reply.calls.is_empty() {
             reply.text.clear();
             habits.needed_schema.fetch_or(self.by_schema && may_change, Relaxed);
@@ -69,11 +73,11 @@ impl Calling {
 }
 
 /// The calls that stand in a text: in our form, or in that of a template whose server did not parse them.
-fn written_calls(text: &str, prompt: &Prompt) -> Vec<ToolCall> {
+pub(crate) fn written_calls(text: &str, tools: &[ToolSpec]) -> Vec<ToolCall> {
     let mut calls = Vec::<ToolCall>::new();
     for object in salvage::objects(text) {
         for call in object["calls"].as_array().map_or(std::slice::from_ref(&object), Vec::as_slice) {
-            let offered = |name: &&str| prompt.tools.iter().any(|tool| tool.name == *name);
+            let offered = |name: &&str| tools.iter().any(|tool| tool.name == *name);
             let Some(name) = call["tool"].as_str().or(call["name"].as_str().filter(offered)) else {
                 continue;
             };
@@ -94,18 +98,23 @@ fn written_calls(text: &str, prompt: &Prompt) -> Vec<ToolCall> {
     calls
 }
 
-/// The same request, with no use of the protocol's tools.
-fn respelled(prompt: &Prompt, useful: &[ToolSpec]) -> Prompt {
+/// The same request, with no use of the protocol's tools. A model that gets the brief prompt was trained to write
+/// its calls, so it is neither told how nor held to a schema, which would make it spell out every absent argument.
+pub(crate) fn respelled(prompt: &Prompt, useful: &[ToolSpec], settings: &Settings) -> Prompt {
+    let is_guided = settings.agent_prompt == AgentPrompt::Full;
     let mut messages = Vec::new();
     for message in &prompt.messages {
         match (message, messages.last_mut()) {
-            (Message::System { content }, _) => {
+            (Message::System { content }, _) if is_guided => {
                 let tools: String = prompt.tools.iter().map(signature).collect();
                 // What differs between questions comes last, so that a server can reuse its work on the rest.
                 messages.push(Message::system(format!("{}{tools}\n{content}", include_str!("calling.txt"))));
             }
             (Message::Assistant { tool_calls, .. }, _) if !tool_calls.is_empty() => {
-                let call = |call: &ToolCall| json!({"tool": call.name, "arguments": call.sent_arguments()});
+                let call = |call: &ToolCall| {
+                    let tool = prompt.tools.iter().find(|tool| is_guided && tool.name == call.name);
+                    json!({"tool": call.name, "arguments": as_written(call, tool)})
+                };
                 let content = json!({"calls": Json::from_iter(tool_calls.iter().map(call))}).to_string();
                 messages.push(Message::Assistant { content, tool_calls: Vec::new() });
             }
@@ -130,9 +139,16 @@ fn respelled(prompt: &Prompt, useful: &[ToolSpec]) -> Prompt {
         json!({"type": "object", "properties": properties, "required": ["tool", "arguments"]})
     };
     let items = json!({"anyOf": Json::from_iter(useful.iter().map(call))});
-    let calls = json!({"type": "array", "items": items, "minItems": 1, "maxItems": MOST_CALLS});
+    let calls = json!({"type": "array", "items": items, "minItems": 1, "maxItems": MOST_WRITTEN_CALLS});
     let schema = json!({"type": "object", "properties": {"calls": calls}, "required": ["calls"]});
-    Prompt { messages, tools: Vec::new(), schema: Some(schema), ..prompt.clone() }
+    Prompt { messages, tools: Vec::new(), schema: is_guided.then_some(schema), ..prompt.clone() }
+}
+
+/// The arguments as the strict schema of `tool` makes a model write them: all of them, in order, and null if absent.
+fn as_written(call: &ToolCall, tool: Option<&ToolSpec>) -> Json {
+    let all = tool.and_then(|tool| tool.parameters["properties"].as_object()).into_iter().flatten();
+    let absent = all.map(|(name, _)| (name.clone(), Json::Null));
+    Json::Object(absent.chain(call.sent_arguments().as_object().cloned().unwrap_or_default()).collect())
 }
 
 fn signature(ToolSpec { name, description, parameters }: &ToolSpec) -> String {

@@ -22,8 +22,8 @@ mod server;
 use std::sync::Arc;
 
 use self::cache::Cache;
-pub(crate) use self::calling::Calling;
 use self::calling::Habits;
+pub(crate) use self::calling::{Calling, MOST_WRITTEN_CALLS, respelled, written_calls};
 pub(crate) use self::custom::Custom;
 pub use self::custom::{ChatModel, ChatRequest};
 pub use self::embedder::Embedder;

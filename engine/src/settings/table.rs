@@ -12,8 +12,9 @@ choice!(BadRows { Fail = "fail", Skip = "skip" });
 choice!(MissingNodes { Fail = "fail", Create = "create" });
 choice!(
     /// Who decides where EXPLORE goes.
-    Policy { Builtin = "builtin", Llm = "llm" }
+    Policy { Builtin = "builtin", Llm = "llm", Learned = "learned" }
 );
+choice!(AgentPrompt { Full = "full", Brief = "brief" });
 choice!(AgentTools { All = "all", Paper = "paper", Search = "search" });
 choice!(ToolCalls { Auto = "auto", Native = "native", Schema = "schema" });
 choice!(
@@ -66,6 +67,8 @@ settings! {
     agent_temperature: f64 = 0.7, Retrieve, 0.0..=2.0;
     /// What agents look with: `search` alone, the `paper`'s search and neighbors, or `all`, with read and query.
     agent_tools: AgentTools = AgentTools::All, Retrieve;
+    /// What agents are told: in `full`, or for a model trained on DISTILL's files a `brief` line with no schema or tool descriptions.
+    agent_prompt: AgentPrompt = AgentPrompt::Full, Retrieve;
     /// Whether agents may rank a node's neighbours by a query.
     subquery: bool = true, Retrieve;
     /// Whether agents may filter by node and edge type.

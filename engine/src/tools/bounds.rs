@@ -9,7 +9,7 @@ use crate::operators::Filter;
 /// Documents and their parts must pass the condition, and an entity needs a chunk that does. Nodes of other types
 /// stay in sight, since the way to a result may lead through them.
 #[derive(Clone, Copy)]
-pub(super) struct Bounds<'a> {
+pub(crate) struct Bounds<'a> {
     filter: &'a Filter,
     chunk: NodeKind,
 }
@@ -34,6 +34,11 @@ impl<'a> Bounds<'a> {
             }
             _ => Ok(true),
         }
+    }
+
+    /// Whether an edge may be followed to `to`.
+    pub fn admits_step(self, view: &View, from: NodeRef, to: NodeRef) -> Result<bool> {
+        Ok(!(self.is_pooled(view, from)? && self.is_pooled(view, to)?) && self.admits(view, to)?)
     }
 
     /// Whether its text, and its relations to others of its kind, are pooled from chunks that may be out of bounds.

@@ -1,5 +1,7 @@
 //! Checks a call against the catalog. What a model plainly means is taken, and anything else is refused by name.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use serde_json::Value as Json;
 
 use super::catalog::{Offer, Parameter, Shape, Tool};
@@ -77,6 +79,30 @@ impl Call {
     pub(super) fn count(&self, name: &str) -> Option<usize> {
         if let Some(Argument::Count(count)) = self.argument(name) { Some(*count) } else { None }
     }
+}
+
+/// How many calls agents made or should have made, and how many of those ran without an error.
+#[derive(Default)]
+pub(crate) struct CallTally {
+    all: AtomicUsize,
+    valid: AtomicUsize,
+}
+
+impl CallTally {
+    pub fn count(&self, is_valid: bool) {
+        self.all.fetch_add(1, Relaxed);
+        self.valid.fetch_add(is_valid.into(), Relaxed);
+    }
+
+    pub fn valid_share(&self) -> Option<f64> {
+        let all = self.all.load(Relaxed);
+        (all > 0).then(|| self.valid.load(Relaxed) as f64 / all as f64)
+    }
+}
+
+/// An argument that lists strings, in any of the forms that a call takes. Empty if it is in none.
+pub(crate) fn texts(value: &Json) -> Vec<String> {
+    if let Some(Argument::Texts(texts)) = read(Shape::Texts, value) { texts } else { Vec::new() }
 }
 
 fn read(shape: Shape, value: &Json) -> Option<Argument> {

@@ -127,6 +127,10 @@ impl Offer {
         self.tools.iter().copied().find(|tool| tool.name() == name)
     }
 
+    pub fn takes(&self, tool: Tool, argument: &str) -> bool {
+        self.parameters(tool).any(|parameter| parameter.0 == argument)
+    }
+
     pub(super) fn parameters(&self, tool: Tool) -> impl Iterator<Item = &'static Parameter> {
         tool.definition().2.iter().filter(move |Parameter(name, ..)| match *name {
             "query" if tool == Tool::Neighbors => self.subquery,

@@ -18,8 +18,8 @@ pub(crate) mod text;
 use clewdb_storage::{EdgeRef, NodeRef};
 use serde_json::Value as Json;
 
-use self::bounds::Bounds;
-pub(crate) use self::call::Call;
+pub(crate) use self::bounds::Bounds;
+pub(crate) use self::call::{Call, CallTally, texts};
 pub(crate) use self::catalog::{Offer, Tool};
 use self::text::{Lines, clip};
 use crate::models::BYTES_PER_TOKEN;

@@ -71,13 +71,14 @@ impl Toolbox<'_> {
         query: Option<&str>,
         selection: &Selection,
     ) -> Result<Rows> {
-        if self.bounds.is_none() {
+        let Some(bounds) = self.bounds else {
             return operators::neighbors(self.scope, &[start], walk, query, selection);
-        }
+        };
         let all = Selection { kinds: selection.kinds.clone(), ..Selection::default() };
         let mut rows = operators::neighbors(self.scope, &[start], walk, query, &all)?;
         for (node, row) in rows.nodes().into_iter().zip(std::mem::take(&mut rows.rows)) {
-            if !(self.is_pooled(start)? && self.is_pooled(node)?) && self.admits(node)? {
+            self.scope.job.check()?;
+            if bounds.admits_step(self.scope.view, start, node)? {
                 rows.rows.push(row);
             }
         }

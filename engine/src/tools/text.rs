@@ -23,7 +23,7 @@ pub(crate) fn json(value: &crate::Value) -> String {
 }
 
 /// The name of a type or property: bare where a pipeline would take it so.
-pub(super) fn label(name: &str) -> Cow<'_, str> {
+pub(crate) fn label(name: &str) -> Cow<'_, str> {
     let is_word =
         name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     if is_word { name.into() } else { quoted(name, 200).into() }

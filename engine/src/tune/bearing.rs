@@ -76,7 +76,7 @@ impl Situation {
             Task::Explore => None,
             Task::Ask => needs("retriever", &["explore"]),
         };
-        let builtin = || explores().or_else(|| needs("policy", &["builtin"]));
+        let builtin = || explores().or_else(|| needs("policy", &["builtin", "learned"]));
         let agents = || explores().or_else(|| needs("policy", &["llm"]));
         let writes = || answers().or_else(|| needs("answerer", &["llm"]));
         let vectors = || needs("embeddings", &["local", "api"]);
@@ -108,7 +108,7 @@ impl Situation {
                 builtin().or(because(!self.ranks_nodes, "only passages are ranked"))
             }
             (_, name) if name.starts_with("explore_") => passages(),
-            (_, "agents" | "max_steps" | "agent_temperature" | "agent_tools") => agents(),
+            (_, "agents" | "max_steps" | "agent_temperature" | "agent_tools" | "agent_prompt") => agents(),
             (_, "subquery" | "type_filters" | "tool_calls" | "tool_tokens") => agents(),
             (_, "context_tokens" | "reply_tokens") => agents().filter(|_| writes().is_some()),
             (_, "retriever") => asks(),

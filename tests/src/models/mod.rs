@@ -3,6 +3,8 @@
 mod agents;
 mod answers;
 mod calling;
+mod distill;
+mod learn;
 mod tools;
 mod wire;
 

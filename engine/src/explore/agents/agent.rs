@@ -1,12 +1,14 @@
 //! One agent: it asks the model, runs the calls, and shows it what they gave, until it finishes or runs out of steps.
 
+use clewdb_storage::NodeRef;
+
 use super::history::trimmed;
 use super::trajectory::{Done, End, Step, Trajectory};
 use crate::models::{Calling, Message, Model, Prompt, Reply, ToolCall};
-use crate::operators::Selection;
+use crate::operators::{Scope, Selection};
 use crate::tools::text::{clip, counted, quoted};
 use crate::tools::{Observation, Tool, Toolbox};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, parallel};
 
 /// How many replies in a row may hold no call.
 const MOST_IDLE: usize = 3;
@@ -19,7 +21,6 @@ const CUT_OFF: &str = "That reply was cut off at the length limit, so say less."
 
 /// What all the agents of one question share.
 pub(super) struct Mission<'a> {
-    pub model: Model<'a>,
     pub question: &'a str,
     pub tools: Toolbox<'a>,
     /// Which nodes may be selected.
@@ -30,6 +31,7 @@ pub(super) struct Mission<'a> {
 
 struct Agent<'a> {
     mission: &'a Mission<'a>,
+    model: Model<'a>,
     calling: Calling,
     seed: u64,
     /// The tokens that a request may hold.
@@ -37,13 +39,30 @@ struct Agent<'a> {
     record: Trajectory,
 }
 
-impl Mission<'_> {
+impl<'a> Mission<'a> {
+    pub fn new(scope: Scope<'a>, question: &'a str, selection: &'a Selection) -> Result<Self> {
+        if question.trim().is_empty() {
+            return Err(
+                Error::invalid("the question is empty").with_help("say what the agents should look for")
+            );
+        }
+        let tools = Toolbox::for_agents(scope, selection.filter.as_ref());
+        Ok(Self { question, opening: super::opening(&tools, question, selection)?, tools, selection })
+    }
+
+    /// Runs all the agents at once.
+    pub fn run_all(&self, model: Model<'_>) -> Result<Vec<Trajectory>> {
+        let numbers = Vec::from_iter(0..self.tools.scope.settings.agents);
+        parallel::map(&numbers, numbers.len(), |&number| Ok(self.run(model, number)))
+    }
+
     /// Runs the agent with this number, from 0.
-    pub fn run(&self, number: usize) -> Trajectory {
+    fn run(&self, model: Model<'_>, number: usize) -> Trajectory {
         let settings = self.tools.scope.settings;
         let mut agent = Agent {
             mission: self,
-            calling: Calling::new(self.model),
+            model,
+            calling: Calling::new(model),
             // Under one seed the agents differ, and the next seed repeats none of them.
             seed: (settings.seed as u64).wrapping_mul(1000).wrapping_add(number as u64),
             context: settings.context_tokens,
@@ -64,11 +83,9 @@ impl Agent<'_> {
             let reply = self.ask(step == steps)?;
             self.record.usage += reply.usage;
             self.record.messages.push(reply.message());
-            let mut calls = Vec::new();
-            for call in &reply.calls {
-                let done = self.perform(call, &calls)?;
-                calls.push(done);
-            }
+            let calls = self.mission.perform_all(&mut self.record, &reply.calls)?;
+            let tally = &self.mission.tools.scope.job.calls;
+            calls.iter().for_each(|done| tally.count(done.outcome.is_ok()));
             let finished = calls.iter().any(|done| done.tool == Some(Tool::Finish) && done.outcome.is_ok());
             let thought = [reply.reasoning.as_str(), &reply.text].join("\n").trim().to_owned();
             self.record.steps.push(Step { thought, calls });
@@ -76,7 +93,10 @@ impl Agent<'_> {
             // Many models end by telling of their result, where they should call finish.
             if finished || (idle > 0 && !reply.is_cut && !self.record.selected.is_empty()) {
                 return Ok(End::Finish);
-            } else if idle == MOST_IDLE || idle == steps {
+            } else if idle > 0 {
+                tally.count(false);
+            }
+            if idle == MOST_IDLE || idle == steps {
                 return self.stalled(&reply, idle);
             } else if idle > 0 && step < steps {
                 let (fault, question) = (if reply.is_cut { CUT_OFF } else { NO_CALL }, self.mission.question);
@@ -89,7 +109,7 @@ impl Agent<'_> {
     }
 
     fn stalled(&self, reply: &Reply, idle: usize) -> Result<End> {
-        let (name, said) = (self.mission.model.name(), quoted(&reply.text, 100));
+        let (name, said) = (self.model.name(), quoted(&reply.text, 100));
         let message = format!("{name} called no tool in {}, and last said {said}", counted(idle, "step"));
         Err(Error::new(Code::Model, message).with_help(match reply.is_cut {
             true => "its reply was cut off: raise the setting reply_tokens",
@@ -99,7 +119,7 @@ impl Agent<'_> {
 
     /// One turn. A server that finds the request too long gets a shorter one, and so do the later steps.
     fn ask(&mut self, is_last: bool) -> Result<Reply> {
-        let Mission { model, opening, .. } = self.mission;
+        let opening = &self.mission.opening;
         let fixed = Prompt { messages: Vec::new(), ..opening.clone() };
         // Nobody would read what a last step looks up.
         let mut useful = opening.tools.clone();
@@ -114,7 +134,7 @@ impl Agent<'_> {
             if let Some((_, error)) = refused.filter(|(tokens, _)| prompt.tokens() >= *tokens) {
                 return Err(error);
             }
-            match self.calling.chat(*model, &prompt, &useful) {
+            match self.calling.chat(self.model, &prompt, &useful) {
                 Err(error) if error.code() == Code::ContextOverflow => {
                     self.context = prompt.tokens() * 2 / 3;
                     refused = Some((prompt.tokens(), error));
@@ -128,13 +148,24 @@ impl Agent<'_> {
             }
         }
     }
+}
+
+impl Mission<'_> {
+    /// Runs the calls of one step.
+    pub fn perform_all(&self, record: &mut Trajectory, calls: &[ToolCall]) -> Result<Vec<Done>> {
+        let mut done = Vec::new();
+        for call in calls {
+            done.push(self.perform(record, call, &done)?);
+        }
+        Ok(done)
+    }
 
     /// Runs a call and answers it. A wrong call is the model's to repair; only a fault of the statement is an error.
-    fn perform(&mut self, call: &ToolCall, earlier: &[Done]) -> Result<Done> {
-        let tools = &self.mission.tools;
+    fn perform(&self, record: &mut Trajectory, call: &ToolCall, earlier: &[Done]) -> Result<Done> {
+        let tools = &self.tools;
         let observed = match earlier.len() < MOST_CALLS {
             true => tools.run(&call.name, &call.arguments, |tools, call| match call.tool {
-                Tool::Select => self.select(tools, call.texts("nodes")),
+                Tool::Select => self.select(tools, &mut record.selected, call.texts("nodes")),
                 _ if earlier.iter().any(|done| done.tool == Some(Tool::Select) && done.outcome.is_err()) => {
                     Err(Error::invalid("not finished, since select failed")
                         .with_help("repair it, or finish again"))
@@ -153,21 +184,26 @@ impl Agent<'_> {
                 let summary = text.lines().next().unwrap_or_default().to_owned();
                 let nodes = shown.iter().map(|(node, _)| *node).collect();
                 for (node, edges) in shown {
-                    let known = self.record.links.entry(node).or_default();
+                    let known = record.links.entry(node).or_default();
                     let new = Vec::from_iter(edges.into_iter().filter(|edge| !known.contains(edge)).take(3));
                     known.extend(new);
                 }
                 (text, Ok((summary, nodes)))
             }
         };
-        self.record.messages.push(Message::Tool { tool_call_id: call.id.clone(), content });
+        record.messages.push(Message::Tool { tool_call_id: call.id.clone(), content });
         Ok(Done { call: call.clone(), tool: tools.offer.named(&call.name), outcome })
     }
 
     /// Appends the nodes that may be selected, even if others are wrong.
-    fn select(&mut self, tools: &Toolbox<'_>, ids: &[String]) -> Result<Observation> {
-        let (view, Selection { kinds, filter, .. }) = (tools.scope.view, self.mission.selection);
-        let (selected, mut faults) = (&mut self.record.selected, Vec::new());
+    fn select(
+        &self,
+        tools: &Toolbox<'_>,
+        selected: &mut Vec<NodeRef>,
+        ids: &[String],
+    ) -> Result<Observation> {
+        let (view, Selection { kinds, filter, .. }) = (tools.scope.view, self.selection);
+        let mut faults = Vec::new();
         for id in ids {
             let node = match tools.node(id) {
                 Err(error) if error.code() == Code::UnknownNode => {
@@ -196,7 +232,7 @@ impl Agent<'_> {
 }
 
 /// Tells of the last step. It joins the latest message, since some templates refuse a user's turn after a tool's.
-fn warn(messages: &mut [Message]) {
+pub(super) fn warn(messages: &mut [Message]) {
     if let Some(Message::User { content } | Message::Tool { content, .. }) = messages.last_mut() {
         content.extend(["\n\n", LAST_STEP]);
     }

@@ -4,6 +4,8 @@
 mod agent;
 mod fusion;
 mod history;
+mod imitation;
+pub(crate) mod teacher;
 mod trajectory;
 
 use clewdb_storage::{NodeKind, View};
@@ -12,11 +14,12 @@ use self::agent::Mission;
 use self::trajectory::{End, Trajectory};
 use super::{Effort, Exploration, Pick};
 use crate::extract::graph::schema;
-use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, fill};
+use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, ToolSpec, fill};
 use crate::operators::{Scope, Selection};
+use crate::settings::AgentPrompt;
 use crate::tools::Toolbox;
 use crate::tools::text::quoted;
-use crate::{Code, Error, Result, parallel};
+use crate::{Code, Error, Result};
 
 /// The most bytes that the schema takes of the instructions.
 const LONGEST_SCHEMA: usize = 4500;
@@ -27,14 +30,9 @@ pub(super) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -
         let error =
             Error::new(Code::Transaction, "agents cannot explore for a write or inside a transaction");
         return Err(error.with_help("other writers would wait for the model, so find the ids first"));
-    } else if question.trim().is_empty() {
-        return Err(Error::invalid("the question is empty").with_help("say what the agents should look for"));
     }
-    let tools = Toolbox::for_agents(scope, selection.filter.as_ref());
-    let mission =
-        Mission { model, question, opening: opening(&tools, question, selection)?, tools, selection };
-    let numbers = Vec::from_iter(0..scope.settings.agents);
-    let runs = parallel::map(&numbers, numbers.len(), |&number| Ok(mission.run(number)))?;
+    let mission = Mission::new(scope, question, selection)?;
+    let runs = mission.run_all(model)?;
     let voters = voters(scope, &runs)?;
 
     let mut picks = Vec::<Pick>::new();
@@ -61,6 +59,33 @@ pub(super) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -
 }
 
 fn opening(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result<Prompt> {
+    let (Scope { view, settings, .. }, mut specs) = (tools.scope, tools.specs()?);
+    let instructions = match settings.agent_prompt {
+        AgentPrompt::Full => instructions(tools, question, selection)?,
+        AgentPrompt::Brief => {
+            specs.iter_mut().for_each(drop_descriptions);
+            let wanted =
+                selection.kinds.as_ref().map(|kinds| format!(" Select only {}.", names(view, kinds)));
+            include_str!("brief.txt").trim_end().to_owned() + &wanted.unwrap_or_default()
+        }
+    };
+    Ok(Prompt {
+        messages: vec![Message::system(instructions), Message::user(question)],
+        tools: specs,
+        temperature: settings.agent_temperature,
+        max_tokens: settings.reply_tokens,
+        ..Prompt::default()
+    })
+}
+
+fn drop_descriptions(tool: &mut ToolSpec) {
+    tool.description.clear();
+    let arguments =
+        tool.parameters["properties"].as_object_mut().into_iter().flat_map(|all| all.values_mut());
+    arguments.filter_map(|one| one.as_object_mut()).for_each(|one| drop(one.shift_remove("description")));
+}
+
+fn instructions(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result<String> {
     let Scope { view, settings, .. } = tools.scope;
     let chunk = view.node_kind(schema::CHUNK);
     let wants_passages = match &selection.kinds {
@@ -84,13 +109,7 @@ fn opening(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result
         // Ollama drops old messages without a word, but keeps the instructions.
         ("question", &quoted(question, 2000)),
     ];
-    Ok(Prompt {
-        messages: vec![Message::system(fill(include_str!("system.txt"), &blanks)), Message::user(question)],
-        tools: tools.specs()?,
-        temperature: settings.agent_temperature,
-        max_tokens: settings.reply_tokens,
-        ..Prompt::default()
-    })
+    Ok(fill(include_str!("system.txt"), &blanks))
 }
 
 fn names(view: &View, kinds: &[NodeKind]) -> String {

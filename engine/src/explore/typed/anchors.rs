@@ -16,7 +16,7 @@ use crate::operators::Scope;
 const UNMARKED: f32 = 0.6;
 /// What a node counts for if only the stems of its name agree, or only its spelling without regard to case.
 const BY_STEMS: f32 = 0.8;
-const BY_KEY: f32 = 0.95;
+pub(in crate::explore) const BY_KEY: f32 = 0.95;
 /// The most nodes that one name may stand for, and the most names in a question.
 const NAMESAKES: usize = 8;
 const MOST_ANCHORS: usize = 8;
@@ -28,18 +28,21 @@ pub(super) struct Anchor {
     pub nodes: Vec<(NodeRef, f32)>,
 }
 
-/// The names in a question, and by term its rarity in the graph; zero for a term that no node holds.
-pub(super) fn anchors(
+/// The runs of a question's words that name nodes, overlapping ones too, with how sure each node is.
+type Names = HashMap<Range<usize>, Vec<(NodeRef, f32)>>;
+
+/// The names among the `candidates`, and by term its rarity in the graph; zero for a term that no node holds.
+pub(in crate::explore) fn names(
     scope: Scope<'_>,
     question: &Question<'_>,
+    candidates: impl Iterator<Item = Range<usize>>,
     kinds: &[NodeKind],
-    cues: &[Cue],
-) -> Result<(Vec<Anchor>, Vec<f32>)> {
+) -> Result<(Names, Vec<f32>)> {
     let (view, words) = (scope.view, &question.words);
     let stems: Vec<_> = (0..words.len()).map(|at| analyzer::term(words.word(at))).collect();
     let mut runs: HashMap<&[String], Vec<Range<usize>>> = HashMap::default();
-    let mut found: HashMap<Range<usize>, Vec<(NodeRef, f32)>> = HashMap::default();
-    for run in question.runs() {
+    let mut found = Names::default();
+    for run in candidates {
         runs.entry(&stems[run.clone()]).or_default().push(run.clone());
         // An id serves as a name, such as HP:0001250, unless it is a bare number that may mean anything.
         if run.len() > 1 || words[run.start].shape != Shape::Number {
@@ -83,7 +86,7 @@ pub(super) fn anchors(
             found.entry(run.clone()).or_default().push((node, sure));
         }
     }
-    Ok((choose(scope, question, found, cues), idfs))
+    Ok((found, idfs))
 }
 
 /// A quick test that spares most names the stemming: each word must begin as one of the question's does.
@@ -98,12 +101,7 @@ fn could_be_in(name: &str, words: &Words) -> bool {
 }
 
 /// The longest names that do not overlap, in the question's order.
-fn choose(
-    scope: Scope<'_>,
-    question: &Question<'_>,
-    found: HashMap<Range<usize>, Vec<(NodeRef, f32)>>,
-    cues: &[Cue],
-) -> Vec<Anchor> {
+pub(super) fn choose(scope: Scope<'_>, question: &Question<'_>, found: Names, cues: &[Cue]) -> Vec<Anchor> {
     let words = &question.words;
     let is_capital = |at: usize| at > 0 && words[at].shape == Shape::Capital;
     // Words that speak of the schema, or say nothing, name a node only if they have a capital.

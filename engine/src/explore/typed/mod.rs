@@ -4,7 +4,7 @@
 //! its words, and passes it to the nodes that its routes reach, so a node that several names reach collects several
 //! shares. The words that name nothing are matched against the node's own text.
 
-mod anchors;
+pub(super) mod anchors;
 mod cues;
 mod routes;
 
@@ -58,7 +58,8 @@ pub(super) fn explore(
     let mut nameable = kinds.present.to_vec();
     nameable.retain(|kind| Some(*kind) == entity || !kinds.extracted.contains(kind));
     let mut cues = cues::cues(view, question, &nameable);
-    let (anchors, mut idfs) = anchors::anchors(scope, question, &nameable, &cues)?;
+    let (names, mut idfs) = anchors::names(scope, question, question.runs(), &nameable)?;
+    let anchors = anchors::choose(scope, question, names, &cues);
     cues.retain(|cue| !anchors.iter().any(|anchor| anchor.run.contains(&cue.word)));
     let asked = cues::asked(question, &cues);
 
