@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import clewdb
 
-ROUNDS = 7
-SECONDS = 1.0
+ROUNDS = 15
+SECONDS = 0.5
 
 
 def search_for_a_while(db: clewdb.Database, questions: list[str]) -> float:

@@ -64,11 +64,19 @@ def test_a_stopped_study_resumes_with_the_trials_that_were_running(cluster, isle
     split = tmp_path / "train.index"
     split.write_text("\n".join(json.loads(line)["id"] for line in QUESTIONS.read_text().splitlines()[:6]))
     clauses = {"over": {"explore_own": Range(0.0, 2.0)}, "split": split, "holdout": 0, "seed": 5}
+
+    def press_ctrl_c(task, done, total):
+        if task == "tuning" and done:
+            signal.raise_signal(signal.SIGINT)
+
+    with clewdb.open(tmp_path / "isles", progress=press_ctrl_c) as db, pytest.raises(KeyboardInterrupt):
+        clewdb.ray.tune(db, "s", QUESTIONS, "recall@2", trials=4, **clauses)
     study = isles.open_study("s", QUESTIONS, "recall@2", **clauses)
-    left = study.ask(3)
+    left = study.running()
+    assert [trial.number for trial in left] == [1, 2]
     clewdb.ray.tune(isles, "s", QUESTIONS, "recall@2", trials=4, **clauses)
     scores = [row["score"] for row in trials(isles, "s")]
-    assert len(scores) == 4 and scores[:3] == [study.evaluate(trial.values) for trial in left]
+    assert len(scores) == 4 and scores[1:3] == [study.evaluate(trial.values) for trial in left]
 
 
 def test_a_worker_that_would_score_differently_stops_the_study(cluster, isles, monkeypatch):
