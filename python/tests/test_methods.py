@@ -120,6 +120,15 @@ def test_eval_tune_and_apply(isles, tmp_path):
     assert tuned.best.items() <= {row["name"]: row["value"] for row in isles.query("SHOW SETTINGS")}.items()
 
 
+def test_a_policy_is_learned_from_distilled_trajectories(db, tmp_path):
+    questions, trajectories = tmp_path / "questions.csv", tmp_path / "trajectories.jsonl"
+    questions.write_text("query,answer_ids\nWhich drug treats COPD?,salbutamol\nWhich drug treats asthma?,budesonide\n")
+    db.distill(questions, trajectories, types="drug", limit=1)
+    assert "COPD" in trajectories.read_text() and "treats asthma?" not in trajectories.read_text()
+    assert db.learn([trajectories], types="drug").rows
+    assert ids(db.explore("Which drug treats COPD?", limit=1, policy="learned")) == ["salbutamol"]
+
+
 def test_a_study_of_any_objective_finds_its_peak(db):
     study = db.study("peak", {"x": Range(-5.0, 5.0), "n": Range(1, 9), "way": ["up", "down"]}, seed=7)
     assert study.best() is None
