@@ -12,7 +12,7 @@ fn the_rust_examples_run() -> Result<()> {
 
 fn readme() -> Result<Database> {
     let db = clewdb::Database::open("kb")?;
-    db.extract(["examples/isles"]).run()?;
+    db.extract("examples/isles").run()?;
     let answer = db.ask("Where was the director of The Lantern Keeper born?").run()?;
     assert!(answer.text.contains("born in Skerrow"));
     Ok(db)

@@ -9,22 +9,13 @@ use super::request::{Request, clauses, path};
 use crate::{Output, Result};
 
 impl Database {
-    /// `DISTILL`: runs the policy on the questions in these files, and writes its trajectories to `to`, or goes on
+    /// `DISTILL`: runs the policy on the questions in a file, and writes its trajectories to `to`, or goes on
     /// where an earlier call stopped.
-    pub fn distill(
-        &self,
-        from: impl IntoIterator<Item = impl AsRef<Path>>,
-        to: impl AsRef<Path>,
-    ) -> Distill<'_> {
-        Distill {
-            request: Request::new(self),
-            from: from.into_iter().map(path).collect(),
-            to: path(to),
-            split: None,
-        }
+    pub fn distill(&self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> Distill<'_> {
+        Distill { request: Request::new(self), from: vec![path(from)], to: path(to), split: None }
     }
 
-    /// `LEARN`: trains and stores the policy `learned`, from files of questions with answers or of trajectories.
+    /// `LEARN`: trains and stores the policy `learned`, from a file of questions with answers or of trajectories.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -32,12 +23,12 @@ impl Database {
     /// # let questions = folder.path().join("questions.jsonl");
     /// db.query("PUT NODE 'salbutamol'; PUT NODE 'asthma'; PUT EDGE 'salbutamol' treats 'asthma'", &[])?;
     /// std::fs::write(&questions, r#"{"question": "What helps with asthma?", "answer_ids": ["salbutamol"]}"#)?;
-    /// db.learn([&questions]).run()?;
+    /// db.learn(&questions).run()?;
     /// assert_eq!(db.explore("What helps asthma?").with("policy", "learned").run()?[0].id, "salbutamol");
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn learn(&self, from: impl IntoIterator<Item = impl AsRef<Path>>) -> Learn<'_> {
-        Learn { request: Request::new(self), from: from.into_iter().map(path).collect(), split: None }
+    pub fn learn(&self, from: impl AsRef<Path>) -> Learn<'_> {
+        Learn { request: Request::new(self), from: vec![path(from)], split: None }
     }
 }
 
@@ -52,12 +43,7 @@ pub struct Distill<'a> {
 }
 
 impl Distill<'_> {
-    clauses!(types, limit, with);
-
-    /// Only the questions whose ids this file lists.
-    pub fn split(self, split: impl AsRef<Path>) -> Self {
-        Self { split: Some(path(split)), ..self }
-    }
+    clauses!(also, split, types, limit, with);
 
     /// Runs the teacher, and gives one row of counts.
     pub fn run(self) -> Result<Output> {
@@ -76,12 +62,7 @@ pub struct Learn<'a> {
 }
 
 impl Learn<'_> {
-    clauses!(types, limit, with);
-
-    /// Only the questions whose ids this file lists.
-    pub fn split(self, split: impl AsRef<Path>) -> Self {
-        Self { split: Some(path(split)), ..self }
-    }
+    clauses!(also, split, types, limit, with);
 
     /// Learns, and gives a row for each chain of hops.
     pub fn run(self) -> Result<Output> {

@@ -49,12 +49,7 @@ pub struct Eval<'a> {
 }
 
 impl Eval<'_> {
-    clauses!(types, filter, limit, with);
-
-    /// Only the questions whose ids this file lists.
-    pub fn split(self, split: impl AsRef<Path>) -> Self {
-        Self { split: Some(path(split)), ..self }
-    }
+    clauses!(split, types, filter, limit, with);
 
     /// Also writes the results to this HTML file.
     pub fn report(self, report: impl AsRef<Path>) -> Self {

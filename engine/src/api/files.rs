@@ -9,7 +9,7 @@ use super::request::{Request, clauses, path, string, strings};
 use crate::{Output, Result};
 
 impl Database {
-    /// `EXTRACT FROM`: builds the graph of the documents in these files and folders, or brings it up to date.
+    /// `EXTRACT FROM`: builds the graph of the documents in a file or folder, or brings it up to date.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -17,17 +17,12 @@ impl Database {
     /// # let docs = folder.path().join("docs");
     /// # std::fs::create_dir(&docs)?;
     /// std::fs::write(docs.join("mill.md"), "# Tide Mill\nIt grinds rye.")?;
-    /// db.extract([&docs]).source("wiki").with("chunk_size", 200).run()?;
+    /// db.extract(&docs).source("wiki").with("chunk_size", 200).run()?;
     /// assert_eq!(db.node("wiki/mill.md")?.unwrap().name, "Tide Mill");
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn extract(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Extract<'_> {
-        Extract {
-            request: Request::new(self),
-            paths: paths.into_iter().map(path).collect(),
-            source: None,
-            map: None,
-        }
+    pub fn extract(&self, from: impl AsRef<Path>) -> Extract<'_> {
+        Extract { request: Request::new(self), from: vec![path(from)], source: None, map: None }
     }
 
     /// `EXTRACT TEXT`: adds or replaces the document `id`. A property named `title` is its title.
@@ -74,13 +69,13 @@ impl Database {
 #[must_use = "call `run`"]
 pub struct Extract<'a> {
     request: Request<'a>,
-    paths: Vec<Arg>,
+    from: Vec<Arg>,
     source: Option<Arg>,
     map: Option<Arg>,
 }
 
 impl Extract<'_> {
-    clauses!(properties, with);
+    clauses!(also, properties, with);
 
     /// Names the source. The name and a slash go before each id.
     pub fn source(self, name: impl Into<String>) -> Self {
@@ -89,7 +84,7 @@ impl Extract<'_> {
 
     /// Extracts, and gives one row of counts.
     pub fn run(self) -> Result<Output> {
-        let Self { request, paths, source, map } = self;
+        let Self { request, from: paths, source, map } = self;
         request.statement(|clauses| Statement::Extract { paths, source, map, with: clauses.with })
     }
 }

@@ -166,6 +166,20 @@ macro_rules! clauses {
             self
         }
     };
+    // No method takes an iterator of paths: a `&Path` is one, over its parts, and would begin with `/`.
+    (@also) => {
+        /// Reads this path too.
+        pub fn also(mut self, from: impl AsRef<std::path::Path>) -> Self {
+            self.from.push($crate::api::request::path(from));
+            self
+        }
+    };
+    (@split) => {
+        /// Only the questions whose ids this file lists.
+        pub fn split(self, split: impl AsRef<std::path::Path>) -> Self {
+            Self { split: Some($crate::api::request::path(split)), ..self }
+        }
+    };
     (@with) => {
         /// Overrides a [setting](crate::Setting) for this call.
         pub fn with(mut self, setting: &str, value: impl Into<$crate::Value>) -> Self {

@@ -157,7 +157,7 @@ fn a_cancelled_extraction_writes_nothing() {
             cancel.cancel();
         }
     });
-    assert_eq!(db.extract([desk.path("docs")]).run().unwrap_err().code(), Code::Cancelled);
+    assert_eq!(db.extract(desk.path("docs")).run().unwrap_err().code(), Code::Cancelled);
     assert_eq!(desk.attempt("SHOW DOCUMENTS").unwrap_err().code(), Code::NoDatabase);
 }
 

@@ -156,7 +156,7 @@ fn it_neither_replaces_another_file_nor_mixes_forms() {
     assert_eq!(lab.try_distill(&questions(0, 2), "tool_calls = schema").unwrap_err().code(), Code::Conflict);
     assert_eq!(lab.texts(), before);
     let own = lab.folder.path().join("q.jsonl");
-    assert_eq!(lab.db.distill([&own], &own).run().unwrap_err().code(), Code::Conflict);
+    assert_eq!(lab.db.distill(&own, &own).run().unwrap_err().code(), Code::Conflict);
     assert_eq!(fs::read_to_string(own).unwrap().lines().count(), 10);
 }
 

@@ -123,7 +123,7 @@ fn answers_may_be_names_and_a_new_policy_replaces_the_old() {
     let lab = taught();
     let named = |n: usize| json!({"question": format!("who skippers the {}", BOATS[n]), "answer": PEOPLE[(n + 5) % 8]});
     let records = [named(0), named(1), json!({"question": "who skippers the Eider", "answer": "nobody"})];
-    let learned = lab.db.learn([lab.file("names.jsonl", &records).as_str().unwrap()]).run().unwrap();
+    let learned = lab.db.learn(lab.file("names.jsonl", &records).as_str().unwrap()).run().unwrap();
     assert_eq!(json!(learned)["rows"][0]["chain"], "NEIGHBORS IN VIA r2 TYPE human");
     assert!(learned.warnings()[0].starts_with("1 of 3 questions"), "{:?}", learned.warnings());
     assert_eq!(ids(&lab.run("EXPLORE 'who skippers the Dunlin'")), ["p3"]);
