@@ -10,12 +10,14 @@ demo: setup
 
 test: setup
 	cargo test --workspace --locked
+	python3 scripts/rust_api.py
 	scripts/test-python
 
 lint: setup
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	scripts/lint-python
+	scripts/check-licences
 
 # It compiles RocksDB into the wheel. RUSTFLAGS keeps out the path of the prebuilt one.
 wheel: setup
