@@ -28,9 +28,10 @@ Record = dict[str, Any]
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # SmolLM2's template has no place for tools. Short results keep the trajectories short.
-AGENT = "agents = 1, agent_tools = paper, tool_calls = schema, tool_tokens = 200, reply_tokens = 120"
-BASE = f"{AGENT}, max_steps = 3"
-STUDENT = f"{AGENT}, max_steps = 4, agent_prompt = brief"
+AGENT = (
+    "agents = 1, agent_tools = paper, agent_prompt = brief, tool_calls = schema, "
+    "max_steps = 4, tool_tokens = 200, reply_tokens = 120"
+)
 # The paper's rate suits many more trajectories than a CPU can train on.
 TRAINING = ["--learning-rate", "7e-4", "--dropout", "0", "--batch-size", "1"]
 
@@ -109,7 +110,7 @@ class Bench:
 
     def train(self, training: list[Record]) -> None:
         one_hop = [one for one in training if one["type"] == "1hop"]
-        trajectories, _ = self.distill("one-hop", one_hop[: self.args.train], STUDENT)
+        trajectories, _ = self.distill("one-hop", one_hop[: self.args.train], AGENT)
         student = self.folder / "student"
         shutil.rmtree(student, ignore_errors=True)
         command = [
@@ -160,12 +161,11 @@ class Bench:
             return seconds
 
         fastest = measure("learned", "policy = learned")
+        llm = f"policy = llm, {AGENT}, agent_temperature = 0, model_cache = false, model_timeout = 3600"
         student = self.folder / "student"
-        for name, model, settings in [("student", str(student), STUDENT), ("base", MODEL, BASE)]:
-            if name == "base" or (student / "config.json").exists():
-                with self.serving(model) as url:
-                    llm = f"policy = llm, agent_temperature = 0, model_cache = false, model_timeout = 900, {settings}"
-                    measure(f"llm, {name}", llm, url, fastest)
+        for model in [MODEL, str(student)] if (student / "config.json").exists() else [MODEL]:
+            with self.serving(model) as url:
+                measure(f"llm, {Path(model).name}", f"{llm}, concurrency = {self.args.concurrency}", url, fastest)
 
 
 def read(path: Path) -> list[Record]:
@@ -187,6 +187,7 @@ def main() -> None:
     parser.add_argument("--serve", metavar="COMMAND")
     parser.add_argument("--train", type=int, metavar="QUESTIONS", help="train the student on so many one-hop questions")
     parser.add_argument("--questions", type=int, default=100, help="how many the served models are asked")
+    parser.add_argument("--concurrency", type=int, default=4, help="how many of them at once")
     parser.add_argument("--clew", type=Path, help="the binary, in place of a release build of this checkout")
     args = parser.parse_args()
     bench = Bench(args)

@@ -96,7 +96,7 @@ def test_what_cannot_be_trained_on_is_refused_with_its_place(tmp_path, template,
         main(arguments(tmp_path, template, [line]))
 
 
-def test_training_writes_a_merged_model_that_has_learned_and_replaces_none(tmp_path, capsys):
+def test_training_writes_a_merged_model_that_has_learned_and_goes_on_only_if_told(tmp_path, capsys):
     given = arguments(tmp_path, TOOLS + PLAIN, [TRAJECTORY])
     (tmp_path / "t.validation.jsonl").write_text(json.dumps(TRAJECTORY))
     sample = {name: torch.tensor([ids]) for name, ids in prepare(parse(given)).train_dataset[0].items()}
@@ -108,3 +108,5 @@ def test_training_writes_a_merged_model_that_has_learned_and_replaces_none(tmp_p
     assert AutoTokenizer.from_pretrained(tmp_path / "student").chat_template == TOOLS + PLAIN
     with pytest.raises(SystemExit, match="is not empty"):
         main(given)
+    main([*given, "--learning-rate", "0.01", "--epochs", "6", "--resume"])
+    assert AutoModelForCausalLM.from_pretrained(tmp_path / "student")(**sample).loss < after(**sample).loss

@@ -135,6 +135,12 @@ impl Situation {
             .any(|setting| ["extract_max_tokens", "agents", "qa_prompt"].contains(&setting.name()))
     }
 
+    /// Whether some trial explores with the learned policy.
+    pub fn may_use_learned(&self, start: &Settings, space: &Space) -> bool {
+        may_be("policy", "learned", start, space)
+            && self.bearing(start, space).any(|one| one.name() == "policy")
+    }
+
     /// Whether the score of one trial with these `settings` depends on `setting`.
     pub fn bears(&self, setting: &Setting, settings: &Settings) -> bool {
         self.obstacle(setting, settings, &Space::new()).is_none()

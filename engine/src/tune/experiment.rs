@@ -135,12 +135,15 @@ impl Experiment {
         let passing = exam.filter.as_ref().map(|filter| fingerprint::of_filter(self.lab.view(), filter, job));
         let may_call = self.metric == Metric::Correctness || self.situation.may_call_a_model(start, space);
         let model = Model::new(job, start, "").ok().filter(|_| may_call);
+        let learned =
+            self.situation.may_use_learned(start, space).then(|| fingerprint::of_policy(self.lab.view()));
         let terms = [
             ("the task", Some(evaluate::name(exam.task).to_owned())),
             ("the training set", Some(listed(&self.train))),
             ("the hold-out", Some(listed(&self.held))),
             ("the graph", Some(fingerprint::of_graph(self.lab.view(), job)?)),
             ("the model", model.map(|model| model.name().to_owned())),
+            ("the learned policy", learned.transpose()?.flatten()),
             ("TYPE", exam.types.as_ref().map(|types| types.join(", "))),
             ("WHERE", passing.transpose()?),
             (OVER, (!self.is_usual).then(|| "written".to_owned())),

@@ -1,10 +1,11 @@
-//! What a study notes of its graph, to tell whether it is still the same. Neither depends on the order of writes.
+//! What a study notes of its graph, to tell whether it is still the same. None of it depends on the order of writes.
 
 use clewdb_storage::{Direction, Hop, StoredValue, View, digest};
 
 use crate::Result;
 use crate::job::Job;
 use crate::operators::Filter;
+use crate::stored::{CHAINS, CHAINS_ROW, WEIGHTS};
 
 /// Every node, and the ends and the type of every edge.
 pub(super) fn of_graph(view: &View, job: &Job) -> Result<String> {
@@ -29,6 +30,13 @@ pub(super) fn of_graph(view: &View, job: &Job) -> Result<String> {
         })?;
     }
     Ok(format!("{} nodes with {edges} edges (checksum {:08x})", nodes.len(), sum >> 32))
+}
+
+/// The learned policy, if there is one.
+pub(super) fn of_policy(view: &View) -> Result<Option<String>> {
+    let Some(chains) = CHAINS.get(view, CHAINS_ROW)? else { return Ok(None) };
+    let weights = WEIGHTS.scan(view, "").collect::<Result<Vec<_>, _>>()?;
+    Ok(Some(format!("{} chains (checksum {:08x})", chains.len(), digest(&(&chains, weights)) as u32)))
 }
 
 /// A condition is known by the nodes that pass it, however it is written.

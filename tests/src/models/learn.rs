@@ -108,6 +108,7 @@ fn when_unsure_it_says_so_and_gives_what_the_builtin_policy_gives() {
     for (question, doubt) in [
         ("which melody mentions ada", "its wording is new"),
         ("what is it that nobody possesses", "it names no node"),
+        ("what is it that Zeno sails", "it names no node"),
         ("Who paid for the Scoter?", "leads to no node"),
     ] {
         let result = lab.run(&format!("EXPLORE '{question}'"));
@@ -140,6 +141,35 @@ fn the_policy_is_in_a_backup_and_serves_nodes_that_came_later() {
     copy.check().unwrap();
     let hits = copy.explore("where does the property of ines lie").run().unwrap();
     assert_eq!(Vec::from_iter(hits.iter().map(|hit| &hit.id)), ["h1"]);
+}
+
+#[test]
+fn a_study_of_the_policy_does_not_resume_once_that_is_another() {
+    let lab = taught();
+    let train = lab.path("train.jsonl");
+    let tune = |trials: usize| {
+        lab.try_run(&format!(
+            "TUNE 's' ON {train} MAXIMIZE 'hit@1' OVER policy IN [builtin, learned] TRIALS {trials}"
+        ))
+    };
+    assert_eq!(tune(2).unwrap()["best"]["policy"], "learned");
+    lab.run(&format!("LEARN FROM {train} LIMIT 5"));
+    assert!(tune(3).unwrap_err().to_string().contains("the learned policy"));
+}
+
+#[test]
+fn on_documents_it_reads_only_what_where_admits_and_completes_the_passages() {
+    let lab = Lab::on(&format!("{ISLES}; {TEAMS}"), Server::script([]));
+    let question = "who knows of Wenna Thrupp";
+    let record = json!({"question": question, "gold_ids": ["rota", "gossip"]});
+    lab.run(&format!("LEARN FROM {}; SET policy = learned", lab.file("train.jsonl", &[record])));
+    let all = lab.run(&format!("EXPLORE '{question}'"));
+    assert_eq!(all["trace"][0]["policy"], "learned");
+    let builtin = lab.run(&format!("EXPLORE '{question}' WITH policy = builtin"));
+    assert!(ids(&all).len() >= ids(&builtin).len(), "{all}");
+    let bounded = lab.run(&format!("EXPLORE '{question}' WHERE team = 'infra'"));
+    assert_eq!(ids(&bounded), ["chunk:rota#1"]);
+    assert!(!bounded.to_string().contains("gossip"), "{bounded}");
 }
 
 #[test]

@@ -18,6 +18,8 @@ use crate::operators::Scope;
 /// The most mentions of one question, and the most nodes that one of them stands for.
 const MOST_MENTIONS: usize = 16;
 const NAMESAKES: usize = 32;
+/// Below this probability a mention is only a common word that some node bears as its name.
+const POSSIBLE: f32 = 0.02;
 
 #[derive(Clone)]
 pub(in crate::explore) struct Mention {
@@ -94,13 +96,16 @@ pub(super) fn topic_features(question: &Question<'_>, mentions: &[Mention], at: 
     ]
 }
 
-/// The topics, likeliest first: the mentions that are likelier than not and do not overlap, or else the likeliest.
+/// The topics, likeliest first: the mentions that are likelier than not and do not overlap, or else the likeliest if
+/// that is [`POSSIBLE`].
 pub(super) fn topics<'a>(mentions: &'a [Mention], chances: &[f32]) -> Vec<&'a Mention> {
     let mut ranked = Vec::from_iter(mentions.iter().zip(chances));
     ranked.sort_by(|a, b| b.1.total_cmp(a.1));
     let mut topics = Vec::<&Mention>::new();
     for (mention, &chance) in ranked {
-        if topics.is_empty() || chance > 0.5 && !topics.iter().any(|topic| topic.overlaps(mention)) {
+        if chance > if topics.is_empty() { POSSIBLE } else { 0.5 }
+            && !topics.iter().any(|topic| topic.overlaps(mention))
+        {
             topics.push(mention);
         }
     }

@@ -18,6 +18,7 @@ use self::mentions::Mention;
 pub(crate) use self::train::{Lesson, check, learn};
 use self::walk::Leg;
 use super::{Effort, Exploration, Pick, Question, map};
+use crate::extract::graph::schema;
 use crate::operators::{Scope, Selection};
 use crate::stored::{CHAINS, CHAINS_ROW, HopRow, WEIGHTS};
 use crate::tools::text::quoted;
@@ -133,6 +134,7 @@ fn follow(
         }
         picks.push(pick);
     }
+    complete(scope, question, selection, &mut picks)?;
     for (name, hops, _, leg) in &legs {
         let statements = [format!("SEARCH {name}")].into_iter().chain(hops.iter().map(HopRow::step));
         let step = |(step, rows): (String, usize)| map([("step", step.into()), ("rows", rows.into())]);
@@ -142,4 +144,21 @@ fn follow(
     let trace: Value =
         vec![map([("agent", 1_usize.into()), ("policy", "learned".into()), ("steps", steps.into())])].into();
     Ok(Ok(Exploration { picks, trace, effort: Effort::default() }))
+}
+
+/// Passages answer as a set, of which a chain finds only its end. The built-in policy's picks fill the page.
+fn complete(
+    scope: Scope<'_>,
+    question: &Question<'_>,
+    selection: &Selection,
+    picks: &mut Vec<Pick>,
+) -> Result<()> {
+    let Some(&Pick { node, score, .. }) = picks.last() else { return Ok(()) };
+    if scope.view.node_kind(schema::CHUNK) == Some(scope.view.head(node)?.kind) {
+        let mut more = super::builtin(scope, question, selection)?.picks;
+        more.retain(|other| picks.iter().all(|pick| pick.node != other.node));
+        picks.extend(more.into_iter().map(|pick| Pick { score: pick.score.min(score), ..pick }));
+        picks.truncate(selection.page.end());
+    }
+    Ok(())
 }

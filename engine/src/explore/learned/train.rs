@@ -39,6 +39,26 @@ impl Case<'_> {
     fn topics(&self) -> impl Iterator<Item = (&Mention, &Role)> {
         self.mentions.iter().zip(&self.roles).filter(|(_, role)| role.is_topic)
     }
+
+    /// Its mentions as written and, since people often type names so, in lower case. A further name that `has_chain`
+    /// and would do no harm may be a topic or not, and is left out.
+    fn topic_examples(&self, scope: Scope<'_>, has_chain: impl Fn(&Role) -> bool) -> Result<Vec<Example>> {
+        let text = self.question.text.to_lowercase();
+        let (lower, mut examples) = (Question::new(&text), Vec::new());
+        let differs = text != self.question.text && lower.words.len() == self.question.words.len();
+        let in_lower = if differs { mentions::mentions(scope, &lower)? } else { Vec::new() };
+        for (question, mentions) in [(&self.question, &self.mentions), (&lower, &in_lower)] {
+            for (at, mention) in mentions.iter().enumerate() {
+                let role =
+                    self.mentions.iter().position(|own| own.run == mention.run).map(|own| &self.roles[own]);
+                if let Some(role) = role.filter(|role| role.is_topic || !has_chain(role)) {
+                    let features = mentions::topic_features(question, mentions, at);
+                    examples.push(Example { features, right: vec![role.is_topic.into()] });
+                }
+            }
+        }
+        Ok(examples)
+    }
 }
 
 /// A policy that is yet to be stored.
@@ -78,12 +98,7 @@ pub(crate) fn learn(scope: Scope<'_>, lessons: &[Lesson]) -> Result<Learned> {
 
     let mut examples = Vec::new();
     for case in cases.iter().filter(|case| is_explained(case)) {
-        // A further name that would do no harm may be a topic or not.
-        let clear = case.roles.iter().enumerate().filter(|(_, role)| role.is_topic || known(role).is_empty());
-        examples.extend(clear.map(|(at, role)| Example {
-            features: mentions::topic_features(&case.question, &case.mentions, at),
-            right: vec![role.is_topic.into()],
-        }));
+        examples.extend(case.topic_examples(scope, |role| !known(role).is_empty())?);
     }
     let mut weights = classifier::fit(scope, &examples, &[vec![0], vec![1]])?;
 
