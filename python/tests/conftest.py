@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,8 @@ for name in [
 os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 # Child processes and Ray's workers import the same package.
 os.environ["PYTHONPATH"] = str(Path(clewdb.__file__).parents[1])
+# A run in the background, as in CI, inherits SIGINT as ignored, and Python then sets no handler for Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
