@@ -26,17 +26,16 @@ def test_a_study_outlives_a_killed_worker_and_scores_as_it_would_locally(cluster
         """Runs in a worker. The first trial to end after the gate opens is held there until it is killed."""
         score = evaluate(parcel, values)
         with log.open("a") as file:
-            print(os.getpid(), file=file)
+            print(json.dumps([os.getpid(), *map(str, cluster.glob("clewdb-ray-*/*/graph"))]), file=file)
         try:
             gate.rename(tmp_path / f"held-{os.getpid()}")
         except FileNotFoundError:
             return score
         time.sleep(300)
 
-    killed, copies = [], set()
+    killed = []
 
     def on_progress(task, done, total):
-        copies.update(cluster.glob("clewdb-ray-*/*/graph"))
         if task == "tuning" and done >= 3 and not killed:
             gate.touch()
             deadline = time.monotonic() + 120
@@ -57,7 +56,9 @@ def test_a_study_outlives_a_killed_worker_and_scores_as_it_would_locally(cluster
     assert [row["score"] for row in scored] == [local.evaluate(row["settings"]) for row in scored]
     assert len({row["score"] for row in scored}) > 1 and not local.running()
     assert found.best == local.best().values and found.holdout and (tmp_path / "tune.html").exists()
-    assert len(copies) == len(set(log.read_text().split())) >= 2 and not list(cluster.glob("clewdb-ray-*"))
+    seen = [json.loads(line) for line in log.read_text().splitlines()]
+    workers, copies = {line[0] for line in seen}, {copy for line in seen for copy in line[1:]}
+    assert len(copies) == len(workers) >= 2 and not list(cluster.glob("clewdb-ray-*"))
 
 
 def test_a_stopped_study_resumes_with_the_trials_that_were_running(cluster, isles, tmp_path):
