@@ -109,6 +109,8 @@ fn errors_name_the_place_what_was_expected_and_the_remedy() {
         ("(NODES WHERE (a = 1) LIMT 1)", "LIMT", "did you mean LIMIT?"),
         ("SEARCH aorta", "aorta", "expected a string, but found \"aorta\"; text and ids stand in quotes"),
         ("NODES WHERE a =", "", "expected a value, but the statement ends"),
+        ("NODES WHERE not = {2}", "2", "expected key: value"),
+        ("NODES WHERE not IN (1 2)", "2", r#"expected "," or ")""#),
         ("NODES ORDER BY id", "ORDER", "put | before the step ORDER"),
         ("NODES UNION NODES", "UNION", "round brackets"),
         ("NODES\nSCHEMA", "SCHEMA", "end the statement before it with ;"),
