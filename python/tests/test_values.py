@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from conftest import ROOT, ids, run_python
 
@@ -126,6 +127,34 @@ def test_an_error_has_its_kind_place_and_remedy_also_after_pickling(db):
         assert type(error) is errors.UnknownNodeType and error.code == "unknown_node_type"
         assert text[slice(*error.span)] == "drugs" and 'did you mean "drug"' in error.help
         assert str(error) == f"{error.message}; {error.help}"
+
+
+def test_parquet_from_another_writer_keeps_its_dates_and_digits(db, tmp_path):
+    noon = 1_706_702_400 * 10**9
+    columns = {
+        "id": (pa.decimal128(38), [decimal.Decimal(2**53 + 1), decimal.Decimal(10**30)]),
+        "whole": (pa.decimal128(38), [decimal.Decimal(-7), decimal.Decimal(0)]),
+        "price": (pa.decimal128(9, 2), [decimal.Decimal("0.10"), decimal.Decimal(12)]),
+        "seen": (pa.timestamp("ns"), [noon, -1]),
+        "clock": (pa.time64("ns"), [10**9, 7]),
+        "until": (pa.timestamp("us"), [noon // 1000, 2**63 - 1]),
+        "since": (pa.date32(), [1, 1 - 2**31]),
+    }
+    table = pa.table({name: pa.array(values, kind) for name, (kind, values) in columns.items()})
+    pq.write_table(table, tmp_path / "a.parquet")
+    db.import_(tmp_path / "a.parquet")
+    rows = db.query(f"NODES TYPE node | ORDER BY price | RETURN {', '.join(columns)}")
+    assert ids(rows) == [str(2**53 + 1), str(10**30)]
+    assert {name: [repr(row[name]) for row in rows] for name in ("whole", "price")} == {
+        "whole": ["-7", "0"],
+        "price": ["0.1", "12.0"],
+    }
+    assert {name: [row[name] for row in rows] for name in ("seen", "clock", "until", "since")} == {
+        "seen": ["2024-01-31 12:00:00.000000 +00:00", "1969-12-31 23:59:59.999999999 +00:00"],
+        "clock": ["00:00:01.000000", "00:00:00.000000007"],
+        "until": ["2024-01-31 12:00:00.000000 +00:00", "infinity"],
+        "since": ["1970-01-02", "-infinity"],
+    }
 
 
 def test_every_error_code_has_an_exception():

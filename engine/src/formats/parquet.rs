@@ -5,11 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use clewdb_storage::Value;
-use parquet::basic::ConvertedType;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
+use parquet::schema::types::TypePtr;
 
 use super::record::{Fields, as_text};
 use super::{Place, ReadOptions, json};
@@ -20,8 +21,7 @@ pub(super) struct ParquetRows {
     pub fields: Fields,
     pub row: u64,
     rows: RowIter<'static>,
-    /// The columns that hold JSON as text.
-    json: Vec<String>,
+    columns: Vec<TypePtr>,
 }
 
 impl ParquetRows {
@@ -34,31 +34,25 @@ impl ParquetRows {
             let message = format!("{} unpacks to more than max_decompressed_mb", path.display());
             return Err(Error::new(Code::Limit, message).with_help("raise that setting"));
         }
-        let columns = reader.metadata().file_metadata().schema_descr().columns();
-        let of_type = |kind| {
-            columns.iter().filter(move |column| column.converted_type() == kind).map(|column| column.name())
-        };
-        if let Some(name) = of_type(ConvertedType::INTERVAL).next() {
+        let schema = reader.metadata().file_metadata().schema_descr();
+        if let Some(leaf) =
+            schema.columns().iter().find(|leaf| leaf.converted_type() == ConvertedType::INTERVAL)
+        {
             return Err(Place::file(path)
-                .error(format!("column {name:?} holds intervals"))
+                .error(format!("column {:?} holds intervals", leaf.name()))
                 .with_help("write it as text"));
         }
-        let json = of_type(ConvertedType::JSON).map(str::to_owned).collect();
+        let columns = schema.root_schema().get_fields().to_vec();
         let rows = RowIter::from_file_into(Box::new(reader));
-        Ok(Self { path: path.to_owned(), fields: Fields::default(), row: 0, rows, json })
+        Ok(Self { path: path.to_owned(), fields: Fields::default(), row: 0, rows, columns })
     }
 
     pub fn advance(&mut self) -> Result<bool> {
         self.row += 1;
         let row = guarded(Place::row(&self.path, self.row), || self.rows.next().transpose())?;
         let Some(row) = row else { return Ok(false) };
-        self.fields.set(row.into_columns().into_iter().map(|(name, field)| match field {
-            Field::Str(text) if self.json.contains(&name) => {
-                (name, json::value(&text).unwrap_or_else(|_| text.into()))
-            }
-            Field::Str(text) => (name, text.into()),
-            field => (name, convert(&field)),
-        }));
+        let cells = row.into_columns().into_iter().zip(&self.columns);
+        self.fields.set(cells.map(|((name, field), column)| (name, cell(field, column))));
         Ok(true)
     }
 }
@@ -68,6 +62,31 @@ fn guarded<T>(place: Place, read: impl FnOnce() -> Result<T, ParquetError>) -> R
     let outcome = catch_unwind(AssertUnwindSafe(read))
         .unwrap_or_else(|_| Err(ParquetError::General("it is damaged".into())));
     outcome.map_err(|cause| place.error(format!("cannot be read as Parquet ({cause})")))
+}
+
+/// The parquet crate gives JSON as a string, and nanoseconds, which pandas writes, as a number.
+fn cell(field: Field, column: &TypePtr) -> Value {
+    let column = column.get_basic_info();
+    let nanos = |as_micros: fn(i64) -> Field, count: i64| {
+        let mut text = as_micros(count.div_euclid(1000)).to_string();
+        if let rest @ 1.. = count.rem_euclid(1000) {
+            text.insert_str(text.find(" +").unwrap_or(text.len()), &format!("{rest:03}"));
+        }
+        text.into()
+    };
+    match (field, column.logical_type_ref()) {
+        (Field::Str(text), _) if column.converted_type() == ConvertedType::JSON => {
+            json::value(&text).unwrap_or_else(|_| text.into())
+        }
+        (Field::Str(text), _) => text.into(),
+        (Field::Long(count), Some(LogicalType::Timestamp(kind))) if kind.unit == TimeUnit::NANOS => {
+            nanos(Field::TimestampMicros, count)
+        }
+        (Field::Long(count), Some(LogicalType::Time(kind))) if kind.unit == TimeUnit::NANOS => {
+            nanos(Field::TimeMicros, count)
+        }
+        (field, _) => convert(&field),
+    }
 }
 
 fn convert(field: &Field) -> Value {
@@ -83,6 +102,11 @@ fn convert(field: &Field) -> Value {
         Field::UInt(number) => Value::Int((*number).into()),
         Field::ULong(number) => i64::try_from(*number).map_or_else(|_| number.to_string().into(), Value::Int),
         Field::Double(number) => json::float(*number),
+        // Oracle and Snowflake write their integers so.
+        Field::Decimal(number) if number.scale() == 0 => {
+            let digits = field.to_string().replace('.', "");
+            digits.parse().map_or_else(|_| digits.into(), Value::Int)
+        }
         // By way of its digits, a 32-bit 0.1 stays 0.1.
         Field::Float16(_) | Field::Float(_) | Field::Decimal(_) => {
             field.to_string().parse().map_or(Value::Null, json::float)
@@ -100,6 +124,18 @@ fn convert(field: &Field) -> Value {
             let name = |key| as_text(&convert(key)).unwrap_or_default().into_owned();
             Value::Map(map.entries().iter().map(|(key, field)| (name(key), convert(field))).collect())
         }
-        date_or_time => date_or_time.to_string().into(),
+        Field::Date(days) => date(field, (*days).into()),
+        Field::TimestampMillis(millis) => date(field, millis / 86_400_000),
+        Field::TimestampMicros(micros) => date(field, micros / 86_400_000_000),
+        Field::TimeMillis(_) | Field::TimeMicros(_) => field.to_string().into(),
+    }
+}
+
+/// DuckDB writes an infinite date as the largest number, and the parquet crate panics beyond 260,000 years.
+fn date(field: &Field, days: i64) -> Value {
+    match days {
+        95_000_000.. => "infinity".into(),
+        ..=-95_000_000 => "-infinity".into(),
+        _ => field.to_string().into(),
     }
 }
