@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 
+use super::cell::Cast;
 use super::split::{Dialect, Quotes};
 use super::{ReadOptions, decode};
 
@@ -48,6 +49,12 @@ impl Early {
         }
         names
     }
+
+    /// Its score as a header, in which `id:int` counts as `id`.
+    fn known(&self, recognise: Recognise) -> usize {
+        let bare = |name: &String| Cast::declared(name).map_or(name.as_str(), |(name, _)| name).to_owned();
+        recognise(&self.names().iter().map(bare).collect::<Vec<_>>())
+    }
 }
 
 /// Finds the header in the start of a file. Gives nothing if there are no rows.
@@ -62,8 +69,8 @@ pub(super) fn find(text: &str, ended: bool, options: &ReadOptions, recognise: Re
     let scored = readings.iter().flat_map(|(delimiter, rows)| {
         rows.iter().enumerate().filter_map(move |(at, row)| {
             let score = match options.header_line {
-                Some(line) => usize::from(row.line == line) * (row.cells.len() + recognise(&row.names())),
-                None => recognise(&row.names()),
+                Some(line) => usize::from(row.line == line) * (row.cells.len() + row.known(recognise)),
+                None => row.known(recognise),
             };
             // One known word in a row like those above it is a cell that happens to be that word.
             let like_above =

@@ -237,7 +237,7 @@ fn the_limit_on_a_record_holds_for_xml_and_rdf() {
 
 #[test]
 fn a_header_that_recurs_is_no_row_however_it_is_written() {
-    for header in ["id,n", "Id,N", "id,n:int"] {
+    for header in ["id,n", "Id,N", "id,n:int", "id:string,n:int"] {
         let desk = Desk::with(&[("a.csv", &format!("{header}\na,1\n{header}\nb,2\n"))]);
         assert_eq!(desk.column("IMPORT FROM '%/a.csv'; NODES", "id"), json!(["a", "b"]));
     }
@@ -248,4 +248,12 @@ fn an_id_that_has_lost_digits_is_refused() {
     let desk =
         Desk::with(&[("a.jsonl", "{\"id\": 12345678901234567890}\n{\"id\": 12345678901234567890123}")]);
     desk.fails("IMPORT FROM '%/a.jsonl'", &["line 2", "keep its digits", "as a string"]);
+}
+
+#[test]
+fn a_header_is_known_although_its_ids_declare_a_type() {
+    let desk =
+        Desk::with(&[("n.csv", "id:int,age:int\n1,30\n2,40\n"), ("e.csv", "source:int,target:int\n1,2\n")]);
+    let statements = "IMPORT NODES FROM '%/n.csv' EDGES FROM '%/e.csv'; NEIGHBORS OF '1' | RETURN age";
+    assert_eq!(desk.column(statements, "age"), json!([40]));
 }
