@@ -45,7 +45,9 @@ impl Default for Bench {
         let set_up = "SET sync = false, model_cache = false, agents = 1, max_steps = 2, chunk_size = 24;
             EXTRACT TEXT 'The Tide Mill is a mill in Port Fennick. Ada Vane built it.' AS 'mill'";
         let back_up = format!("BACKUP TO {:?}", folder.path().join("copy"));
-        for statements in [include_str!("../../tests/scripts/medicine.clew"), set_up, &back_up] {
+        // Not included at compile time, as a packaged crate has no neighbours.
+        let graph = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/scripts/medicine.clew");
+        for statements in [&std::fs::read_to_string(graph).unwrap(), set_up, &back_up] {
             database.query(statements, &[]).unwrap();
         }
         std::fs::write(folder.path().join("refused.csv"), "source,target\n,x\n").unwrap();
