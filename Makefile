@@ -10,7 +10,6 @@ demo: setup
 
 test: setup
 	cargo test --workspace --locked
-	python3 scripts/rust_api.py
 	scripts/test-python
 
 lint: setup

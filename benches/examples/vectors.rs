@@ -38,7 +38,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     for round in 0..if task == "fill" { 1 } else { count } {
         let started = Instant::now();
         if task == "fill" {
-            db.transaction(|tx| (0..count).try_for_each(|id| tx.put_node(Node::new(id.to_string()))))?;
+            db.transaction(|tx| {
+                (0..count).try_for_each(|id| tx.put_node(Node::new(id.to_string())).map(drop))
+            })?;
         } else {
             black_box(
                 db.query("SEARCH $text WITH ranking = dense", &[("text", format!("query {round}").into())])?,

@@ -54,6 +54,11 @@ impl Failure {
         Self::new(clewdb::Code::Io.as_str(), message, FAILED)
     }
 
+    pub fn unfinished_transaction() -> Self {
+        let message = "the transaction was rolled back: the input ended before COMMIT".to_owned();
+        Self::new(clewdb::Code::Transaction.as_str(), message, FAILED)
+    }
+
     pub fn output(error: &io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::OutputClosed,

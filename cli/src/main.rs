@@ -57,13 +57,7 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
         script::stream(&mut session, io::stdin().lock(), "stdin".to_owned())
     };
     match outcome {
-        Ok(()) if session.database.in_transaction() => {
-            print::warning(
-                arguments.format,
-                "the transaction was rolled back: the input ended before COMMIT",
-            );
-            Ok(())
-        }
+        Ok(()) if session.database.in_transaction() => Err(Failure::unfinished_transaction()),
         // In JSON the error must stay the only line.
         Err(_) if session.database.in_transaction() && arguments.format != Format::Json => {
             print::warning(arguments.format, "the open transaction is rolled back");

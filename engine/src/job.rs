@@ -58,6 +58,7 @@ pub(crate) struct Job {
     on_progress: Option<OnProgress>,
     warnings: Mutex<Vec<String>>,
     is_quiet: AtomicBool,
+    is_dry_run: AtomicBool,
     /// Unset until the statement's settings are known.
     deadline: OnceLock<Option<Deadline>>,
     /// None where no model may be called.
@@ -98,6 +99,15 @@ impl Job {
     /// Stops the job in so many seconds, or with 0 never. Only the first call counts.
     pub fn limit_time(&self, seconds: f64) {
         self.deadline.get_or_init(|| Deadline::after(seconds, "time_limit"));
+    }
+
+    /// Makes the statement's writes only count.
+    pub fn start_dry_run(&self) {
+        self.is_dry_run.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.is_dry_run.load(Ordering::Relaxed)
     }
 
     pub fn seconds_left(&self) -> Option<f64> {

@@ -48,6 +48,11 @@ pub(crate) const CHAINS_ROW: &str = "";
 /// What a feature adds to each class of the learned policy, by the feature. A question reads only its own.
 pub(crate) const WEIGHTS: Table<Vec<(u16, f32)>> = Table::new(61);
 
+/// The files that IMPORT has read, by their full paths.
+pub(crate) const IMPORTED_FILES: Table<()> = Table::new(70);
+/// The IRI that an imported name stands for, by `edge`, `property` or `label`, a NUL and the name.
+pub(crate) const RDF_NAMES: Table<String> = Table::new(71);
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct DocumentRow {
     pub source: String,

@@ -56,6 +56,10 @@ class Database(Graph):
         """`FORGET`: removes documents, and all that only they supported."""
         return self._run(Statement("FORGET {}", ids))
 
+    def forget_matching(self, patterns: Names) -> Output:
+        """`FORGET MATCHING`: removes the documents whose ids match a pattern such as `drafts/*`."""
+        return self._run(Statement("FORGET MATCHING {}", patterns))
+
     def forget_source(self, source: Location) -> Output:
         """`FORGET SOURCE`: removes the documents of the source with this name or path."""
         return self._run(Statement("FORGET SOURCE {}", source))

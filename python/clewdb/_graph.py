@@ -12,11 +12,15 @@ from clewdb._values import plain
 
 class Graph(Session):
     def node(self, id: str) -> dict[str, Any] | None:
-        """The `id`, `type`, `name`, `text` and `properties` of the node, if there is one."""
+        """The `id`, `type`, `name`, `text` and `properties` of the node, or None; and `labels` if it has several."""
         try:
-            return self._run(Statement("NODES [{}] | RETURN id, type, name, text, properties", id))[0]
+            columns = "id, type, name, text, properties, node.labels AS labels"
+            node = self._run(Statement("NODES [{}] | RETURN " + columns, id))[0]
         except errors.UnknownNode:
             return None
+        if len(node["labels"]) == 1:
+            del node["labels"]
+        return node
 
     def schema(self) -> Output:
         """`SCHEMA`: the node and edge types, with their counts."""
@@ -127,19 +131,22 @@ class Graph(Session):
     def put_node(
         self,
         id: str,
-        type: str | None = None,
+        type: Names | None = None,
         *,
         name: str | None = None,
         text: str | None = None,
         properties: Values | None = None,
     ) -> None:
-        """`PUT NODE`: creates a node, or replaces the one with its id. Its edges stay."""
+        """`PUT NODE`: creates a node, or replaces the one with its id. Its edges stay. `type` may list labels."""
         fields = {} if properties is None else dict(properties)
         fields |= {field: value for field, value in [("name", name), ("text", text)] if value is not None}
         self._run(Statement("PUT NODE {} {}", id, fields).given("TYPE", type))
 
     def put_edge(self, source: str, type: str, target: str, properties: Values | None = None) -> None:
-        """`PUT EDGE`: creates an edge, or replaces its properties. Both ends must exist."""
+        """`PUT EDGE`: creates an edge, or replaces its properties. Both ends must exist.
+
+        With the property `id`, it replaces only the edge with that id, and so can add a parallel edge.
+        """
         self._run(Statement("PUT EDGE {} {} {}", source, type, target).given("", properties))
 
     def update_node(self, id: str, changes: Values) -> None:
@@ -151,7 +158,7 @@ class Graph(Session):
         self._run(Statement("DELETE NODE [{}]", id))
 
     def delete_edge(self, source: str, type: str, target: str) -> None:
-        """`DELETE EDGE`."""
+        """`DELETE EDGE`: deletes every edge of this type from `source` to `target`."""
         self._run(Statement("DELETE EDGE {} {} {}", source, type, target))
 
     def set(self, setting: str, value: Any) -> None:

@@ -35,7 +35,9 @@ def plain(value: Any) -> Any:
         return value.value
     if isinstance(value, numbers.Integral):
         return int(value)
-    if isinstance(value, numbers.Real | decimal.Decimal):
+    if isinstance(value, decimal.Decimal):
+        return _exact(value)
+    if isinstance(value, numbers.Real):
         return float(value)
     if isinstance(value, Mapping):
         return dict(value)
@@ -45,6 +47,15 @@ def plain(value: Any) -> Any:
     if isinstance(value, Iterable) and not (isinstance(value, bytes | bytearray | memoryview) or is_frame(value)):
         return list(value)
     raise TypeError(f"Clew cannot hold a value of type {type(value).__name__}; pass a string, number, list or dict")
+
+
+def _exact(number: decimal.Decimal) -> float | int | str:
+    """A number that keeps all its digits, or else the digits as text."""
+    if not number.is_finite() or decimal.Decimal(repr(float(number))) == number:
+        return float(number)
+    if number == number.to_integral_value() and -(2**63) <= number < 2**63:
+        return int(number)
+    return str(number)
 
 
 def is_frame(value: object) -> bool:

@@ -161,3 +161,17 @@ def test_every_method_of_the_rust_library_is_here():
     methods = set(re.findall(r"^    pub fn (\w+)", "".join(blocks), re.M))
     missing = {name for name in methods if not hasattr(clewdb.Database, name)}
     assert missing == {"open", "import", "script", "with_cancel", "with_progress"}
+
+
+def test_a_node_takes_several_labels_and_a_pair_several_edges(db):
+    db.put_node("ann", ["person", "customer"])
+    for id in ["p1", "p2"]:
+        db.put_edge("ann", "paid", "asthma", {"id": id})
+    assert db.node("ann")["labels"] == ["person", "customer"]
+    assert [row["id"] for row in db.nodes(types="customer")] == ["ann"]
+    assert [edge["properties"] for edge in db.edges("ann")] == [{"id": "p1"}, {"id": "p2"}]
+
+
+def test_documents_are_forgotten_by_a_pattern(db):
+    db.extract_text("drafts/a", "the mill is old.")
+    assert db.forget_matching("drafts/*").documents == ["drafts/a"]

@@ -26,6 +26,8 @@ VALUES = [
     ({3, 1, 2}, [1, 2, 3]),
     (Path("a/b"), "a/b"),
     (decimal.Decimal("1.5"), 1.5),
+    (decimal.Decimal(2**53 + 1), 2**53 + 1),
+    (decimal.Decimal("1234567890123456.78"), "1234567890123456.78"),
     (datetime.date(2024, 2, 29), "2024-02-29"),
     (np.int64(7), 7),
     (np.bool_(False), False),
@@ -133,6 +135,8 @@ def test_parquet_from_another_writer_keeps_its_dates_and_digits(db, tmp_path):
     noon = 1_706_702_400 * 10**9
     columns = {
         "id": (pa.decimal128(38), [decimal.Decimal(2**53 + 1), decimal.Decimal(10**30)]),
+        "long": (pa.decimal128(20, 2), [decimal.Decimal("1234567890123456.78"), decimal.Decimal("19.5")]),
+        "calls": (pa.list_(pa.struct({"at": pa.timestamp("ns")})), [[{"at": noon}], []]),
         "whole": (pa.decimal128(38), [decimal.Decimal(-7), decimal.Decimal(0)]),
         "price": (pa.decimal128(9, 2), [decimal.Decimal("0.10"), decimal.Decimal(12)]),
         "seen": (pa.timestamp("ns"), [noon, -1]),
@@ -145,6 +149,8 @@ def test_parquet_from_another_writer_keeps_its_dates_and_digits(db, tmp_path):
     db.import_(tmp_path / "a.parquet")
     rows = db.query(f"NODES TYPE node | ORDER BY price | RETURN {', '.join(columns)}")
     assert ids(rows) == [str(2**53 + 1), str(10**30)]
+    assert [row["long"] for row in rows] == ["1234567890123456.78", 19.5]
+    assert rows[0]["calls"] == [{"at": "2024-01-31 12:00:00.000000 +00:00"}]
     assert {name: [repr(row[name]) for row in rows] for name in ("whole", "price")} == {
         "whole": ["-7", "0"],
         "price": ["0.1", "12.0"],
@@ -164,7 +170,7 @@ def test_every_error_code_has_an_exception():
 
 def test_a_warning_is_a_python_warning_at_the_callers_line(db):
     with pytest.warns(clewdb.ClewWarning) as caught:
-        output = db.query('SEARCH "airways" | COUNT')
+        output = db.query("NODES WHERE yaer > 1900")
     assert [(str(one.message), one.filename) for one in caught] == [(output.warnings[0], __file__)]
 
 

@@ -29,6 +29,19 @@ pub enum Term {
     Param(String),
 }
 
+impl Term {
+    fn rename_parameter(&mut self, old: &str, new: &str) {
+        match self {
+            Self::Param(name) if name == old => new.clone_into(name),
+            Self::List(items) => items.iter_mut().for_each(|item| item.value.rename_parameter(old, new)),
+            Self::Map(entries) => {
+                entries.iter_mut().for_each(|entry| entry.value.value.rename_parameter(old, new))
+            }
+            _ => {}
+        }
+    }
+}
+
 /// A term in its place. In a `Vec<Arg>` of ids, types or paths, an element may be a list of them, or a
 /// parameter bound to one.
 pub type Arg = Spanned<Term>;
@@ -51,7 +64,8 @@ pub enum Statement {
     Schema,
     PutNode {
         id: Arg,
-        node_type: Option<Arg>,
+        /// Its type, and then its other labels.
+        labels: Vec<Arg>,
         map: Option<Arg>,
     },
     PutEdge {
@@ -100,6 +114,11 @@ pub enum Statement {
     },
     Forget {
         documents: Vec<Arg>,
+        with: Vec<Assignment>,
+    },
+    /// `FORGET MATCHING patterns`.
+    ForgetMatching {
+        patterns: Vec<Arg>,
         with: Vec<Assignment>,
     },
     ForgetSource {
@@ -151,7 +170,7 @@ pub enum Statement {
     },
 }
 
-/// What names an edge.
+/// The source, type and target of one edge, or of several parallel ones.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub struct EdgeKey {
@@ -217,8 +236,8 @@ pub enum Domain {
     Choices(Arg),
 }
 
-/// A source and the steps that its rows flow through. `UPDATE`, `DELETE` and `EXPORT` can only be the last
-/// step of the outermost pipeline.
+/// A source and the steps that its rows flow through. `UPDATE`, `DELETE`, `FORGET` and `EXPORT` can only be
+/// the last step of the outermost pipeline.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub struct Pipeline {
@@ -283,6 +302,9 @@ pub enum Step {
     /// A map, or a parameter.
     Update(Arg),
     Delete,
+    Forget {
+        with: Vec<Assignment>,
+    },
     Export {
         to: Arg,
         with: Vec<Assignment>,
@@ -291,7 +313,7 @@ pub enum Step {
 
 impl Step {
     pub(crate) fn only_reads(&self) -> bool {
-        !matches!(self, Self::Update(_) | Self::Delete | Self::Export { .. })
+        !matches!(self, Self::Update(_) | Self::Delete | Self::Forget { .. } | Self::Export { .. })
     }
 }
 
@@ -370,6 +392,25 @@ pub enum Condition {
     Not(Box<Condition>),
     Compare { left: Operand, comparator: Comparator, right: Operand },
     IsNull(Operand),
+}
+
+impl Condition {
+    /// Makes the condition use the parameter `new` wherever it uses `old`.
+    pub fn rename_parameter(&mut self, old: &str, new: &str) {
+        let rename = |operand: &mut Operand| {
+            if let Operand::Term(arg) = operand {
+                arg.value.rename_parameter(old, new);
+            }
+        };
+        match self {
+            Self::Or(parts) | Self::And(parts) => {
+                parts.iter_mut().for_each(|part| part.rename_parameter(old, new))
+            }
+            Self::Not(inner) => inner.rename_parameter(old, new),
+            Self::Compare { left, right, .. } => [left, right].into_iter().for_each(rename),
+            Self::IsNull(operand) => rename(operand),
+        }
+    }
 }
 
 /// One side of a comparison.

@@ -21,7 +21,7 @@ const SOURCES: &[Rule] = {
 };
 const STEPS: &[Rule] = {
     use Rule::*;
-    &[NEIGHBORS, WHERE, RANK, ORDER, LIMIT, OFFSET, COUNT, RETURN, UPDATE, DELETE, EXPORT]
+    &[NEIGHBORS, WHERE, RANK, ORDER, LIMIT, OFFSET, COUNT, RETURN, UPDATE, DELETE, FORGET, EXPORT]
 };
 const OTHER_STATEMENTS: &[Rule] = {
     use Rule::*;

@@ -6,7 +6,7 @@ use crate::clauses::Written;
 use crate::conditions::condition;
 use crate::terms::{field, name, term, terms};
 use crate::tree::{Children, Tree};
-use crate::{Column, Error, MAX_STEPS, Pipeline, Result, SetOperation, SortKey, Source, Spanned, Step};
+use crate::{Arg, Column, Error, MAX_STEPS, Pipeline, Result, SetOperation, SortKey, Source, Spanned, Step};
 
 pub(crate) fn pipeline(tree: Tree<'_>) -> Result<Pipeline> {
     let mut parts = tree.children();
@@ -20,7 +20,7 @@ pub(crate) fn pipeline(tree: Tree<'_>) -> Result<Pipeline> {
             return Err(Error::limit(message, span).with_help("split it into several statements"));
         }
         if steps.last().is_some_and(|last| !last.value.only_reads()) {
-            let error = Error::syntax("no step can follow UPDATE, DELETE or EXPORT", span);
+            let error = Error::syntax("no step can follow UPDATE, DELETE, FORGET or EXPORT", span);
             return Err(error.with_help("move it earlier, or start another statement"));
         }
         steps.push(Spanned { value: step(part)?, span });
@@ -33,7 +33,7 @@ pub(crate) fn reading_pipeline(tree: Tree<'_>, place: &str) -> Result<Pipeline> 
     let pipeline = pipeline(tree)?;
     match pipeline.steps.last().filter(|last| !last.value.only_reads()) {
         Some(last) => Err(Error::syntax(format!("a pipeline {place} can only read"), last.span.clone())
-            .with_help("UPDATE, DELETE and EXPORT stand at the end of a statement of their own")),
+            .with_help("UPDATE, DELETE, FORGET and EXPORT stand at the end of a statement of their own")),
         None => Ok(pipeline),
     }
 }
@@ -108,10 +108,29 @@ pub(crate) fn step(tree: Tree<'_>) -> Result<Step> {
         }
         Rule::COUNT => Step::Count { by: parts.next().map(field).transpose()? },
         Rule::RETURN => Step::Return(parts.map(column).collect::<Result<_>>()?),
-        Rule::UPDATE => Step::Update(term(parts.expect()?)?),
+        Rule::UPDATE => Step::Update(changes(parts.expect()?)?),
+        Rule::FORGET => Step::Forget { with: Written::new(keyword.spanned(Rule::FORGET), parts)?.with()? },
         Rule::DELETE => Step::Delete,
         _ => return keyword.unexpected(),
     })
+}
+
+/// The map of an `UPDATE`. A bare word there looks like a field, so it may not pass for text, except as a type.
+fn changes(tree: Tree<'_>) -> Result<Arg> {
+    for entry in tree.clone().children() {
+        let mut parts = entry.children();
+        let key = name(&parts.expect()?)?;
+        let value = parts.expect()?.children().expect()?;
+        if value.rule() == Rule::name && key.value != "type" {
+            let word = name(&value)?.value;
+            return Err(Error::syntax(
+                format!("UPDATE takes values, and {word} is a bare word"),
+                value.span(),
+            )
+            .with_help(format!("write {word:?} for that text; UPDATE cannot copy one field to another")));
+        }
+    }
+    term(tree)
 }
 
 fn sort_key(tree: Tree<'_>) -> Result<SortKey> {

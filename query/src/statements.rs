@@ -41,6 +41,9 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
                 [keyword, source] if keyword.rule() == Rule::SOURCE => {
                     Statement::ForgetSource { source: term(source.clone())?, with }
                 }
+                [keyword, patterns @ ..] if keyword.rule() == Rule::MATCHING => {
+                    Statement::ForgetMatching { patterns: terms(patterns.iter().cloned())?, with }
+                }
                 _ => Statement::Forget { documents: terms(arguments.into_iter())?, with },
             }
         }
@@ -67,7 +70,7 @@ fn put(mut parts: Children<'_>) -> Result<Statement> {
     }
     let id = term(parts.expect()?)?;
     let mut written = Written::new(owner, parts)?;
-    Ok(Statement::PutNode { id, node_type: written.optional(Rule::TYPE)?, map: written.optional(Rule::map)? })
+    Ok(Statement::PutNode { id, labels: written.list(Rule::TYPE)?, map: written.optional(Rule::map)? })
 }
 
 fn ask(keyword: &Tree<'_>, mut parts: Children<'_>) -> Result<Statement> {

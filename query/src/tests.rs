@@ -118,7 +118,7 @@ fn errors_name_the_place_what_was_expected_and_the_remedy() {
         ("NODES LIMIT 1 LIMIT 2", "LIMIT", "LIMIT is given twice"),
         ("NEIGHBORS OF 'a' OUT IN", "IN", "exclude each other"),
         ("PATH FROM 'a'", "PATH", "PATH needs TO"),
-        ("PUT NODE 'a' TYPE x, y", "y", "PUT NODE takes one value after TYPE"),
+        ("PATH FROM 'a', 'b' TO 'c'", "'b'", "PATH takes one value after FROM"),
         ("PUT NODE 'a' {k: 1, k: 2}", "k", "given twice"),
         ("NODES | DELETE | COUNT", "COUNT", "no step can follow"),
         ("EXPLAIN NODES | DELETE", "DELETE", "can only read"),

@@ -1,6 +1,6 @@
 //! Nodes and edges: whole, as users write them, and as the small numbers that storage works with.
 
-use crate::Properties;
+use crate::{Properties, Value};
 
 /// A node with all that is stored for it. `name` and `text` are searchable.
 #[derive(Clone, Debug, PartialEq)]
@@ -8,9 +8,11 @@ use crate::Properties;
 pub struct Node {
     /// Unique in the graph.
     pub id: String,
-    /// The node's type.
+    /// The node's type, which is its first label.
     pub kind: String,
-    /// A short label.
+    /// Its other labels.
+    pub extra_labels: Vec<String>,
+    /// What it is called.
     pub name: String,
     /// A description or a passage, of any length.
     pub text: String,
@@ -26,12 +28,23 @@ impl Node {
     pub fn new(id: impl Into<String>) -> Self {
         let id = id.into();
         let (kind, name) = (Self::DEFAULT_KIND.to_owned(), id.clone());
-        Self { id, kind, name, text: String::new(), properties: Properties::new() }
+        Self { id, kind, extra_labels: Vec::new(), name, text: String::new(), properties: Properties::new() }
     }
 
     /// Sets the type.
     pub fn with_kind(self, kind: impl Into<String>) -> Self {
         Self { kind: kind.into(), ..self }
+    }
+
+    /// Adds a label after those that it has.
+    pub fn with_label(mut self, label: impl Into<String>) -> Self {
+        self.extra_labels.push(label.into());
+        self
+    }
+
+    /// Its type, and then its other labels.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.kind).chain(&self.extra_labels).map(String::as_str)
     }
 
     /// Sets the name.
@@ -45,13 +58,13 @@ impl Node {
     }
 
     /// Sets one property.
-    pub fn with_property(mut self, name: impl Into<String>, value: impl Into<crate::Value>) -> Self {
+    pub fn with_property(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.properties.insert(name.into(), value.into());
         self
     }
 }
 
-/// A directed edge, unique by source, type and target.
+/// A directed edge. Several may share a source, a type and a target; the property `id` then tells them apart.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Edge {
@@ -77,10 +90,15 @@ impl Edge {
     }
 
     /// Sets one property.
-    pub fn with_property(mut self, name: impl Into<String>, value: impl Into<crate::Value>) -> Self {
+    pub fn with_property(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.properties.insert(name.into(), value.into());
         self
     }
+}
+
+/// The id among an edge's properties, as text, so that `7` from one file is `"7"` from another.
+pub fn edge_id(properties: &Properties) -> Option<String> {
+    properties.get("id").filter(|id| !id.is_null()).map(Value::to_string)
 }
 
 /// Which way an edge points, seen from one of its ends.
@@ -104,7 +122,7 @@ pub struct NodeKind(pub u16);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EdgeKind(pub u32);
 
-/// An edge, by numbers.
+/// A *pair*: the one or more parallel edges that share a source, a type and a target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EdgeRef {
     /// The node it leaves.
@@ -123,6 +141,15 @@ impl EdgeRef {
             Direction::In => Self { source: other, kind, target: node },
         }
     }
+}
+
+/// One edge of a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NumberedEdge {
+    /// Its source, type and target.
+    pub pair: EdgeRef,
+    /// Tells it from the pair's other edges. The first to be made has 0.
+    pub number: u32,
 }
 
 /// The short part of a node, which is read without touching its record.

@@ -15,7 +15,13 @@ const IDLE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(10);
 
 /// An open database. Many threads and processes may read it while one writes.
-pub struct Store(Arc<Shared>);
+pub struct Store(Arc<Shared>, Commits);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Commits {
+    Kept,
+    RolledBack,
+}
 
 struct Shared {
     folder: Folder,
@@ -94,12 +100,22 @@ impl Store {
     /// Opens the database at `path`. If there is none, nothing is created before the first [`Self::begin`].
     pub fn open(path: &Path, read_only: bool) -> Result<Self> {
         let folder = Folder::new(path)?;
-        let store =
-            Self(Arc::new(Shared { folder, read_only, state: Mutex::default(), turn_ended: Condvar::new() }));
+        let shared = Shared { folder, read_only, state: Mutex::default(), turn_ended: Condvar::new() };
+        let store = Self(Arc::new(shared), Commits::Kept);
         match store.view() {
             Err(Error::Missing(_)) if !read_only => Ok(store),
             opened => opened.map(|_| store),
         }
+    }
+
+    /// A second handle on this database, for a dry run: every commit through it succeeds, and stores nothing.
+    pub fn dry_run(&self) -> Self {
+        Self(self.0.clone(), Commits::RolledBack)
+    }
+
+    /// Whether this handle is for a [dry run](Self::dry_run).
+    pub fn is_dry_run(&self) -> bool {
+        self.1 == Commits::RolledBack
     }
 
     /// The database's folder.
@@ -149,6 +165,10 @@ impl Store {
         if self.0.read_only {
             return Err(Error::ReadOnly);
         }
+        if self.is_dry_run() {
+            // Becoming the writer would create a database that is missing.
+            self.view()?;
+        }
         let waited = self.0.turn_ended.wait_timeout_while(self.0.state(), patience, |state| state.writing);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if state.writing {
@@ -168,7 +188,7 @@ impl Store {
             Some(view) => view,
             None => self.become_writer(lingering, patience)?,
         };
-        Ok(Transaction::new(&view, turn))
+        Transaction::new(&view, turn, self.is_dry_run())
     }
 
     fn become_writer(&self, lingering: Option<Arc<Rocks>>, patience: Duration) -> Result<Arc<View>> {
@@ -184,6 +204,9 @@ impl Store {
 impl Drop for Store {
     /// Closes the database here, and not on the watching thread, which the end of the process would cut short.
     fn drop(&mut self) {
+        if self.is_dry_run() {
+            return;
+        }
         self.0.state().latest = None;
     }
 }

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::adjacency::parallel::next_number;
 use crate::disk::keys;
 use crate::disk::values::{self, Record, State};
+use crate::migration::migrate;
 use crate::store::Turn;
-use crate::{EdgeKind, EdgeRef, Error, Hop, Node, NodeKind, NodeRef, Properties, Result, View};
+use crate::{EdgeKind, EdgeRef, Error, Hop, Node, NodeKind, NodeRef, NumberedEdge, Properties, Result, View};
 
 /// The largest node, or set of edge properties, in bytes.
 const LARGEST_RECORD: usize = 512 << 20;
@@ -17,6 +19,15 @@ pub struct Transaction {
     pub(crate) view: View,
     turn: Turn,
     sync: bool,
+    /// Whether committing only rolls it back.
+    pub(crate) is_dry_run: bool,
+}
+
+/// A node as it is stored.
+pub(crate) struct Encoded {
+    pub kind: NodeKind,
+    pub extra_labels: Vec<NodeKind>,
+    pub record: Vec<u8>,
 }
 
 fn within(limit: usize, len: usize, what: &str) -> Result<()> {
@@ -28,8 +39,15 @@ fn within(limit: usize, len: usize, what: &str) -> Result<()> {
 }
 
 impl Transaction {
-    pub(crate) fn new(latest: &View, turn: Turn) -> Self {
-        Self { view: View { is_transaction: true, ..latest.renewed() }, turn, sync: true }
+    pub(crate) fn new(latest: &View, turn: Turn, is_dry_run: bool) -> Result<Self> {
+        let mut view = View { is_transaction: true, ..latest.renewed() };
+        migrate(&mut view.keyspace)?;
+        Ok(Self { view, turn, sync: true, is_dry_run })
+    }
+
+    /// Fails if an id or a type's name is too long to be stored. `what` says which it is.
+    pub fn check_name(name: &str, what: &str) -> Result<()> {
+        within(LONGEST_NAME, name.len(), what)
     }
 
     /// The graph with this transaction's changes.
@@ -39,21 +57,33 @@ impl Transaction {
 
     /// The number of an edge type, which is added if it is new.
     pub fn edge_kind(&mut self, name: &str) -> Result<EdgeKind> {
-        within(LONGEST_NAME, name.len(), "an edge type")?;
+        Self::check_name(name, "an edge type")?;
         let View { edge_kinds, keyspace, .. } = &mut self.view;
         edge_kinds.intern(name, i32::MAX as usize, keyspace).map(EdgeKind)
     }
 
-    /// Checks `node` against the limits, and gives its type and record.
-    pub(crate) fn encode(&mut self, node: &Node) -> Result<(NodeKind, Vec<u8>)> {
-        let Node { id, kind, name, text, properties } = node;
-        let properties = values::encode_properties(properties);
-        within(LONGEST_NAME, id.len(), "a node's id")?;
-        within(LONGEST_NAME, kind.len(), "a node type")?;
+    /// Checks `node` against the limits, and numbers its labels. One that is repeated counts once.
+    pub(crate) fn encode(&mut self, node: &Node) -> Result<Encoded> {
+        let Node { id, name, text, .. } = node;
+        let properties = values::encode_properties(&node.properties);
+        Self::check_name(id, "a node's id")?;
         within(LARGEST_RECORD, name.len() + text.len() + properties.len(), "a node")?;
+        let kind = self.node_kind(&node.kind)?;
+        let mut extra_labels = Vec::new();
+        for label in &node.extra_labels {
+            let label = self.node_kind(label)?;
+            if label != kind && !extra_labels.contains(&label) {
+                extra_labels.push(label);
+            }
+        }
+        let record = values::encode(&Record { kind: kind.0, id, name, text, properties: &properties });
+        Ok(Encoded { kind, extra_labels, record })
+    }
+
+    fn node_kind(&mut self, name: &str) -> Result<NodeKind> {
+        Self::check_name(name, "a node type")?;
         let View { node_kinds, keyspace, .. } = &mut self.view;
-        let kind = node_kinds.intern(kind, u16::MAX.into(), keyspace)? as u16;
-        Ok((NodeKind(kind), values::encode(&Record { kind, id, name, text, properties: &properties })))
+        Ok(NodeKind(node_kinds.intern(name, u16::MAX.into(), keyspace)? as u16))
     }
 
     pub(crate) fn encode_edge(properties: &Properties) -> Result<Vec<u8>> {
@@ -76,24 +106,40 @@ impl Transaction {
 
     /// Creates a node, or replaces the one with its id. Its edges stay.
     pub fn put_node(&mut self, node: &Node) -> Result<NodeRef> {
-        let (kind, record) = self.encode(node)?;
-        let (number, refiled) = match self.view.find(&node.id)? {
-            // Neighbours file an edge under this node's type, so a new type moves every edge.
-            Some(number) if self.view.head(number)?.kind != kind => {
-                (number, self.view.edges(number, Hop::default())?)
+        let Encoded { kind, extra_labels, record } = self.encode(node)?;
+        let mut refiled = Vec::new();
+        let number = match self.view.find(&node.id)? {
+            Some(number) => {
+                let old_kind = self.view.head(number)?.kind;
+                self.view.remove_labels(number, old_kind)?;
+                // Neighbours file an edge under this node's type, so a new type moves every edge.
+                if old_kind != kind {
+                    refiled = self.view.edges(number, Hop::default())?;
+                }
+                number
             }
-            Some(number) => (number, Vec::new()),
             None => {
                 let number = self.new_node()?;
                 self.view.keyspace.put(keys::id(&node.id), values::encode(&number.0));
-                (number, Vec::new())
+                number
             }
         };
+        let mut parallel = Vec::new();
+        for &pair in &refiled {
+            if self.view.has_parallel_edges(pair.kind) {
+                parallel.push((pair, self.view.edge_numbers(pair)?));
+                self.view.set_edge_numbers(pair, &[0])?;
+            }
+        }
         self.view.set_edges(&refiled, false)?;
         self.view.index.put(number, &values::decode(&record)?);
         self.view.vectors.rewrite(number, Some((kind, &node.name, &node.text)));
         self.view.keyspace.put(keys::node(number), record);
+        self.view.add_labels(number, kind, &extra_labels)?;
         self.view.set_edges(&refiled, true)?;
+        for (pair, numbers) in parallel {
+            self.view.set_edge_numbers(pair, &numbers)?;
+        }
         Ok(number)
     }
 
@@ -105,6 +151,7 @@ impl Transaction {
         }
         let deleted = self.delete_edges(&edges)?;
         for &node in nodes {
+            self.view.remove_labels(node, self.view.head(node)?.kind)?;
             let id = keys::id(self.view.head(node)?.id);
             self.view.keyspace.delete(id);
             self.view.keyspace.delete(keys::node(node));
@@ -114,15 +161,27 @@ impl Transaction {
         Ok(deleted)
     }
 
-    /// Creates the edges that do not exist yet, and returns how many. The others keep their properties.
+    /// Gives an edge to each of the pairs that have none, and returns how many. The others stay as they are.
     ///
     /// One call for many edges is much faster than a call for each.
     pub fn add_edges(&mut self, edges: &[EdgeRef]) -> Result<usize> {
         self.view.set_edges(edges, true)
     }
 
+    /// Adds an edge without properties, beside any that the pair has.
+    pub fn add_parallel_edge(&mut self, pair: EdgeRef) -> Result<NumberedEdge> {
+        if self.add_edges(&[pair])? == 1 {
+            return Ok(NumberedEdge { pair, number: 0 });
+        }
+        let mut numbers = self.view.edge_numbers(pair)?;
+        let number = next_number(&numbers)?;
+        numbers.push(number);
+        self.view.set_edge_numbers(pair, &numbers)?;
+        Ok(NumberedEdge { pair, number })
+    }
+
     /// Replaces the properties of an edge that exists.
-    pub fn set_edge_properties(&mut self, edge: EdgeRef, properties: &Properties) -> Result<()> {
+    pub fn set_properties_of(&mut self, edge: NumberedEdge, properties: &Properties) -> Result<()> {
         let (key, keyspace) = (keys::edge_properties(edge), &mut self.view.keyspace);
         if !properties.is_empty() {
             keyspace.put(key, Self::encode_edge(properties)?);
@@ -132,12 +191,45 @@ impl Transaction {
         Ok(())
     }
 
-    /// Deletes those of the edges that exist, and returns how many.
-    pub fn delete_edges(&mut self, edges: &[EdgeRef]) -> Result<usize> {
-        for &edge in edges {
-            self.set_edge_properties(edge, &Properties::new())?;
+    /// Replaces the properties of a pair's [first edge](View::first_edge).
+    pub fn set_edge_properties(&mut self, pair: EdgeRef, properties: &Properties) -> Result<()> {
+        self.set_properties_of(self.view.first_edge(pair)?, properties)
+    }
+
+    /// Deletes every edge of these pairs, and returns how many there were.
+    pub fn delete_edges(&mut self, pairs: &[EdgeRef]) -> Result<usize> {
+        let mut parallel = 0;
+        for &pair in pairs {
+            let numbers = self.view.edge_numbers(pair)?;
+            for &number in &numbers {
+                self.set_properties_of(NumberedEdge { pair, number }, &Properties::new())?;
+            }
+            self.view.set_edge_numbers(pair, &[0])?;
+            parallel += numbers.len() - 1;
         }
-        self.view.set_edges(edges, false)
+        Ok(parallel + self.view.set_edges(pairs, false)?)
+    }
+
+    /// Deletes these edges, which exist, and leaves those parallel to them.
+    pub fn delete_numbered_edges(&mut self, edges: &[NumberedEdge]) -> Result<()> {
+        let mut edges = edges.to_vec();
+        edges.sort_unstable();
+        let mut emptied = Vec::new();
+        for going in edges.chunk_by(|a, b| a.pair == b.pair) {
+            let pair = going[0].pair;
+            let mut numbers = self.view.edge_numbers(pair)?;
+            numbers.retain(|&number| going.binary_search(&NumberedEdge { pair, number }).is_err());
+            if numbers.is_empty() {
+                emptied.push(pair);
+                continue;
+            }
+            for &edge in going {
+                self.set_properties_of(edge, &Properties::new())?;
+            }
+            self.view.set_edge_numbers(pair, &numbers)?;
+        }
+        self.delete_edges(&emptied)?;
+        Ok(())
     }
 
     /// Indexes the written nodes for good, if they are many. A search indexes the rest anew after each write, so
@@ -147,7 +239,10 @@ impl Transaction {
     }
 
     pub(crate) fn fold(&mut self) -> Result<()> {
-        self.view.index = self.view.index.folded(&self.view)?;
+        // Folding stores a file at once, ahead of the commit.
+        if !self.is_dry_run {
+            self.view.index = self.view.index.folded(&self.view)?;
+        }
         Ok(())
     }
 
@@ -163,6 +258,9 @@ impl Transaction {
     }
 
     pub(crate) fn commit_with(mut self, files: Vec<PathBuf>) -> Result<()> {
+        if self.is_dry_run {
+            return Ok(files.iter().try_for_each(std::fs::remove_file)?);
+        }
         self.settle()?;
         let View { keyspace, index, vectors, commits, next_node, .. } = &mut self.view;
         *commits += 1;

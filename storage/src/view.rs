@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use crate::disk::counters::Counters;
 use crate::disk::keys;
 use crate::disk::keyspace::Keyspace;
 use crate::disk::rocks::Rocks;
 use crate::disk::values::{self, FileId, Record, State};
+use crate::migration::migrate;
 use crate::names::Names;
 use crate::text::index::Index;
 use crate::vectors::Vectors;
@@ -16,6 +18,10 @@ pub struct View {
     pub(crate) keyspace: Keyspace,
     pub(crate) node_kinds: Arc<Names>,
     pub(crate) edge_kinds: Arc<Names>,
+    /// By edge type, how many pairs have edges other than edge 0 alone.
+    pub(crate) parallel_counts: Counters<EdgeKind>,
+    /// By extra label and type, how many nodes have both.
+    pub(crate) label_counts: Counters<(NodeKind, NodeKind)>,
     pub(crate) index: Index,
     pub(crate) vectors: Vectors,
     pub(crate) commits: u64,
@@ -41,11 +47,14 @@ pub struct EdgeCount {
 impl View {
     /// Reads the latest commit, sharing the segments that `earlier` has open.
     pub(crate) fn load(rocks: Arc<Rocks>, earlier: Option<&Self>) -> Result<Self> {
-        let keyspace = Keyspace::new(rocks);
+        let mut keyspace = Keyspace::new(rocks);
+        migrate(&mut keyspace)?;
         let state: State = keyspace.get(keys::STATE, |bytes| values::decode(bytes))?.unwrap_or_default();
         Ok(Self {
             node_kinds: Names::load(&keyspace, keys::NODE_KINDS)?,
             edge_kinds: Names::load(&keyspace, keys::EDGE_KINDS)?,
+            parallel_counts: Counters::load(&keyspace, keys::PARALLEL_COUNTS, keys::parse_parallel_count)?,
+            label_counts: Counters::load(&keyspace, keys::LABEL_COUNTS, keys::parse_label_count)?,
             index: Index::load(&keyspace, &values::unpack(&state.dirty)?, earlier.map(|view| &view.index))?,
             vectors: Vectors::load(&keyspace, earlier.map(|view| &view.vectors))?,
             commits: state.commits,
@@ -62,6 +71,8 @@ impl View {
             keyspace: Keyspace::new(self.keyspace.rocks().clone()),
             node_kinds: self.node_kinds.clone(),
             edge_kinds: self.edge_kinds.clone(),
+            parallel_counts: self.parallel_counts.clone(),
+            label_counts: self.label_counts.clone(),
             index: self.index.clone(),
             vectors: self.vectors.clone(),
             commits: self.commits,
@@ -98,14 +109,18 @@ impl View {
 
     /// All that is stored for a node.
     pub fn node(&self, node: NodeRef) -> Result<Node> {
-        self.record(node, |record| {
-            Ok(Node {
-                id: record.id.to_owned(),
-                kind: self.node_kind_name(record.kind()).to_owned(),
-                name: record.name.to_owned(),
-                text: record.text.to_owned(),
-                properties: values::decode_properties(record.properties)?,
-            })
+        let extra_labels = self.extra_labels(node)?;
+        self.record(node, |record| self.whole_node(&record, &extra_labels))
+    }
+
+    pub(crate) fn whole_node(&self, record: &Record<'_>, extra_labels: &[NodeKind]) -> Result<Node> {
+        Ok(Node {
+            id: record.id.to_owned(),
+            kind: self.node_kind_name(record.kind()).to_owned(),
+            extra_labels: extra_labels.iter().map(|&label| self.node_kind_name(label).to_owned()).collect(),
+            name: record.name.to_owned(),
+            text: record.text.to_owned(),
+            properties: values::decode_properties(record.properties)?,
         })
     }
 

@@ -1,7 +1,8 @@
 //! A database that the first release wrote, holding every kind of stored thing.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clewdb::{Database, Options, Space};
 use serde_json::{Value, json};
@@ -33,13 +34,28 @@ fn tune(db: &Database) -> Value {
     json!(db.query(STUDY, &[("questions", beside("files/questions.jsonl").to_str().into())]).unwrap())
 }
 
+fn data_files(database: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let paths = fs::read_dir(database.join("clew-data")).unwrap().map(|file| file.unwrap().path());
+    paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+}
+
 #[test]
 fn all_that_format_1_stored_is_there() {
     let (folder, server) = (copy_of("format-1"), Server::script([]));
     let path = folder.path().join("format-1/db");
     let stored = fs::read_to_string(beside("format-1/stored.jsonl")).unwrap();
+    let files_before = data_files(&path);
     for read_only in [true, false] {
+        assert_eq!(data_files(&path), files_before, "a read-only open must write nothing");
+        if !read_only {
+            // The first commit migrates it.
+            Database::open(&path).unwrap().query("BEGIN; COMMIT", &[]).unwrap();
+        }
         let db = Options::new().read_only(read_only).open(&path).unwrap();
+        let settings = rows(&db, "SHOW SETTINGS").remove(0);
+        assert!(
+            settings.as_array().unwrap().iter().any(|row| row["name"] == "chunk_size" && row["value"] == 512)
+        );
         db.check().unwrap();
         for (then, now) in stored.lines().zip(rows(&db, READS)) {
             let (then, now): (Vec<Value>, _) = (serde_json::from_str(then).unwrap(), now.as_array().unwrap());

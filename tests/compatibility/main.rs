@@ -1,14 +1,14 @@
-//! The two promises: what was written against a release keeps working, and what a release stored keeps opening.
+//! The two promises: a program that follows the manual keeps working, and what a release stored keeps opening.
 //!
-//! `program.rs`, `script.clew`, `script.jsonl` and `format-1/` are never edited to make a test pass. A later release
-//! adds files beside them. This is built as a test of `clewdb-cli`, so that it can run the command.
+//! The programs and the script change only with an upgrade step in the changelog, and `format-1/` never does.
+//! This is built as a test of `clewdb-cli`, so that it can run the command.
 
 mod fixture;
+mod migration;
 mod program;
 #[allow(dead_code, reason = "it serves other tests too")]
 #[path = "../src/server.rs"]
 mod server;
-mod surface;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

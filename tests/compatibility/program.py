@@ -1,4 +1,4 @@
-"""A program written against the first release of the Python package. It runs beside a copy of `files`."""
+"""A program that follows the first release's manual. It runs beside a copy of `files`."""
 
 import clewdb
 from clewdb import errors
@@ -6,7 +6,6 @@ from clewdb import errors
 with clewdb.open("db", progress=False, model="") as db:
     db.import_(nodes="files/nodes.csv", edges="files/edges.csv", bad_rows="skip")
     with db.transaction():
-        assert db.in_transaction
         db.put_node("a", "drug", name="Aspirin", text="Old.", properties={"n": 1})
         db.put_edge("a", "worsens", "asthma", {"rare": True})
     db.update_node("a", {"n": 2.5})

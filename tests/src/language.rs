@@ -156,6 +156,7 @@ macro_rules! scripts {
 }
 
 scripts!(lexical, search, nodes, neighbors, edges_and_paths, sets, steps, conditions);
+scripts!(parallel_edges, labels, fields, dry_run);
 scripts!(writing, transactions, parameters, settings, errors);
 
 #[test]

@@ -12,3 +12,5 @@ mod questions;
 mod server;
 #[cfg(test)]
 mod vectors;
+#[cfg(test)]
+mod writes;

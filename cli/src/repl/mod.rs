@@ -156,7 +156,7 @@ fn vocabulary(database: &Database) -> Vocabulary {
     let mut edge_types: Vec<_> = schema.edges.into_iter().map(|edges| edges.kind).collect();
     edge_types.dedup();
     Vocabulary {
-        node_types: schema.nodes.into_iter().map(|nodes| nodes.kind).collect(),
+        node_types: schema.nodes.into_iter().chain(schema.labels).map(|nodes| nodes.kind).collect(),
         edge_types,
         settings,
     }

@@ -149,12 +149,16 @@ impl Model {
 
     fn import(&mut self, version: u32, rng: &mut Rng, folder: &Path) -> String {
         let (mut nodes, mut edges) = ("id,type,name,text\n".to_owned(), "source,type,target\n".to_owned());
+        let mut written = BTreeSet::new();
         for _ in 0..100 {
             let (a, b) = (rng.u32(..NODES), rng.u32(..NODES));
             self.nodes.extend([(a, version), (b, version)]);
             self.edges.insert((a, b));
             nodes.extend([a, b].map(|node| format!("n{node},thing,v{version},every v{version}\n")));
-            edges += &format!("n{a},to,n{b}\n");
+            // A second row would be a parallel edge.
+            if written.insert((a, b)) {
+                edges += &format!("n{a},to,n{b}\n");
+            }
         }
         fs::create_dir_all(folder).unwrap();
         fs::write(folder.join("nodes.csv"), nodes).unwrap();

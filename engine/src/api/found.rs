@@ -44,8 +44,9 @@ impl Hits {
                 _ if let Some((_, id)) = start.filter(|&(known, _)| known == end) => Ok(id),
                 _ => view.head(end).map(|head| start.insert((end, head.id)).1),
             };
-            let mut edges = Vec::with_capacity(row.edges.len());
-            for edge in &row.edges {
+            let pairs = row.pair_of_each_edge(view)?;
+            let mut edges = Vec::with_capacity(pairs.len());
+            for edge in pairs.iter() {
                 edges.push(Edge::new(id(edge.source)?, view.edge_kind_name(edge.kind), id(edge.target)?));
             }
             hits.push(Hit {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use clewdb_query::{Arg, Assignment, Source};
+use clewdb_query::{Arg, Assignment, Source, Statement};
 
 use super::request::{Request, clauses, path, string};
 use super::{Database, Hits};
@@ -73,9 +73,17 @@ impl Ask<'_> {
 
     /// Answers.
     pub fn run(self) -> Result<Answer> {
-        let (answer, warnings) = self
-            .request
-            .execute(|execution, clauses| execution.ask(&self.question, &clauses, self.export.as_ref()))?;
+        let Self { request, question, export } = self;
+        let (answer, warnings) = request.execute(|execution, clauses| {
+            let statement = Statement::Ask {
+                question: question.clone(),
+                clauses: clauses.clone(),
+                export: export.clone(),
+            };
+            // It fails for an export that `dry_run` forbids.
+            execution.is_dry_run(&statement)?;
+            execution.ask(&question, &clauses, export.as_ref())
+        })?;
         Ok(Answer { warnings, ..answer })
     }
 }

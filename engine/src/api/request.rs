@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use clewdb_query::{Arg, Assignment, Clauses, Source, Spanned, Statement, Term};
+use clewdb_query::{Arg, Assignment, Clauses, Condition, Source, Spanned, Statement, Term};
 
 use super::{Database, Hits};
 use crate::execute::{Calls, Execution, Runner};
@@ -45,23 +45,42 @@ impl<'a> Request<'a> {
         Self { database, clauses: Clauses::default(), params: Vec::new(), error: None }
     }
 
-    /// Any value, as a parameter under a name that no condition can spell.
+    /// Any value, as a parameter.
     pub fn value(&mut self, value: impl Into<Value>) -> Arg {
-        let name = format!("#{}", self.params.len());
-        self.params.push((name.clone(), value.into()));
-        unplaced(Term::Param(name))
+        unplaced(Term::Param(self.add_parameter(value.into())))
     }
 
+    /// Gives `value` a name that no condition can spell.
+    fn add_parameter(&mut self, value: Value) -> String {
+        let name = format!("#{}", self.params.len());
+        self.params.push((name.clone(), value));
+        name
+    }
+
+    /// Adds a condition to any that there are.
     pub fn filter(&mut self, condition: &str, params: &[(&str, Value)]) {
-        self.params.extend(params.iter().map(|(name, value)| ((*name).to_owned(), value.clone())));
-        match clewdb_query::parse_condition(condition) {
-            Ok(condition) => self.clauses.condition = Some(condition),
-            Err(error) => self.error = Some(error.into()),
+        let mut condition = match clewdb_query::parse_condition(condition) {
+            Ok(condition) => condition,
+            Err(error) => return self.error = Some(error.into()),
+        };
+        for (name, value) in params {
+            if self.params.iter().any(|(earlier, _)| earlier == name) {
+                // An earlier condition has a value of its own under this name.
+                let own_name = self.add_parameter(value.clone());
+                condition.rename_parameter(name, &own_name);
+            } else {
+                self.params.push(((*name).to_owned(), value.clone()));
+            }
         }
+        self.clauses.condition = Some(match self.clauses.condition.take() {
+            Some(earlier) => Condition::And(vec![earlier, condition]),
+            None => condition,
+        });
     }
 
     pub fn with(&mut self, setting: &str, value: Value) {
         let value = self.value(value);
+        self.clauses.with.retain(|earlier| earlier.name.value != setting);
         self.clauses.with.push(Assignment { name: unplaced(setting.to_owned()), value });
     }
 
@@ -73,7 +92,10 @@ impl<'a> Request<'a> {
         self.error.map_or(Ok(()), Err)?;
         let (names, values): (Vec<_>, Vec<_>) = self.params.into_iter().unzip();
         let params: Vec<_> = names.iter().map(String::as_str).zip(values).collect();
-        self.database.execute(&params, |execution| run(execution, self.clauses))
+        self.database.execute(&params, |execution| {
+            execution.limit_time(&self.clauses.with)?;
+            run(execution, self.clauses)
+        })
     }
 
     pub fn statement(self, statement: impl FnOnce(Clauses) -> Statement) -> Result<Output> {
@@ -139,7 +161,8 @@ macro_rules! clauses {
         }
     };
     (@filter) => {
-        /// Only what passes a condition, written as after `WHERE`, such as `year > $since`.
+        /// Only what passes a condition, written as after `WHERE`, such as `year > $since`. Several calls
+        /// must all hold.
         pub fn filter(mut self, condition: &str, params: &[(&str, $crate::Value)]) -> Self {
             self.request.filter(condition, params);
             self

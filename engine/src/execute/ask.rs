@@ -1,13 +1,9 @@
 //! `ASK`, and the export of its evidence.
 
-use std::path::PathBuf;
-
 use clewdb_query::{Arg, Assignment, Clauses};
-use clewdb_storage::{NodeSet, View};
 
 use super::Execution;
-use crate::formats::ReadOptions;
-use crate::formats::export::{Destination, Subgraph};
+use super::export::graph_of_evidence;
 use crate::models::Models;
 use crate::operators::{Rows, Scope};
 use crate::settings::Answerer;
@@ -28,39 +24,24 @@ impl Execution<'_> {
             self.job,
             |_| may_last,
             |scope| {
+                let scope = Scope { settings: &settings, ..scope };
                 let selection = self.binder.selection(scope.view, clauses, &Rows::default())?;
-                let ask = || {
-                    answer::ask(
-                        Scope { settings: &settings, ..scope },
-                        &self.binder.string(question)?,
-                        selection,
-                    )
-                };
-                let Some((to, with)) = export else { return ask() };
+                let filter = selection.filter.clone().filter(|_| clauses.condition.is_some());
                 // A wrong format is found before a model is paid.
-                let path = PathBuf::from(self.binder.string(to)?);
-                let format = ReadOptions::new(&self.binder.settings(settings.clone(), with)?)?.format;
-                let file =
-                    Destination::new(&path, format, self.job).map_err(|error| error.at(to.span.clone()))?;
-                let answer = ask()?;
-                match file.needs_graph() {
-                    true => drop(file.graph(&evidence_graph(scope.view, &answer)?)?),
-                    false => file.rows(&answer.clone().into_output())?,
+                let file = export.map(|(to, with)| self.destination(scope, to, with)).transpose()?;
+                let answer = answer::ask(scope, &self.binder.string(question)?, selection)?;
+                if let Some(filter) = &filter {
+                    filter.report_unknown(scope)?;
+                }
+                match file {
+                    Some(file) if file.needs_graph() => {
+                        file.graph(&graph_of_evidence(scope.view, &answer, filter.as_ref())?)?;
+                    }
+                    Some(file) => file.rows(&answer.clone().into_output())?,
+                    None => {}
                 }
                 Ok(answer)
             },
         )
     }
-}
-
-/// What was read, its documents, the nodes through which it was found, and all edges among those.
-fn evidence_graph<'a>(view: &'a View, answer: &Answer) -> Result<Subgraph<'a>> {
-    let mut nodes = answer.read.clone();
-    nodes.extend(answer.links.iter().flat_map(|edge| [edge.source, edge.target]));
-    for document in answer.evidence.iter().flat_map(|evidence| &evidence.document) {
-        nodes.extend(view.find(document)?);
-    }
-    let mut seen = NodeSet::new(view);
-    nodes.retain(|&node| seen.insert(node));
-    Ok(Subgraph { view, nodes, edges: None })
 }

@@ -135,11 +135,17 @@ impl Binder<'_> {
 
     /// `TYPE`, `WHERE`, `LIMIT` and `OFFSET`, for a source of rows like `shape`.
     pub fn selection(self, view: &View, clauses: &Clauses, shape: &Rows) -> Result<Selection> {
-        Ok(Selection {
-            kinds: self.optional(&clauses.types, |name| lookup::node_kind(view, name))?,
-            filter: clauses.condition.as_ref().map(|condition| self.filter(condition, shape)).transpose()?,
-            page: self.page(clauses.limit.as_ref(), clauses.offset.as_ref())?,
-        })
+        let labels = self.optional(&clauses.types, |name| lookup::node_kind(view, name))?;
+        let mut selection = Selection::of_labels(view, labels);
+        if let Some(condition) = &clauses.condition {
+            let filter = self.filter(condition, shape)?;
+            selection.filter = Some(match selection.filter {
+                Some(has_label) => Filter::All(vec![has_label, filter]),
+                None => filter,
+            });
+        }
+        selection.page = self.page(clauses.limit.as_ref(), clauses.offset.as_ref())?;
+        Ok(selection)
     }
 
     /// `OUT` or `IN`, `VIA` and `HOPS`. With no `HOPS` it goes up to `farthest`.
@@ -180,16 +186,33 @@ impl Binder<'_> {
             Condition::And(parts) => Filter::All(each(parts)?),
             Condition::Not(inner) => Filter::Not(self.filter(inner, rows)?.into()),
             Condition::IsNull(tested) => Filter::IsNull(operand(tested)?),
-            Condition::Compare { left, comparator, right: written } => {
-                match (comparator, operand(written)?, written) {
-                    (Comparator::In, Operand::Value(value), ast::Operand::Term(arg))
-                        if value.as_list().is_none() =>
-                    {
-                        return Err(mismatch("a list such as [1, 2] after IN", &value, arg));
-                    }
-                    (_, right, _) => Filter::Compare(operand(left)?, *comparator, right),
+            Condition::Compare { left, comparator, right } => {
+                let bound = [operand(left)?, operand(right)?];
+                if let (Comparator::In, Operand::Value(value), ast::Operand::Term(arg)) =
+                    (comparator, &bound[1], right)
+                    && value.as_list().is_none()
+                {
+                    return Err(mismatch("a list such as [1, 2] after IN", value, arg));
                 }
+                check_text(&bound[0], &bound[1], right)?;
+                check_text(&bound[1], &bound[0], left)?;
+                let [left, right] = bound;
+                Filter::Compare(left, *comparator, right)
             }
         })
+    }
+}
+
+/// Refuses a number where it meets a field that is always text: `id != 7` would hold for the node "7" too.
+fn check_text(field: &Operand, value: &Operand, written: &ast::Operand) -> Result<()> {
+    let (Operand::Field(field), Operand::Value(value), ast::Operand::Term(arg)) = (field, value, written)
+    else {
+        return Ok(());
+    };
+    let items = value.as_list().unwrap_or(std::slice::from_ref(value));
+    match items.iter().find(|item| item.as_f64().is_some() || item.as_bool().is_some()) {
+        Some(item) if field.is_text() => Err(mismatch("a string", item, arg)
+            .with_help(format!("ids, types, names and texts are strings, so put it in quotes: \"{item}\""))),
+        _ => Ok(()),
     }
 }

@@ -2,16 +2,14 @@
 
 use std::path::PathBuf;
 
-use clewdb_query::{Arg, Assignment, Pipeline};
-use clewdb_storage::{NodeSet, Store};
+use clewdb_query::{Arg, Assignment};
+use clewdb_storage::Store;
 
-use super::{Execution, Runner};
+use super::Execution;
 use crate::extract::{self, catalog, sync};
-use crate::formats::export::{Destination, Subgraph};
-use crate::formats::{ReadOptions, import};
-use crate::operators::{RowKind, Rows, Scope};
+use crate::formats::import;
 use crate::settings::Settings;
-use crate::{Error, Output, Result};
+use crate::{Output, Result};
 
 impl Execution<'_> {
     /// The store and the settings for a `statement` that makes its own commits.
@@ -31,36 +29,8 @@ impl Execution<'_> {
             nodes: self.paths(nodes)?,
             edges: self.paths(edges)?,
         };
-        self.embedding(store, &settings, || import::import(store, &files, &settings, self.job))
-    }
-
-    /// Writes the rows of `pipeline`, or without one the whole graph.
-    pub(super) fn export(
-        &self,
-        pipeline: Option<&Pipeline>,
-        to: &Arg,
-        with: &[Assignment],
-    ) -> Result<Output> {
-        let path = PathBuf::from(self.binder.string(to)?);
-        if pipeline.is_none() {
-            self.session.outside_transaction("EXPORT")?;
-        }
-        self.read_at_length(|scope| {
-            let format = ReadOptions::new(&self.binder.settings(scope.settings.clone(), with)?)?.format;
-            let file =
-                Destination::new(&path, format, self.job).map_err(|error| error.at(to.span.clone()))?;
-            let graph =
-                match pipeline.map(|pipeline| Runner::new(scope, self.binder).rows(pipeline)).transpose()? {
-                    None => Subgraph { view: scope.view, nodes: scope.view.nodes(None)?, edges: None },
-                    Some(rows) if file.needs_graph() => subgraph(scope, &rows)?,
-                    Some(rows) => {
-                        let output = rows.into_output(scope)?;
-                        file.rows(&output)?;
-                        return Ok(Output::counts([("rows", output.rows().len())]));
-                    }
-                };
-            Ok(Output::counts([("nodes", graph.nodes.len()), ("edges", file.graph(&graph)?)]))
-        })
+        let run = || import::import(store, &files, &settings, self.job);
+        if settings.dry_run { run() } else { self.embedding(store, &settings, run) }
     }
 
     fn extracting(
@@ -116,20 +86,4 @@ impl Execution<'_> {
         catalog::forget_source(store, &self.binder.string(source)?, self.job)
             .inspect(|_| self.embed_written())
     }
-}
-
-/// Edge rows with their ends; or node rows with the nodes that led to them, and all edges among those.
-fn subgraph<'a>(scope: Scope<'a>, rows: &Rows) -> Result<Subgraph<'a>> {
-    if matches!(rows.kind, RowKind::Counts(_)) {
-        return Err(Error::invalid("counts cannot be written as a graph")
-            .with_help("export them to .csv, .jsonl or .parquet"));
-    }
-    let edges = rows.edges();
-    let ends = edges
-        .iter()
-        .chain(rows.rows.iter().flat_map(|row| &row.edges))
-        .flat_map(|edge| [edge.source, edge.target]);
-    let mut seen = NodeSet::new(scope.view);
-    let nodes = rows.nodes().into_iter().chain(ends).filter(|&node| seen.insert(node)).collect();
-    Ok(Subgraph { view: scope.view, nodes, edges: (rows.kind == RowKind::Edges).then_some(edges) })
 }

@@ -5,7 +5,9 @@ mod bind;
 mod distill;
 mod embed;
 mod eval;
+mod export;
 mod files;
+mod forget;
 mod limit;
 mod pipeline;
 mod read;
@@ -29,6 +31,8 @@ use crate::operators::write::Write;
 use crate::tune::show;
 use crate::{Output, Result};
 
+const DRY_RUN_WARNING: &str = "dry_run is on, so nothing was changed";
+
 /// One statement, as it runs.
 pub(crate) struct Execution<'a> {
     pub session: &'a Session,
@@ -40,6 +44,19 @@ impl Execution<'_> {
     /// Runs `statement`, whose spans point into `text`.
     pub fn run(&self, statement: &Statement, text: &str) -> Result<Output> {
         self.start_clock(statement)?;
+        if !self.is_dry_run(statement)? {
+            return self.dispatch(statement, text);
+        }
+        self.job.start_dry_run();
+        // Inside BEGIN only a `Write` can run, which is counted and not applied.
+        let dry_session = self.session.dry_run();
+        let session = if self.session.in_transaction() { self.session } else { &dry_session };
+        let output = Execution { session, ..*self }.dispatch(statement, text)?;
+        self.job.warn(DRY_RUN_WARNING);
+        Ok(output)
+    }
+
+    fn dispatch(&self, statement: &Statement, text: &str) -> Result<Output> {
         let (session, done) = (self.session, |()| Output::default());
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),
@@ -47,7 +64,7 @@ impl Execution<'_> {
                 Runner::new(scope, self.binder).explain(pipeline, text)
             }),
             Statement::Schema => self.read(|scope| Ok(Schema::of(scope.view)?.into_output())),
-            Statement::PutNode { id, node_type, map } => self.put_node(id, node_type.as_ref(), map.as_ref()),
+            Statement::PutNode { id, labels, map } => self.put_node(id, labels, map.as_ref()),
             Statement::PutEdge { edge, map } => self.put_edge(edge, map.as_ref()),
             Statement::DeleteNodes { ids } => self.write(|scope| {
                 Ok(Write::DeleteNodes(self.binder.nodes(scope.view, ids)?.unwrap_or_default()))
@@ -57,11 +74,11 @@ impl Execution<'_> {
                 Ok(self.ask(question, clauses, export.as_ref())?.into_output())
             }
             Statement::Begin => session.begin().map(done),
-            Statement::Commit => Ok(session.end()?.commit().map(|()| self.embed_written()).map(done)?),
-            Statement::Rollback => session.end().map(drop).map(done),
+            Statement::Commit => session.commit(self.job).map(|()| self.embed_written()).map(done),
+            Statement::Rollback => session.rollback().map(done),
             Statement::Set(assignments) => self.set(assignments),
             Statement::Reset(name) => self.reset(name),
-            Statement::Show(Show::Settings) => self.read(|scope| Ok(scope.settings.show())),
+            Statement::Show(Show::Settings) => self.read(|scope| scope.settings.show(scope.view)),
             Statement::Show(Show::Documents) => self.read(|scope| catalog::show(scope.view, scope.job)),
             Statement::Import { graphs, nodes, edges, with } => self.import([graphs, nodes, edges], with),
             Statement::Export { to, with } => self.export(None, to, with),
@@ -71,6 +88,7 @@ impl Execution<'_> {
             Statement::ExtractText { text, id, map, with } => self.extract_text(text, id, map.as_ref(), with),
             Statement::ExtractDocuments { documents, with } => self.extract_documents(documents, with),
             Statement::Forget { documents, with } => self.forget(documents, with),
+            Statement::ForgetMatching { patterns, with } => self.forget_matching(patterns, with),
             Statement::ForgetSource { source, with } => self.forget_source(source, with),
             Statement::Eval { task, on, split, report, clauses } => {
                 self.eval(*task, on, split.as_ref(), report.as_ref(), clauses)
@@ -105,6 +123,7 @@ impl Execution<'_> {
             Some(Step::Delete) => {
                 self.write(|scope| Write::delete(&Runner::new(scope, binder).rows(pipeline)?))
             }
+            Some(Step::Forget { with }) => self.forget_rows(pipeline, with),
             Some(Step::Export { to, with }) => self.export(Some(pipeline), to, with),
             _ => self.read_calling(Calls::of(pipeline), |scope| {
                 Runner::new(scope, binder).rows(pipeline)?.into_output(scope)

@@ -6,7 +6,7 @@ use clewdb_storage::{Store, Transaction, View};
 
 use crate::job::Job;
 use crate::operators::Scope;
-use crate::settings::Settings;
+use crate::settings::{Embeddings, Settings};
 use crate::{Code, Error, Result};
 
 pub(crate) struct Session {
@@ -15,7 +15,30 @@ pub(crate) struct Session {
     defaults: Settings,
     /// The settings of the commit that was last read, which saves quick statements a lookup.
     remembered: Mutex<Option<(Weak<View>, Arc<Settings>)>>,
-    transaction: Mutex<Option<Transaction>>,
+    transaction: Mutex<State>,
+}
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Outside,
+    Open(Box<Transaction>),
+    /// A write failed halfway, which rolled everything back. The writes that follow must not commit one by one.
+    Aborted,
+}
+
+fn aborted() -> Error {
+    Error::new(Code::Transaction, "an earlier statement failed halfway, and its transaction was rolled back")
+        .with_help("end it with ROLLBACK, and then start again")
+}
+
+/// Commits, unless the statement is stopped first.
+fn commit(mut transaction: Transaction, job: &Job) -> Result<()> {
+    job.check()?;
+    // Indexing is the slow part of a large commit.
+    transaction.settle()?;
+    job.check()?;
+    Ok(transaction.commit()?)
 }
 
 /// A clone shares the store, but not the transaction.
@@ -30,18 +53,25 @@ impl Session {
         Self { store: store.into(), defaults, remembered: Mutex::default(), transaction: Mutex::default() }
     }
 
-    /// A panic in the middle of a statement rolls its transaction back.
-    fn transaction(&self) -> MutexGuard<'_, Option<Transaction>> {
+    /// A session outside any transaction, whose commits store nothing.
+    pub fn dry_run(&self) -> Self {
+        Self::new(self.store.dry_run(), self.defaults.clone())
+    }
+
+    /// A panic in the middle of a statement aborts its transaction.
+    fn transaction(&self) -> MutexGuard<'_, State> {
         self.transaction.lock().unwrap_or_else(|poisoned| {
             self.transaction.clear_poison();
-            let mut transaction = poisoned.into_inner();
-            *transaction = None;
-            transaction
+            let mut state = poisoned.into_inner();
+            if matches!(*state, State::Open(_)) {
+                *state = State::Aborted;
+            }
+            state
         })
     }
 
     pub fn in_transaction(&self) -> bool {
-        self.transaction().is_some()
+        !matches!(*self.transaction(), State::Outside)
     }
 
     fn start(&self) -> Result<Transaction> {
@@ -51,19 +81,38 @@ impl Session {
     }
 
     pub fn begin(&self) -> Result<()> {
-        let mut transaction = self.transaction();
-        if transaction.is_some() {
-            return Err(Error::new(Code::Transaction, "a transaction is already open")
-                .with_help("COMMIT or ROLLBACK first"));
+        let mut state = self.transaction();
+        match *state {
+            State::Outside => *state = State::Open(self.start()?.into()),
+            State::Aborted => return Err(aborted()),
+            State::Open(_) => {
+                return Err(Error::new(Code::Transaction, "a transaction is already open")
+                    .with_help("COMMIT or ROLLBACK first"));
+            }
         }
-        *transaction = Some(self.start()?);
         Ok(())
     }
 
-    /// Takes the open transaction, to commit it or to drop it.
-    pub fn end(&self) -> Result<Transaction> {
-        let none = || Error::new(Code::Transaction, "no transaction is open").with_help("BEGIN starts one");
-        self.transaction().take().ok_or_else(none)
+    /// Leaves the transaction, and gives it unless it was aborted.
+    fn end(&self) -> Result<Option<Transaction>> {
+        match std::mem::take(&mut *self.transaction()) {
+            State::Open(transaction) => Ok(Some(*transaction)),
+            State::Aborted => Ok(None),
+            State::Outside => {
+                Err(Error::new(Code::Transaction, "no transaction is open").with_help("BEGIN starts one"))
+            }
+        }
+    }
+
+    pub fn commit(&self, job: &Job) -> Result<()> {
+        match self.end()? {
+            Some(transaction) => commit(transaction, job),
+            None => Err(aborted().with_help("nothing was committed")),
+        }
+    }
+
+    pub fn rollback(&self) -> Result<()> {
+        self.end().map(drop)
     }
 
     fn scoped<T>(&self, view: &View, job: &Job, run: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
@@ -89,12 +138,14 @@ impl Session {
         may_last: impl FnOnce(&Settings) -> bool,
         read: impl FnOnce(Scope<'_>) -> Result<T>,
     ) -> Result<T> {
-        let mut open = self.transaction();
-        if let Some(transaction) = &mut *open {
-            transaction.settle()?;
-            return self.scoped(transaction.view(), job, read);
+        match &mut *self.transaction() {
+            State::Open(transaction) => {
+                transaction.settle()?;
+                return self.scoped(transaction.view(), job, read);
+            }
+            State::Aborted => return Err(aborted()),
+            State::Outside => {}
         }
-        drop(open);
         let mut view = self.store.view()?;
         let mut settings = self.settings(&view)?;
         if may_last(&settings) {
@@ -106,27 +157,43 @@ impl Session {
     }
 
     /// Applies what `plan` makes, in the open transaction or else as one commit. A failed plan changes nothing, and
-    /// a failed `apply` rolls back the whole transaction.
+    /// a failed `apply` aborts the whole transaction.
     pub fn write<P, T>(
         &self,
         job: &Job,
         plan: impl FnOnce(Scope<'_>) -> Result<P>,
         apply: impl FnOnce(&mut Transaction, P) -> Result<T>,
     ) -> Result<T> {
-        let mut open = self.transaction();
-        let Some(transaction) = &mut *open else {
-            drop(open);
-            let mut transaction = self.start()?;
-            let planned = self.scoped(transaction.view(), job, plan)?;
-            let done = apply(&mut transaction, planned)?;
-            transaction.commit()?;
-            return Ok(done);
+        let mut state = self.transaction();
+        let transaction = match &mut *state {
+            State::Open(transaction) => transaction,
+            State::Aborted => return Err(aborted()),
+            State::Outside => {
+                drop(state);
+                let mut transaction = self.start()?;
+                let planned = self.scoped(transaction.view(), job, plan)?;
+                let done = apply(&mut transaction, planned)?;
+                commit(transaction, job)?;
+                return Ok(done);
+            }
         };
         let planned = self.scoped(transaction.view(), job, plan)?;
+        job.check()?;
         apply(transaction, planned).map_err(|error| {
-            *open = None;
-            error.with_help("the whole transaction was rolled back")
+            *state = State::Aborted;
+            error.with_help("the whole transaction was rolled back; end it with ROLLBACK")
         })
+    }
+
+    /// The settings of the open transaction, or else of the latest commit.
+    pub fn current_settings(&self) -> Result<Settings> {
+        if let State::Open(transaction) = &*self.transaction() {
+            return self.defaults.clone().with_stored(transaction.view());
+        }
+        match self.store.view() {
+            Err(clewdb_storage::Error::Missing(_)) => Ok(self.defaults.clone()),
+            view => Ok(Settings::clone(&*self.settings(&view?)?)),
+        }
     }
 
     /// For a `statement` that makes its own commits, and so cannot run inside `BEGIN`: the store and its settings.
@@ -135,9 +202,11 @@ impl Session {
             let error = Error::new(Code::Transaction, format!("{statement} cannot run inside a transaction"));
             return Err(error.with_help("COMMIT or ROLLBACK first"));
         }
-        match self.store.view() {
-            Err(clewdb_storage::Error::Missing(_)) => Ok((&self.store, self.defaults.clone())),
-            view => Ok((&self.store, Settings::clone(&*self.settings(&view?)?))),
+        let mut settings = self.current_settings()?;
+        if self.store.is_dry_run() {
+            // No model is paid for vectors that would not be kept.
+            settings.embeddings = Embeddings::Off;
         }
+        Ok((&self.store, settings))
     }
 }

@@ -24,7 +24,7 @@ impl Execution<'_> {
         view.check(self.pulse("checking keys"))?;
         crate::extract::graph::check(&view, self.job)?;
         crate::explore::learned::check(&view)?;
-        let Schema { nodes, edges } = Schema::of(&view)?;
+        let Schema { nodes, edges, .. } = Schema::of(&view)?;
         let counts =
             [nodes.iter().map(|one| one.count).sum::<usize>(), edges.iter().map(|one| one.count).sum()];
         Ok(Output::table(

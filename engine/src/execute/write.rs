@@ -3,32 +3,47 @@
 use clewdb_query::{Arg, Assignment, EdgeKey, Spanned};
 use clewdb_storage::EdgeRef;
 
-use super::Execution;
-use crate::operators::write::{Changes, Write, take_field};
+use super::{DRY_RUN_WARNING, Execution};
+use crate::operators::write::{Changes, Write, set_labels, take_field, take_type};
 use crate::operators::{Scope, lookup};
-use crate::settings::{Setting, Settings};
-use crate::{Node, Output, Properties, Result, Value};
+use crate::settings::{self, Setting, Settings};
+use crate::{Error, Node, Output, Properties, Result, Value};
 
 impl Execution<'_> {
     /// Plans a write against the latest state, applies it, and reports how much it touched.
     pub fn write(&self, plan: impl FnOnce(Scope<'_>) -> Result<Write>) -> Result<Output> {
+        if self.job.is_dry_run() {
+            let Changes { nodes, edges } = self.read(|scope| plan(scope)?.count(scope))?;
+            return Ok(Output::counts([("nodes", nodes), ("edges", edges)]));
+        }
         let Changes { nodes, edges } =
-            self.session.write(self.job, plan, |transaction, write| write.apply(transaction))?;
+            self.session.write(self.job, plan, |transaction, write| write.apply(transaction, self.job))?;
         self.embed_written();
         let changes =
             Properties::from([("nodes".to_owned(), nodes.into()), ("edges".to_owned(), edges.into())]);
         Ok(Output::default().with("changes", changes))
     }
 
-    pub(super) fn put_node(&self, id: &Arg, kind: Option<&Arg>, map: Option<&Arg>) -> Result<Output> {
-        let (mut node, mut fields) = (Node::new(self.binder.string(id)?), self.binder.map(map)?);
-        let mut take = |field, default: &str| {
-            let taken = take_field(&mut fields, field, default);
-            let taken = taken.map_err(|error| error.at(map.unwrap_or(id).span.clone()))?;
-            Ok::<_, crate::Error>(taken.unwrap_or_else(|| default.to_owned()))
-        };
-        node.kind = kind.map_or_else(|| take("type", Node::DEFAULT_KIND), |kind| self.binder.string(kind))?;
-        (node.name, node.text) = (take("name", &node.id)?, take("text", "")?);
+    /// [`Self::write`] for a typed call, which has no statement to say whether it is a dry run.
+    pub fn typed_write(&self, plan: impl FnOnce(Scope<'_>) -> Result<Write>) -> Result<Output> {
+        if self.session.current_settings()?.dry_run {
+            self.job.start_dry_run();
+            self.job.warn(DRY_RUN_WARNING);
+        }
+        self.write(plan)
+    }
+
+    pub(super) fn put_node(&self, id: &Arg, labels: &[Arg], map: Option<&Arg>) -> Result<Output> {
+        let mut node = Node::new(self.binder.string(id)?);
+        let mut fields = self.binder.map(map)?;
+        let placed = |error: Error| error.at(map.unwrap_or(id).span.clone());
+        if labels.is_empty() {
+            take_type(&mut fields, &mut node).map_err(placed)?;
+        } else {
+            set_labels(&mut node, self.binder.each(labels, |label| Ok(label.to_owned()))?);
+        }
+        node.name = take_field(&mut fields, "name", &node.id).map_err(placed)?.unwrap_or(node.name);
+        node.text = take_field(&mut fields, "text", "").map_err(placed)?.unwrap_or_default();
         // An `id` or a `type` that only repeats the statement's own is no property.
         for (field, own) in [("id", &node.id), ("type", &node.kind)] {
             fields.retain(|name, value| name != field || value.as_str() != Some(own));
@@ -67,10 +82,20 @@ impl Execution<'_> {
     }
 
     pub(super) fn reset(&self, name: &Spanned<String>) -> Result<Output> {
-        self.store_settings(vec![(
-            Setting::named(&name.value).map_err(|error| error.at(name.span.clone()))?,
-            None,
-        )])
+        let unknown = match Setting::named(&name.value) {
+            Ok(setting) => return self.store_settings(vec![(setting, None)]),
+            Err(error) => error.at(name.span.clone()),
+        };
+        // The database may store a setting that this release lacks.
+        let unused = self.read(|scope| settings::unused(scope.view)).unwrap_or_default();
+        let (stored, _) =
+            unused.iter().find(|(stored, _)| stored.eq_ignore_ascii_case(&name.value)).ok_or(unknown)?;
+        self.session.write(
+            self.job,
+            |_| Ok(()),
+            |transaction, ()| settings::store(transaction, stored, None),
+        )?;
+        Ok(Output::default())
     }
 
     fn store_settings(&self, changes: Vec<(&Setting, Option<Value>)>) -> Result<Output> {
@@ -81,6 +106,10 @@ impl Execution<'_> {
             return self.write_settings(changes);
         }
         let (store, mut settings) = self.session.outside_transaction("SET embeddings")?;
+        if settings.dry_run {
+            return Err(Error::invalid("SET embeddings has no dry run, and dry_run is on")
+                .with_help("RESET dry_run first"));
+        }
         for (setting, value) in &changes {
             value.iter().try_for_each(|value| setting.assign(&mut settings, value))?;
         }

@@ -58,7 +58,7 @@ pub(super) fn read(
     job: &Job,
     take: &mut dyn FnMut(Loaded) -> Result<()>,
 ) -> Result<()> {
-    let format = options.format.or_else(|| Format::of(&file.path));
+    let format = options.format_of(&file.path);
     let converted = |Converted { title, text, notes }| {
         (Document { title, text: tidy(text), ..Document::default() }, notes)
     };

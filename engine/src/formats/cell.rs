@@ -4,10 +4,12 @@
 //! column of postcodes stays text even where one of them has no leading zero.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use clewdb_storage::Value;
 
 use super::json;
+use super::number::exact_float;
 
 /// How a column's cells become values.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +19,9 @@ pub(super) enum Cast {
     Unseen(char),
     /// Numbers with this decimal mark. A cell that is no number stays text.
     Number(char),
-    /// Numbers such as `1,234`, with nothing to show what the comma is.
+    /// The same in a column that has signs, where `+49` is a number and no phone prefix.
+    SignedNumber(char),
+    /// Numbers such as `1,234` or `1.234`, with nothing to show what the mark is.
     Ambiguous,
     /// `true` and `false`. Any other cell stays text.
     Truth,
@@ -62,21 +66,25 @@ impl Cast {
 
     /// Whether a cell that this cast leaves as text deserves a warning.
     pub fn is_inferred(&self) -> bool {
-        matches!(self, Self::Number(_) | Self::Truth)
+        matches!(self, Self::Number(_) | Self::SignedNumber(_) | Self::Truth)
     }
 
     /// The value of a cell that is not empty, or what is wrong with it.
     pub fn apply(&self, cell: Cow<str>) -> Result<Value, String> {
         let value = match self {
             Self::Text => None,
-            Self::Number(_) | Self::Truth | Self::Ambiguous if is_missing(&cell) => Some(Value::Null),
+            Self::Number(_) | Self::SignedNumber(_) | Self::Truth | Self::Ambiguous if is_missing(&cell) => {
+                Some(Value::Null)
+            }
             Self::Number(mark) => number(&cell, *mark),
+            Self::SignedNumber(mark) => number(without_plus(&cell), *mark),
             Self::Unseen(mark) => number(&cell, *mark).or_else(|| truth(&cell)),
             Self::Truth => truth(&cell),
             Self::Ambiguous if number(&cell, '.') == number(&cell, ',') => number(&cell, '.'),
             Self::Ambiguous => {
+                let mark = if cell.contains(',') { "comma" } else { "point" };
                 return Err(format!(
-                    "{cell:?} may have a decimal comma or a thousands comma; say which WITH decimal = \",\" or \".\""
+                    "{cell:?} may have a decimal {mark} or a thousands {mark}; say which WITH decimal = \",\" or \".\""
                 ));
             }
             Self::Declared(kind) => Some(kind.parse(&cell)?),
@@ -117,8 +125,13 @@ pub(super) struct Tally {
     cells: usize,
     truths: usize,
     numbers: usize,
-    /// Digits that a number would not keep, such as `007`.
+    /// Digits that a number would not keep, such as `007` or `1.2.3`.
     codes: bool,
+    /// Whether a whole number has a plus, as a phone number may, and whether a cell has a sign that only a number has.
+    has_plus: bool,
+    has_sign: bool,
+    /// The cells that are two groups of digits round a point, as versions are.
+    dotted: BTreeSet<String>,
     /// Cells that are numbers only with a decimal point, and only with a decimal comma.
     pub points: usize,
     pub commas: usize,
@@ -133,8 +146,14 @@ impl Tally {
         }
         self.cells += 1;
         self.truths += usize::from(truth(cell).is_some());
+        if cell.split_once('.').is_some_and(|(major, minor)| is_digits(major) && is_digits(minor)) {
+            self.dotted.insert(cell.to_owned());
+        }
+        let (signed, cell) = (cell, without_plus(cell));
         match (number(cell, '.'), number(cell, ',')) {
-            (None, None) => return self.codes |= cell.bytes().all(|byte| byte.is_ascii_digit()),
+            (None, None) => {
+                return self.codes |= cell.split('.').count() != 2 && cell.split('.').all(is_digits);
+            }
             (Some(_), None) => self.points += 1,
             (None, Some(_)) => self.commas += 1,
             (point, comma) if point != comma => {
@@ -143,6 +162,11 @@ impl Tally {
             _ => {}
         }
         self.numbers += 1;
+        if signed.starts_with('+') && is_digits(cell) {
+            self.has_plus = true;
+        } else if signed.starts_with(['+', '-']) {
+            self.has_sign = true;
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -150,7 +174,31 @@ impl Tally {
     }
 
     pub fn is_numeric(&self) -> bool {
-        !self.codes && self.numbers * 2 > self.cells
+        !self.codes && (self.has_sign || !self.has_plus) && self.numbers * 2 > self.cells
+    }
+
+    /// The cast for a column that [is numeric](Self::is_numeric).
+    pub fn number_cast(&self, mark: char) -> Cast {
+        if self.has_sign { Cast::SignedNumber(mark) } else { Cast::Number(mark) }
+    }
+
+    /// Whether the column, which has this name, is headed as one of versions and has one with a point.
+    pub fn is_named_versions(&self, name: &str) -> bool {
+        !self.dotted.is_empty() && names_versions(name)
+    }
+
+    /// Two cells that only versions would have side by side: `3.1` and `3.10`, or `3.9` and `3.10`. A column that has a
+    /// sign, or a fraction such as `.05`, holds no versions.
+    pub fn telltale_versions(&self) -> Option<(&str, &str)> {
+        let is_fraction = |cell: &String| cell.split_once(".0").is_some_and(|(_, rest)| !rest.is_empty());
+        if self.has_sign || self.dotted.iter().any(is_fraction) {
+            return None;
+        }
+        self.dotted.iter().find_map(|later| {
+            let same_number = self.dotted.get(later.strip_suffix('0')?);
+            let previous = || self.dotted.get(&format!("{}.9", later.strip_suffix(".10")?));
+            Some((same_number.or_else(previous)?.as_str(), later.as_str()))
+        })
     }
 
     pub fn is_truth(&self) -> bool {
@@ -160,7 +208,8 @@ impl Tally {
 
 /// Whether `cell` could be read as anything but this very string, in some column.
 pub(super) fn looks_typed(cell: &str) -> bool {
-    truth(cell).is_some() || number(cell, '.').is_some() || number(cell, ',').is_some()
+    let unsigned = without_plus(cell);
+    truth(cell).is_some() || number(unsigned, '.').is_some() || number(unsigned, ',').is_some()
 }
 
 /// Whether `cell` would suggest that its file has decimal commas.
@@ -171,6 +220,22 @@ pub(super) fn suggests_commas(cell: &str) -> bool {
 /// Whether a spreadsheet would run `cell`, once any apostrophes in front are gone.
 pub(super) fn is_formula(cell: &str) -> bool {
     cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
+/// Whether a column's name, such as `python_version` or `AppVersion`, says that it holds versions.
+pub(super) fn names_versions(name: &str) -> bool {
+    let name = name.strip_suffix('s').unwrap_or(name);
+    let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or(name);
+    name.ends_with("Version")
+        || ["version", "release", "revision"].iter().any(|word| last_word.eq_ignore_ascii_case(word))
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn without_plus(cell: &str) -> &str {
+    cell.strip_prefix('+').filter(|rest| !rest.starts_with('-')).unwrap_or(cell)
 }
 
 fn is_missing(cell: &str) -> bool {
@@ -218,7 +283,7 @@ fn number(cell: &str, mark: char) -> Option<Value> {
     if mark == ',' {
         plain = plain.replace(',', ".").into();
     }
-    plain.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float)
+    exact_float(&plain).map(Value::Float)
 }
 
 #[cfg(test)]
@@ -244,18 +309,9 @@ mod tests {
 
     #[test]
     fn codes_dates_and_versions_are_not_numbers() {
-        for cell in [
-            "007",
-            "+4915",
-            "12e3",
-            "1.2.3",
-            "31.01.2024",
-            "2024-01-31",
-            "555 123",
-            "1.",
-            "99999999999999999999",
-            "-",
-        ] {
+        for cell in
+            ["007", "12e3", "1.2.3", "31.01.2024", "2024-01-31", "555 123", "1.", "99999999999999999999", "-"]
+        {
             assert!(!looks_typed(cell), "{cell}");
         }
     }

@@ -121,7 +121,7 @@ impl GraphMl {
             let mut fields = Vec::new();
             for (name, column) in names {
                 match attribute(name)? {
-                    None if *name == "label" => {}
+                    None if section == "edge" && ["id", "label"].contains(name) => {}
                     value => fields.push(((*column).to_owned(), value.into())),
                 }
             }
@@ -151,7 +151,8 @@ impl GraphMl {
             }
             "node" => self.open.push(open("node", &[("id", "~id")])?),
             "edge" => {
-                self.open.push(open("edge", &[("source", "~from"), ("target", "~to"), ("label", "label")])?)
+                let attributes = [("source", "~from"), ("target", "~to"), ("id", "~id"), ("label", "label")];
+                self.open.push(open("edge", &attributes)?)
             }
             "data" | "default" => self.data = Some((attribute("key")?.unwrap_or_default(), String::new())),
             "hyperedge" => {

@@ -6,6 +6,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value as Json;
 
 use super::decode::{Text, line_breaks};
+use super::number;
 use super::record::Fields;
 use crate::{Error, Result};
 
@@ -101,6 +102,7 @@ impl JsonRecords {
                 return Ok(Err(error));
             }
         };
+        let json = with_all_digits(json, &self.text.rest()[..length]);
         self.line = self.text.advance(length);
         match json {
             Json::Object(members) => {
@@ -270,9 +272,46 @@ fn without_python_numbers(text: &str) -> (String, usize) {
     (patched, text.len() - rest.len())
 }
 
+fn has_float(json: &Json) -> bool {
+    match json {
+        Json::Number(number) => number.is_f64(),
+        Json::Array(items) => items.iter().any(has_float),
+        Json::Object(members) => members.values().any(has_float),
+        _ => false,
+    }
+}
+
+/// `json`, which was parsed from `text`, with a string for each number that parsing has rounded.
+fn with_all_digits(json: Json, text: &str) -> Json {
+    if !has_float(&json) {
+        return json;
+    }
+    let (mut quoted, mut copied, mut at) = (String::new(), 0, 0);
+    while let Some(skipped) = text[at..].find(|c: char| c == '"' || c == '-' || c.is_ascii_digit()) {
+        at += skipped;
+        let rest = &text[at..];
+        if rest.starts_with('"') {
+            at += first_value::<IgnoredAny>(rest).map_or(rest.len(), |(_, length)| length);
+            continue;
+        }
+        let token = rest.split(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)).next().unwrap_or(rest);
+        // The minus of Python's `-Infinity` stands alone.
+        if token != "-" && number::exact(token).is_none() {
+            quoted += &format!("{}\"{token}\"", &text[copied..at]);
+            copied = at + token.len();
+        }
+        at += token.len();
+    }
+    if copied == 0 {
+        return json;
+    }
+    quoted += &text[copied..];
+    first_value(&without_python_numbers(quoted.trim_start()).0).map_or(json, |(exact, _)| exact)
+}
+
 /// Parses one JSON value.
 pub(super) fn value(text: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(text).map(convert)
+    serde_json::from_str(text).map(|json| convert(with_all_digits(json, text)))
 }
 
 /// A float as a value. JSON has no spelling for those that are not finite, so they are null.

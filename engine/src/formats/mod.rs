@@ -12,7 +12,9 @@ pub(crate) mod folder;
 mod graphml;
 mod header;
 pub(crate) mod import;
+pub(crate) mod inputs;
 mod json;
+mod number;
 pub(crate) mod official;
 mod options;
 #[cfg(feature = "parquet")]

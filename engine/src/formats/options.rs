@@ -1,5 +1,7 @@
 //! What the user said about a file. Whatever is left open is detected.
 
+use std::path::Path;
+
 use encoding_rs::Encoding;
 
 use super::Format;
@@ -9,6 +11,8 @@ use crate::{Code, Error, Result};
 #[derive(Clone, Debug)]
 pub(crate) struct ReadOptions {
     pub format: Option<Format>,
+    /// Whether `format` is only for files whose names do not say.
+    pub format_is_fallback: bool,
     pub encoding: Option<&'static Encoding>,
     pub delimiter: Option<u8>,
     pub decimal: Option<char>,
@@ -37,6 +41,7 @@ impl ReadOptions {
             format: given("format", &settings.format, formats, |name| {
                 Format::named(&name.to_ascii_lowercase())
             })?,
+            format_is_fallback: settings.format_is_stored,
             encoding: given(
                 "encoding",
                 &settings.encoding,
@@ -56,6 +61,15 @@ impl ReadOptions {
             record_limit: settings.max_record_mb << 20,
             decompressed_limit: (settings.max_decompressed_mb as u64) << 20,
         })
+    }
+
+    /// The format of a file, by the setting and by its name.
+    pub fn format_of(&self, path: &Path) -> Option<Format> {
+        if self.format_is_fallback {
+            Format::of(path).or(self.format)
+        } else {
+            self.format.or(Format::of(path))
+        }
     }
 }
 

@@ -26,7 +26,7 @@ enum Reader {
 impl Records {
     /// `recognise` tells a table's header from the rows above it.
     pub fn open(path: &Path, options: &ReadOptions, recognise: Recognise) -> Result<Self> {
-        let named = options.format.or_else(|| Format::of(path));
+        let named = options.format_of(path);
         if named == Some(Format::Parquet) {
             #[cfg(feature = "parquet")]
             return Ok(Self(Reader::Parquet(Box::new(ParquetRows::open(path, options)?))));

@@ -35,6 +35,10 @@ impl<'a> Place<'a> {
         Self { path, unit: "row", number }
     }
 
+    pub fn path(self) -> &'a Path {
+        self.path
+    }
+
     pub fn number(self) -> u64 {
         self.number
     }

@@ -118,26 +118,44 @@ impl Table {
         };
         let of_file =
             majority(numeric().map(|tally| tally.points).sum(), numeric().map(|tally| tally.commas).sum());
-        for (tally, declared) in tallies.iter().zip(declared) {
+        let delimiter = self.dialect.delimiter;
+        for ((tally, declared), name) in tallies.iter().zip(declared).zip(&self.columns) {
             // Programs declare floats, and do not group their digits with points.
             let doubt = tally.doubt.as_ref().filter(|cell| !is_float(&declared) || cell.contains(','));
             let of_file = of_file.filter(|_| !is_float(&declared) || doubt.is_some());
             let mark = decimal.or(majority(tally.points, tally.commas)).or(of_file);
             let doubt = doubt.filter(|_| mark.is_none() && is_numeric(tally, &declared));
             let has_comma = doubt.is_some_and(|cell| cell.contains(','));
-            // Those who write decimal commas separate with semicolons, and seldom with commas.
-            self.doubts.push(doubt.filter(|_| has_comma || self.dialect.delimiter == b';').map(|cell| {
-                format!("{cell:?} was read with a point as the decimal mark; if that is wrong, use WITH decimal = \",\"")
-            }));
-            self.casts.push(match declared {
-                _ if has_comma && self.dialect.delimiter != b',' => Cast::Ambiguous,
-                Some(Cast::Declared(Declared::Float)) => Cast::Float(mark.unwrap_or('.')),
+            let mark = mark.unwrap_or('.');
+            let mut note = None;
+            let cast = match declared {
+                None if tally.is_named_versions(name) => Cast::Text,
+                // Those who write decimal commas separate with semicolons, and seldom with commas.
+                _ if has_comma && delimiter != b',' || doubt.is_some() && delimiter == b';' => {
+                    Cast::Ambiguous
+                }
+                Some(Cast::Declared(Declared::Float)) => Cast::Float(mark),
                 Some(declared) => declared,
-                None if tally.is_numeric() => Cast::Number(mark.unwrap_or('.')),
+                None if tally.is_numeric() => match tally.telltale_versions().filter(|_| mark == '.') {
+                    Some((short, long)) => {
+                        note = Some(format!(
+                            "{short} and {long} look like versions, so all stay text; for numbers, head it {name}:float"
+                        ));
+                        Cast::Text
+                    }
+                    None => tally.number_cast(mark),
+                },
                 None if tally.is_truth() => Cast::Truth,
-                None if tally.is_empty() => Cast::Unseen(mark.unwrap_or('.')),
+                None if tally.is_empty() => Cast::Unseen(mark),
                 None => Cast::Text,
-            });
+            };
+            if let Some(cell) = doubt.filter(|_| has_comma) {
+                note = Some(format!(
+                    "{cell:?} was read with a point as the decimal mark; if that is wrong, use WITH decimal = \",\""
+                ));
+            }
+            self.casts.push(cast);
+            self.doubts.push(note);
         }
     }
 

@@ -117,6 +117,9 @@ impl Cache {
             Some((reply, false)) => reply,
             None => call()?,
         };
+        if caller.settings.dry_run {
+            return Ok(reply);
+        }
         match self.keep(key, document, &reply, caller.settings.sync) {
             Err(storage::Error::ReadOnly) => Ok(reply),
             // An extraction could not commit either, so it stops before it pays for more. A question needs no write.

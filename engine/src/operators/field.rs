@@ -1,19 +1,20 @@
-//! The fields of a row, and how each is read.
+//! The fields of a row, and which of them a name stands for.
 
-use std::borrow::Cow;
-
-use clewdb_storage::{EdgeRef, Hop, NodeRef, View};
-
-use super::rows::Row;
-use super::{Item, RowKind, Rows, lookup, snippet};
-use crate::{Code, Error, Node, Properties, Result, Value};
+use super::{Property, RowKind, Rows};
+use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Field {
     Id,
     Type,
+    Labels,
+    /// The property `labels`, as issue trackers and front matter have one, or else the node's labels.
+    LabelsOrProperty,
     Name,
+    /// The node's text or, for a document, its kept text.
     Text,
+    /// The text in the node's record, which is empty for a document.
+    StoredText,
     Snippet,
     Degree,
     Score,
@@ -21,10 +22,17 @@ pub(crate) enum Field {
     Edges,
     Source,
     Target,
-    /// A path into the properties; the empty one is all of them.
-    Property(Vec<String>),
+    /// All the properties, as a map.
+    Properties,
+    Property(Property),
+    /// A computed field, by a name that a property may have too. A row that has both is an error.
+    Ambiguous(&'static str, Box<Field>),
     /// A field of the edges that led to a node.
     OfEdge(Box<Field>),
+    /// A field of the node that an edge leaves.
+    OfSource(Box<Field>),
+    /// A field of the node that an edge enters.
+    OfTarget(Box<Field>),
     GroupKey,
     Count,
 }
@@ -45,9 +53,9 @@ impl Field {
                 let error = Error::new(Code::UnknownField, format!("counts have no field {name:?}"));
                 return Err(error.with_help(format!("after COUNT the rows hold only {known}")));
             }
-            (RowKind::Edges, ["edge", _, ..]) => Self::of_edge(&path[1..]),
-            (RowKind::Edges, _) => Self::of_edge(path),
-            (_, ["edge", _, ..]) if rows.linked => Self::OfEdge(Self::of_edge(&path[1..]).into()),
+            (RowKind::Edges, ["edge", _, ..]) => Self::of_edge(&words[1..]),
+            (RowKind::Edges, _) => Self::of_edge(&words),
+            (_, ["edge", _, ..]) if rows.linked => Self::OfEdge(Self::of_edge(&words[1..]).into()),
             (_, ["edge", _, ..]) => {
                 let error = Error::new(
                     Code::UnknownField,
@@ -55,114 +63,65 @@ impl Field {
                 );
                 return Err(error.with_help("use it after NEIGHBORS or PATH, or on EDGES"));
             }
-            (_, ["id"]) => Self::Id,
-            (_, ["type"]) => Self::Type,
-            (_, ["name"]) => Self::Name,
-            (_, ["text"]) => Self::Text,
-            (_, ["snippet"]) => Self::Snippet,
-            (_, ["degree"]) => Self::Degree,
-            (_, ["score"]) if rows.terms.is_some() => Self::Score,
+            (_, ["score"]) if rows.terms.is_some() => Self::Ambiguous("score", Self::Score.into()),
+            (_, ["node", "score"]) if rows.terms.is_some() => Self::Score,
             (_, ["reached"]) if rows.linked => Self::Reached,
             (_, ["edges"]) if rows.linked => Self::Edges,
-            _ => Self::property(path),
+            _ => Self::of_node(&words),
         })
     }
 
-    fn of_edge(path: &[String]) -> Self {
+    fn of_node(path: &[&str]) -> Self {
         match path {
-            [name] if name == "source" => Self::Source,
-            [name] if name == "type" => Self::Type,
-            [name] if name == "target" => Self::Target,
+            ["id"] => Self::Id,
+            ["type"] => Self::Type,
+            ["labels"] => Self::LabelsOrProperty,
+            ["node", "labels"] => Self::Labels,
+            ["name"] => Self::Name,
+            ["text"] => Self::Text,
+            ["snippet"] => Self::Ambiguous("snippet", Self::Snippet.into()),
+            ["degree"] => Self::Ambiguous("degree", Self::Degree.into()),
+            ["node", "snippet"] => Self::Snippet,
+            ["node", "degree"] => Self::Degree,
             _ => Self::property(path),
         }
     }
 
-    fn property(path: &[String]) -> Self {
-        Self::Property(path[usize::from(path.first().is_some_and(|first| first == "properties"))..].to_vec())
-    }
-}
-
-/// Reads the fields of one row, fetching its record at most once.
-pub(crate) struct Cells<'a> {
-    view: &'a View,
-    rows: &'a Rows,
-    row: &'a Row,
-    /// The edges that `edge.x` sees. A condition narrows them to one at a time.
-    pub(super) edges: &'a [EdgeRef],
-    record: Option<Node>,
-}
-
-impl<'a> Cells<'a> {
-    pub fn new(view: &'a View, rows: &'a Rows, row: &'a Row) -> Self {
-        Self { view, rows, row, edges: &row.edges, record: None }
-    }
-
-    pub fn get(&mut self, field: &Field) -> Result<Value> {
-        match self.row.item {
-            Item::Node(node) => self.of_node(node, field),
-            Item::Edge(edge) => of_edge(self.view, edge, field),
-            Item::Group(at) if *field == Field::Count => Ok(self.rows.groups[at].1.into()),
-            Item::Group(at) => Ok(self.rows.groups[at].0.clone()),
+    fn of_edge(path: &[&str]) -> Self {
+        match path {
+            ["source"] => Self::Source,
+            ["type"] => Self::Type,
+            ["target"] => Self::Target,
+            ["source", rest @ ..] => Self::OfSource(Self::of_node(rest).into()),
+            ["target", rest @ ..] => Self::OfTarget(Self::of_node(rest).into()),
+            _ => Self::property(path),
         }
     }
 
-    fn record(&mut self, node: NodeRef) -> Result<&Node> {
-        let record = self.record.take().map_or_else(|| self.view.node(node), Ok)?;
-        Ok(self.record.insert(record))
+    fn property(path: &[&str]) -> Self {
+        match path {
+            ["properties"] => Self::Properties,
+            ["properties", rest @ ..] => Self::Property(Property::exact(rest)),
+            _ => Self::Property(Property::in_any_case(path)),
+        }
     }
 
-    fn of_node(&mut self, node: NodeRef, field: &Field) -> Result<Value> {
-        let (view, rows) = (self.view, self.rows);
-        Ok(match field {
-            Field::Id => view.head(node)?.id.into(),
-            Field::Type => view.node_kind_name(view.head(node)?.kind).into(),
-            Field::Name => view.head(node)?.name.into(),
-            Field::Text => self.record(node)?.text.as_str().into(),
-            Field::Snippet => {
-                snippet::around(&self.record(node)?.text, rows.terms.as_deref().unwrap_or(&[]), 200).into()
+    /// Whether its value is a string in every row.
+    pub fn is_text(&self) -> bool {
+        match self {
+            Self::OfEdge(inner) | Self::OfSource(inner) | Self::OfTarget(inner) => inner.is_text(),
+            _ => {
+                matches!(self, Self::Id | Self::Type | Self::Name | Self::Text | Self::Source | Self::Target)
             }
-            Field::Degree => view.degree(node, Hop::default())?.into(),
-            Field::Score => f64::from(self.row.score).into(),
-            Field::Reached => self.row.reached.into(),
-            Field::Edges => {
-                self.row.edges.iter().map(|&edge| edge_value(view, edge)).collect::<Result<Vec<_>>>()?.into()
-            }
-            Field::Property(path) => property(Cow::Borrowed(&self.record(node)?.properties), path),
-            Field::OfEdge(field) => match self.edges {
-                [] => Value::Null,
-                &[edge] => of_edge(view, edge, field)?,
-                edges => {
-                    edges.iter().map(|&edge| of_edge(view, edge, field)).collect::<Result<Vec<_>>>()?.into()
-                }
-            },
-            Field::Source | Field::Target | Field::GroupKey | Field::Count => Value::Null,
-        })
+        }
     }
-}
 
-fn of_edge(view: &View, edge: EdgeRef, field: &Field) -> Result<Value> {
-    Ok(match field {
-        Field::Source => view.head(edge.source)?.id.into(),
-        Field::Type => view.edge_kind_name(edge.kind).into(),
-        Field::Target => view.head(edge.target)?.id.into(),
-        Field::Property(path) => property(Cow::Owned(view.edge_properties(edge)?), path),
-        _ => Value::Null,
-    })
-}
-
-fn edge_value(view: &View, edge: EdgeRef) -> Result<Value> {
-    let (edge, mut map) = (lookup::edge_names(view, edge)?, Properties::new());
-    for (name, text) in [("source", edge.source), ("target", edge.target), ("type", edge.kind)] {
-        map.insert(name.to_owned(), text.into());
+    /// The property that it reads, of a node or of an edge.
+    pub fn as_property(&self) -> Option<&Property> {
+        match self {
+            Self::Property(property) => Some(property),
+            Self::OfEdge(inner) | Self::OfSource(inner) | Self::OfTarget(inner) => inner.as_property(),
+            _ => None,
+        }
     }
-    Ok(map.into())
-}
-
-fn property(properties: Cow<'_, Properties>, path: &[String]) -> Value {
-    let Some((first, inner)) = path.split_first() else { return properties.into_owned().into() };
-    let nested = properties
-        .get(first)
-        .and_then(|value| inner.iter().try_fold(value, |value, name| value.as_map()?.get(name)));
-    // A column such as `address.city` is stored under its whole name.
-    nested.or_else(|| properties.get(&path.join("."))).cloned().unwrap_or_default()
 }

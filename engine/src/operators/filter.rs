@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use std::mem::discriminant;
 
 use clewdb_query::Comparator;
-use clewdb_storage::{NodeRef, View};
+use clewdb_storage::{NodeKind, NodeRef, View};
 
 use super::rows::Row;
-use super::{Cells, Field, Rows};
-use crate::{Result, Value};
+use super::{Cells, Field, Rows, Scope, warn_of_unknown};
+use crate::{Code, Error, Result, Value};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Operand {
@@ -24,6 +24,8 @@ pub(crate) enum Filter {
     Not(Box<Filter>),
     Compare(Operand, Comparator, Operand),
     IsNull(Operand),
+    /// The node has this label, as its type or beside it.
+    HasLabel(NodeKind),
 }
 
 impl Operand {
@@ -48,22 +50,101 @@ impl Filter {
         if row.edges.is_empty() || !self.sees_edges() {
             return Ok(self.test(&mut cells)? == Some(true));
         }
-        let mut kept = Vec::new();
-        for edge in &row.edges {
-            cells.edges = std::slice::from_ref(edge);
-            kept.extend((self.test(&mut cells)? == Some(true)).then_some(*edge));
+        let (mut kept, mut refused) = (Vec::new(), Vec::new());
+        for edge in row.numbered_edges(view)? {
+            cells.edge = Some(edge);
+            if self.test(&mut cells)? == Some(true) {
+                kept.push(edge.pair);
+            } else if view.has_parallel_edges(edge.pair.kind) {
+                refused.push(edge);
+            }
         }
+        kept.dedup();
         row.edges = kept;
+        row.refused.append(&mut refused);
+        row.refused.sort_unstable();
+        if !rows.is_multi_hop {
+            row.recount_reached();
+        }
         Ok(!row.edges.is_empty())
     }
 
-    fn sees_edges(&self) -> bool {
+    /// The fields that it reads.
+    fn fields(&self) -> Vec<&Field> {
+        let operands = match self {
+            Self::Any(parts) | Self::All(parts) => return parts.iter().flat_map(Self::fields).collect(),
+            Self::Not(inner) => return inner.fields(),
+            Self::Compare(left, _, right) => vec![left, right],
+            Self::IsNull(operand) => vec![operand],
+            Self::HasLabel(_) => Vec::new(),
+        };
+        let fields = operands.into_iter().filter_map(|operand| match operand {
+            Operand::Field(field) => Some(field),
+            Operand::Value(_) => None,
+        });
+        fields.collect()
+    }
+
+    /// Whether it has an `edge.x`.
+    pub fn sees_edges(&self) -> bool {
         let is_of_edge = |operand: &Operand| matches!(operand, Operand::Field(Field::OfEdge(_)));
         match self {
             Self::Any(parts) | Self::All(parts) => parts.iter().any(Self::sees_edges),
             Self::Not(inner) => inner.sees_edges(),
             Self::Compare(left, _, right) => is_of_edge(left) || is_of_edge(right),
             Self::IsNull(operand) => is_of_edge(operand),
+            Self::HasLabel(_) => false,
+        }
+    }
+
+    /// For a walk of several hops, parts the tests into those for every edge on the way, and those for the nodes
+    /// that it reaches.
+    pub(super) fn split(&self, of_edges: &mut Vec<Self>, of_nodes: &mut Vec<Self>) -> Result<()> {
+        match self {
+            Self::All(parts) => return parts.iter().try_for_each(|part| part.split(of_edges, of_nodes)),
+            _ if !self.sees_edges() => of_nodes.push(self.clone()),
+            _ if self.fields().iter().all(|field| matches!(field, Field::OfEdge(_))) => {
+                of_edges.push(self.clone())
+            }
+            _ => {
+                return Err(Error::invalid(
+                    "over several hops, one test cannot be about both an edge and a node",
+                )
+                .with_help(
+                    "join the tests of edge.x, which hold for every edge on the way, to the others by AND",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Once the rows are filtered, reports the names that nothing has. One that is compared with a field is text
+    /// that lacks its quotes, and an error.
+    pub fn report_unknown(&self, scope: Scope<'_>) -> Result<()> {
+        match self {
+            Self::Any(parts) | Self::All(parts) => {
+                parts.iter().try_for_each(|part| part.report_unknown(scope))
+            }
+            Self::Not(inner) => inner.report_unknown(scope),
+            Self::Compare(Operand::Field(_), _, Operand::Field(Field::Property(word)))
+                if word.unknown_among(scope, usize::MAX)?.is_some() =>
+            {
+                let word = word.name();
+                Err(Error::new(Code::UnknownField, format!("no row has a field or a property {word}"))
+                    .with_help(format!("text stands in quotes: {word:?}")))
+            }
+            Self::Compare(Operand::Field(field), _, Operand::Value(value))
+                if let Some(property) = field.as_property().filter(|property| property.met_only_unlike()) =>
+            {
+                let name = property.name();
+                scope.job.warn_once(match value {
+                    Value::String(_) => format!("{name} is text in no row, so try the value without quotes"),
+                    Value::List(_) | Value::Map(_) => format!("no row has a value like {value} for {name}"),
+                    _ => format!("no row has a value like {value} for {name}; text stands in quotes"),
+                });
+                Ok(())
+            }
+            _ => self.fields().into_iter().try_for_each(|field| warn_of_unknown(scope, field)),
         }
     }
 
@@ -83,21 +164,32 @@ impl Filter {
             }
             Self::Not(inner) => inner.test(cells)?.map(|truth| !truth),
             Self::Compare(left, comparator, right) => {
-                compare(&*left.value(cells)?, *comparator, &*right.value(cells)?)
+                let values = [left.value(cells)?, right.value(cells)?];
+                if let Operand::Field(field) = left
+                    && let Some(property) = field.as_property()
+                    && !values.iter().any(|value| value.is_null())
+                    && !matches!(comparator, Comparator::In | Comparator::Contains)
+                {
+                    property.note_comparison(is_alike(&values[0], &values[1]));
+                }
+                compare(&values[0], *comparator, &values[1])
             }
             Self::IsNull(operand) => Some(operand.value(cells)?.is_null()),
+            Self::HasLabel(label) => Some(cells.has_label(*label)?),
         })
     }
+}
+
+/// A string is neither less nor greater than a number.
+fn is_alike(left: &Value, right: &Value) -> bool {
+    discriminant(left) == discriminant(right) || (left.as_f64().is_some() && right.as_f64().is_some())
 }
 
 fn compare(left: &Value, comparator: Comparator, right: &Value) -> Option<bool> {
     if left.is_null() || right.is_null() {
         return None;
     }
-    // A string is neither less nor greater than a number.
-    let alike =
-        discriminant(left) == discriminant(right) || (left.as_f64().is_some() && right.as_f64().is_some());
-    let order = || alike.then(|| left.total_cmp(right));
+    let order = || is_alike(left, right).then(|| left.total_cmp(right));
     let holds =
         |list: &Value, item: &Value| Some(list.as_list()?.iter().any(|other| other.total_cmp(item).is_eq()));
     match comparator {

@@ -1,6 +1,6 @@
 //! From the names that users write to storage's numbers and back, with the nearest name when one is unknown.
 
-use clewdb_storage::{Bm25, EdgeKind, EdgeRef, NodeKind, NodeRef, View, analyzer};
+use clewdb_storage::{Bm25, EdgeKind, EdgeRef, NodeKind, NodeRef, NumberedEdge, View, analyzer};
 
 use crate::{Code, Edge, Error, Result};
 
@@ -42,8 +42,8 @@ pub(crate) fn edge_names(view: &View, edge: EdgeRef) -> Result<Edge> {
 }
 
 /// All that is stored for an edge.
-pub(crate) fn edge(view: &View, edge: EdgeRef) -> Result<Edge> {
-    let mut whole = edge_names(view, edge)?;
-    whole.properties = view.edge_properties(edge)?;
+pub(crate) fn edge(view: &View, edge: NumberedEdge) -> Result<Edge> {
+    let mut whole = edge_names(view, edge.pair)?;
+    whole.properties = view.properties_of(edge)?;
     Ok(whole)
 }

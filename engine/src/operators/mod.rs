@@ -3,11 +3,13 @@
 //! Sources make [`Rows`] and steps reshape them. Rows hold only numbers: text is read when a condition or the
 //! final table asks for a [`Field`].
 
+mod cells;
 mod field;
 mod filter;
 pub(crate) mod lookup;
 mod neighbors;
 mod path;
+mod property;
 pub(crate) mod ranking;
 mod rows;
 pub(crate) mod schema;
@@ -19,10 +21,12 @@ pub(crate) mod write;
 
 use clewdb_storage::View;
 
-pub(crate) use self::field::{Cells, Field};
+pub(crate) use self::cells::Cells;
+pub(crate) use self::field::Field;
 pub(crate) use self::filter::{Filter, Operand};
 pub(crate) use self::neighbors::{Walk, neighbors};
 pub(crate) use self::path::path;
+pub(crate) use self::property::{Property, warn_of_unknown};
 pub(crate) use self::rows::{Item, Page, RowKind, Rows, Selection};
 pub(crate) use self::sources::{edges, nodes, search};
 pub(crate) use self::table::Column;

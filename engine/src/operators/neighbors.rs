@@ -8,7 +8,7 @@ use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeRef, NodeSet, Run, S
 use foldhash::{HashMap, HashSet};
 
 use super::rows::Row;
-use super::{Page, Rows, Scope, Selection, ranking};
+use super::{Filter, Page, Rows, Scope, Selection, ranking};
 use crate::Result;
 
 /// `OUT` or `IN`, `VIA` and `HOPS`: which edges to follow, and how far.
@@ -33,21 +33,32 @@ pub(crate) fn neighbors(
     rank_by: Option<&str>,
     selection: &Selection,
 ) -> Result<Rows> {
-    let (mut rows, Selection { kinds, filter, page }) = (Rows { linked: true, ..Rows::default() }, selection);
+    let Selection { kinds, filter, page } = selection;
+    let mut rows = Rows { linked: true, ..Rows::default() };
     if walk.hops == (1..=1) {
         let fan = Fan::read(scope, starts, Hop { node_kinds: kinds.as_deref(), ..walk.hop() })?;
         // A condition can drop any row, so then the page is not known in advance.
         let early = if filter.is_none() { *page } else { Page::default() };
         (rows.rows, rows.total) = fan.page(scope, rank_by, early)?;
         rows.terms = rank_by.map(analyzer::query_terms);
-        if filter.is_none() {
-            return Ok(rows);
-        }
+        let Some(filter) = filter else { return Ok(rows) };
+        rows.filter(scope, filter)?;
     } else {
-        rows.rows = within_hops(scope, starts, walk, selection)?;
-        rank_by.map_or(Ok(()), |text| rows.rank(scope, text))?;
+        let (mut of_edges, mut of_nodes) = (Vec::new(), Vec::new());
+        if let Some(filter) = filter {
+            filter.split(&mut of_edges, &mut of_nodes)?;
+        }
+        let of_edges = (!of_edges.is_empty()).then_some(Filter::All(of_edges));
+        rows.is_multi_hop = true;
+        rows.rows = within_hops(scope, starts, walk, selection, of_edges.as_ref())?;
+        if let Some(text) = rank_by {
+            rows.rank(scope, text)?;
+        }
+        // The tests of edges run again, to tell each row which of its parallel edges passed.
+        for filter in of_edges.into_iter().chain(of_nodes) {
+            rows.filter(scope, &filter)?;
+        }
     }
-    filter.as_ref().map_or(Ok(()), |filter| rows.filter(scope, filter))?;
     rows.total = Some(rows.rows.len());
     page.cut(&mut rows.rows);
     Ok(rows)
@@ -77,6 +88,24 @@ impl Fan {
             })?;
         }
         Ok(Self { neighbors, runs })
+    }
+
+    /// Keeps the neighbours to which some edge passes `filter`.
+    fn narrow(&mut self, scope: Scope<'_>, filter: &Filter) -> Result<()> {
+        let (mut passed, rows) = (Vec::new(), Rows::default());
+        for (start, run, range) in &mut self.runs {
+            let from = passed.len();
+            for &node in &self.neighbors[range.clone()] {
+                scope.job.check()?;
+                let edges = vec![EdgeRef::between(*start, run.direction, run.kind, node)];
+                if filter.keeps(scope.view, &rows, &mut Row { edges, ..node.into() })? {
+                    passed.push(node);
+                }
+            }
+            *range = from..passed.len();
+        }
+        self.neighbors = passed;
+        Ok(())
     }
 
     /// Runs that lead to nodes of different types share none.
@@ -157,8 +186,15 @@ fn ranked(scope: Scope<'_>, mut nodes: Vec<NodeRef>, text: &str, k: usize) -> Re
 }
 
 /// Searches breadth first from each start. A row's edges are the last ones of its shortest paths from the first
-/// start that reaches it. `TYPE` chooses among the nodes reached, and does not bound the way to them.
-fn within_hops(scope: Scope<'_>, starts: &[NodeRef], walk: &Walk, selection: &Selection) -> Result<Vec<Row>> {
+/// start that reaches it. `TYPE` chooses among the nodes reached, and does not bound the way to them, as
+/// `edge_filter` does.
+fn within_hops(
+    scope: Scope<'_>,
+    starts: &[NodeRef],
+    walk: &Walk,
+    selection: &Selection,
+    edge_filter: Option<&Filter>,
+) -> Result<Vec<Row>> {
     let (mut rows, mut places) = (Vec::<Row>::new(), HashMap::<NodeRef, usize>::default());
     // Searches from different starts soon cover the same nodes, so each node's edges are read once.
     let mut fans = HashMap::default();
@@ -170,7 +206,13 @@ fn within_hops(scope: Scope<'_>, starts: &[NodeRef], walk: &Walk, selection: &Se
                 scope.job.check()?;
                 let fan = match fans.entry(from) {
                     Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(unknown) => unknown.insert(Fan::read(scope, &[from], walk.hop())?),
+                    Entry::Vacant(unknown) => {
+                        let fan = unknown.insert(Fan::read(scope, &[from], walk.hop())?);
+                        if let Some(filter) = edge_filter {
+                            fan.narrow(scope, filter)?;
+                        }
+                        fan
+                    }
                 };
                 for (_, run, range) in &fan.runs {
                     let wanted =

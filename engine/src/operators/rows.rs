@@ -1,6 +1,8 @@
 //! The rows that flow through a pipeline.
 
-use clewdb_storage::{EdgeRef, NodeKind, NodeRef, Scored};
+use std::borrow::Cow;
+
+use clewdb_storage::{EdgeRef, NodeKind, NodeRef, NumberedEdge, Scored, View};
 
 use super::{Column, Filter};
 use crate::{Error, Result, Value};
@@ -9,7 +11,7 @@ use crate::{Error, Result, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Item {
     Node(NodeRef),
-    Edge(EdgeRef),
+    Edge(NumberedEdge),
     /// A place in [`Rows::groups`].
     Group(usize),
 }
@@ -26,13 +28,40 @@ pub(crate) struct Row {
     pub score: f32,
     /// How many incoming rows lead here.
     pub reached: u32,
-    /// The edges by which they do.
+    /// The pairs by which they do.
     pub edges: Vec<EdgeRef>,
+    /// The parallel edges of those pairs that a condition has refused, ascending.
+    pub refused: Vec<NumberedEdge>,
 }
 
 impl Row {
     pub fn new(item: Item) -> Self {
-        Self { item, score: 0.0, reached: 0, edges: Vec::new() }
+        Self { item, score: 0.0, reached: 0, edges: Vec::new(), refused: Vec::new() }
+    }
+
+    /// Each edge that led here.
+    pub fn numbered_edges(&self, view: &View) -> Result<Vec<NumberedEdge>> {
+        let mut edges = view.numbered(&self.edges)?;
+        edges.retain(|edge| self.refused.binary_search(edge).is_err());
+        Ok(edges)
+    }
+
+    /// The pair of each edge that led here. Most graphs have no parallel edges, and are spared a second list.
+    pub fn pair_of_each_edge(&self, view: &View) -> Result<Cow<'_, [EdgeRef]>> {
+        if !self.edges.iter().any(|pair| view.has_parallel_edges(pair.kind)) {
+            return Ok(Cow::Borrowed(&self.edges));
+        }
+        Ok(self.numbered_edges(view)?.iter().map(|edge| edge.pair).collect())
+    }
+
+    /// After one hop, counts the incoming rows from which an edge is left.
+    pub(super) fn recount_reached(&mut self) {
+        let far_end =
+            |edge: &EdgeRef| if self.item == Item::Node(edge.target) { edge.source } else { edge.target };
+        let mut starts: Vec<_> = self.edges.iter().map(far_end).collect();
+        starts.sort_unstable();
+        starts.dedup();
+        self.reached = starts.len() as u32;
     }
 }
 
@@ -66,12 +95,20 @@ pub(crate) struct Rows {
     pub terms: Option<Vec<String>>,
     /// Whether the rows were reached by edges.
     pub linked: bool,
+    /// Whether a row's edges are only the last of several hops.
+    pub is_multi_hop: bool,
+    /// Whether a `WHERE` has chosen among the rows, or among those that led to them.
+    pub is_filtered: bool,
+    /// Whether a `WHERE` has chosen among the edges that led to the rows.
+    pub has_filtered_edges: bool,
     /// How many rows there were before any cut, where the source knows and no step has dropped some since.
     pub total: Option<usize>,
     /// Each group's key and count.
     pub groups: Vec<(Value, usize)>,
     /// What `RETURN` chose. It applies at the end, so later steps still see whole rows.
     pub columns: Option<Vec<Column>>,
+    /// Whether `*` is among those columns.
+    pub returns_all: bool,
     /// The steps of the exploration that the rows began with.
     pub trace: Option<Value>,
 }
@@ -81,7 +118,7 @@ impl Rows {
         Self { rows: nodes.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    pub fn of_edges(edges: impl IntoIterator<Item = EdgeRef>) -> Self {
+    pub fn of_edges(edges: impl IntoIterator<Item = NumberedEdge>) -> Self {
         let rows = edges.into_iter().map(|edge| Row::new(Item::Edge(edge))).collect();
         Self { kind: RowKind::Edges, rows, ..Self::default() }
     }
@@ -92,7 +129,7 @@ impl Rows {
     }
 
     /// The edges among the rows, in order.
-    pub fn edges(&self) -> Vec<EdgeRef> {
+    pub fn edges(&self) -> Vec<NumberedEdge> {
         self.rows
             .iter()
             .filter_map(|row| if let Item::Edge(edge) = row.item { Some(edge) } else { None })
@@ -142,4 +179,21 @@ pub(crate) struct Selection {
     pub kinds: Option<Vec<NodeKind>>,
     pub filter: Option<Filter>,
     pub page: Page,
+}
+
+impl Selection {
+    /// The nodes that have one of `labels`, or all. Indexes know only a node's type, so an extra label becomes the
+    /// types that its nodes have, and a test of each such node.
+    pub fn of_labels(view: &View, labels: Option<Vec<NodeKind>>) -> Self {
+        let Some(labels) = labels else { return Self::default() };
+        let mut kinds = labels.clone();
+        for one in view.label_counts() {
+            if labels.contains(&one.label) && !kinds.contains(&one.kind) {
+                kinds.push(one.kind);
+            }
+        }
+        let is_wider = kinds.len() > labels.len();
+        let filter = is_wider.then(|| Filter::Any(labels.into_iter().map(Filter::HasLabel).collect()));
+        Self { kinds: Some(kinds), filter, page: Page::default() }
+    }
 }

@@ -1,5 +1,7 @@
 //! SCHEMA: the types that a graph has, with their counts.
 
+use std::collections::BTreeMap;
+
 use clewdb_storage::View;
 
 use crate::{Output, Result, Value};
@@ -10,6 +12,8 @@ use crate::{Output, Result, Value};
 pub struct Schema {
     /// The node types.
     pub nodes: Vec<NodeCount>,
+    /// The labels that nodes have beside their type, and how many have each in that way.
+    pub labels: Vec<NodeCount>,
     /// The edge types, once for each pair of node types that they join.
     pub edges: Vec<EdgeCount>,
 }
@@ -54,17 +58,25 @@ impl Schema {
         let mut edges: Vec<_> = edges.collect();
         nodes.sort();
         edges.sort();
-        Ok(Self { nodes, edges })
+        let mut labels = BTreeMap::<&str, usize>::new();
+        for one in view.label_counts() {
+            *labels.entry(view.node_kind_name(one.label)).or_default() += one.count as usize;
+        }
+        let labels =
+            labels.into_iter().map(|(name, count)| NodeCount { kind: name.to_owned(), count }).collect();
+        Ok(Self { nodes, labels, edges })
     }
 
     pub(crate) fn into_output(self) -> Output {
-        let node = |NodeCount { kind, count }| {
-            vec!["node".into(), Value::Null, kind.into(), Value::Null, count.into()]
-        };
-        let edge = |EdgeCount { kind, source, target, count }| {
-            vec!["edge".into(), source.into(), kind.into(), target.into(), count.into()]
-        };
-        let rows = self.nodes.into_iter().map(node).chain(self.edges.into_iter().map(edge)).collect();
+        let mut rows = Vec::new();
+        for (what, counts) in [("node", self.nodes), ("label", self.labels)] {
+            for NodeCount { kind, count } in counts {
+                rows.push(vec![what.into(), Value::Null, kind.into(), Value::Null, count.into()]);
+            }
+        }
+        for EdgeCount { kind, source, target, count } in self.edges {
+            rows.push(vec!["edge".into(), source.into(), kind.into(), target.into(), count.into()]);
+        }
         Output::table(["kind", "source", "type", "target", "count"], rows)
     }
 }

@@ -3,7 +3,7 @@
 use clewdb_storage::{Direction, Hop, NodeRef, Scored, analyzer};
 use foldhash::HashSet;
 
-use super::{Page, Rows, Scope, Selection, ranking};
+use super::{Rows, Scope, Selection, ranking};
 use crate::Result;
 use crate::settings::Ranking;
 
@@ -75,7 +75,9 @@ pub(crate) fn edges(
         Some(nodes) => (nodes.to_vec(), hop),
         None => (scope.view.nodes(None)?, Hop { direction: Some(Direction::Out), ..hop }),
     };
-    let (mut rows, mut seen, page): (_, _, Page) = (Rows::of_edges([]), HashSet::default(), selection.page);
+    let mut rows = Rows::of_edges([]);
+    let mut seen = HashSet::default();
+    let page = selection.page;
     for node in nodes {
         scope.job.check()?;
         if rows.rows.len() >= page.end() {
@@ -84,7 +86,12 @@ pub(crate) fn edges(
         let mut edges = scope.view.edges(node, hop)?;
         // Only when both ways are followed can an edge be met at each of its ends.
         edges.retain(|&edge| hop.direction.is_some() || seen.insert(edge));
-        rows.extend_passing(scope, Rows::of_edges(edges).rows, selection.filter.as_ref(), page.end())?;
+        rows.extend_passing(
+            scope,
+            Rows::of_edges(scope.view.numbered(&edges)?).rows,
+            selection.filter.as_ref(),
+            page.end(),
+        )?;
     }
     page.cut(&mut rows.rows);
     Ok(rows)

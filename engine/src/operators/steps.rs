@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use clewdb_query::SetOperation;
-use clewdb_storage::analyzer;
+use clewdb_storage::{NumberedEdge, analyzer};
 use foldhash::HashMap;
 
 use super::rows::Row;
@@ -118,6 +118,14 @@ impl Rows {
         let mut others: Vec<_> = right.rows.into_iter().map(Some).collect();
         self.rows.retain_mut(|row| match places.get(&row.item).and_then(|&at| others[at].take()) {
             Some(mut other) => {
+                // An edge stays refused unless the other side has it.
+                let has = |side: &Row, edge: &NumberedEdge| {
+                    side.edges.contains(&edge.pair) && side.refused.binary_search(edge).is_err()
+                };
+                let mut refused = [&row.refused[..], &other.refused[..]].concat();
+                refused.retain(|edge| !has(row, edge) && !has(&other, edge));
+                refused.sort_unstable();
+                row.refused = refused;
                 other.edges.retain(|edge| !row.edges.contains(edge));
                 row.reached += if other.edges.is_empty() { 0 } else { other.reached };
                 row.edges.append(&mut other.edges);
@@ -129,6 +137,9 @@ impl Rows {
             self.rows.extend(others.into_iter().flatten());
         }
         self.linked |= right.linked && operation != SetOperation::Except;
+        self.is_multi_hop |= right.is_multi_hop;
+        self.is_filtered |= right.is_filtered || operation == SetOperation::Except;
+        self.has_filtered_edges |= right.has_filtered_edges;
         self.total = None;
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Field, RowKind, Rows, Scope};
+use super::{Field, Property, RowKind, Rows, Scope, warn_of_unknown};
 use crate::{Output, Result, Value};
 
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ impl Rows {
     fn default_columns(&self) -> Vec<Column> {
         let mut all = self.key_columns();
         let more = [
-            (self.kind == RowKind::Edges, "properties", Field::Property(Vec::new())),
+            (self.kind == RowKind::Edges, "properties", Field::Properties),
             (self.terms.is_some(), "score", Field::Score),
             (self.linked, "edges", Field::Edges),
         ];
@@ -45,24 +45,41 @@ impl Rows {
         let mut all = self.key_columns();
         match self.kind {
             RowKind::Counts(_) => return Ok(all),
-            RowKind::Nodes => all.extend(columns([("text", Field::Text)])),
+            RowKind::Nodes => {
+                if self.has_extra_labels(scope)? {
+                    all.extend(columns([("labels", Field::Labels)]));
+                }
+                all.extend(columns([("text", Field::StoredText)]));
+            }
             RowKind::Edges => {}
         }
-        let maps = self.values(scope, std::iter::once(&Field::Property(Vec::new())))?;
+        let maps = self.values(scope, std::iter::once(&Field::Properties))?;
         let names: BTreeSet<_> =
             maps.iter().flatten().filter_map(Value::as_map).flat_map(|map| map.keys()).collect();
         let fields = all.len();
         for property in names {
             let is_taken = all[..fields].iter().any(|column| column.name == *property);
             let name = if is_taken { format!("properties.{property}") } else { property.clone() };
-            all.push(Column { name, field: Field::Property(vec![property.clone()]) });
+            all.push(Column { name, field: Field::Property(Property::exact(&[property])) });
         }
         Ok(all)
+    }
+
+    fn has_extra_labels(&self, scope: Scope<'_>) -> Result<bool> {
+        for node in self.nodes() {
+            if !scope.view.extra_labels(node)?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn into_output(mut self, scope: Scope<'_>) -> Result<Output> {
         let columns = self.columns.take().unwrap_or_else(|| self.default_columns());
         let values = self.values(scope, columns.iter().map(|column| &column.field))?;
+        if !values.is_empty() {
+            columns.iter().try_for_each(|column| warn_of_unknown(scope, &column.field))?;
+        }
         let mut output = Output::table(columns.into_iter().map(|column| column.name), values);
         if let Some(total) = self.total.filter(|&total| total > self.rows.len()) {
             output = output.with("total", total);

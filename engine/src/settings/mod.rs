@@ -7,11 +7,13 @@ macro_rules! settings {
         #[derive(Clone, Debug, PartialEq)]
         pub(crate) struct Settings {
             $($(#[doc = $help])+ pub $name: $type,)*
+            /// Whether `format` comes from `SET`, and so gives way to a file's extension.
+            pub format_is_stored: bool,
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { $($name: $default,)* }
+                Self { $($name: $default,)* format_is_stored: false }
             }
         }
 
@@ -116,6 +118,7 @@ impl Setting {
     }
 
     pub(crate) fn assign(&self, settings: &mut Settings, value: &Value) -> Result<()> {
+        settings.format_is_stored &= self.name != "format";
         let in_range =
             self.range.is_none_or(|(low, high)| value.as_f64().is_some_and(|n| (low..=high).contains(&n)));
         in_range.then(|| (self.set)(settings, value)).flatten().ok_or_else(|| {
@@ -128,12 +131,24 @@ impl Setting {
 
     /// Stores a value that [`Self::assign`] took, or with none goes back to the default.
     pub(crate) fn store(&self, transaction: &mut Transaction, value: Option<&Value>) -> Result<()> {
-        let mut stored = SETTINGS.get(transaction.view(), SETTINGS_ROW)?.unwrap_or_default();
-        stored.retain(|(name, _)| name != self.name);
-        stored.extend(value.map(|value| (self.name.to_owned(), StoredValue::from(value))));
-        SETTINGS.put(transaction, SETTINGS_ROW, &stored);
-        Ok(())
+        store(transaction, self.name, value)
     }
+}
+
+/// Stores a value under any name, or with none removes it.
+pub(crate) fn store(transaction: &mut Transaction, name: &str, value: Option<&Value>) -> Result<()> {
+    let mut stored = SETTINGS.get(transaction.view(), SETTINGS_ROW)?.unwrap_or_default();
+    stored.retain(|(other, _)| other != name);
+    stored.extend(value.map(|value| (name.to_owned(), StoredValue::from(value))));
+    SETTINGS.put(transaction, SETTINGS_ROW, &stored);
+    Ok(())
+}
+
+/// The stored values of settings that this release does not have.
+pub(crate) fn unused(view: &View) -> Result<Vec<(String, Value)>> {
+    let mut stored = SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default();
+    stored.retain(|(name, _)| TABLE.iter().all(|setting| setting.name != name));
+    Ok(stored.into_iter().map(|(name, value)| (name, value.into())).collect())
 }
 
 /// A setting's text, unless it is left to be detected.
@@ -149,9 +164,10 @@ impl Settings {
             self.embeddings = crate::models::origin(space).0;
         }
         for (name, value) in SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default() {
-            // A later release may have stored a setting that this one lacks, and which then has nothing to affect.
+            // Another release may have stored a setting that this one lacks, and which then has nothing to affect.
             if let Some(setting) = TABLE.iter().find(|setting| setting.name == name) {
                 setting.assign(&mut self, &value.into())?;
+                self.format_is_stored |= name == "format";
             }
         }
         Ok(self)
@@ -162,12 +178,44 @@ impl Settings {
     }
 
     /// `SHOW SETTINGS`.
-    pub fn show(&self) -> Output {
+    pub fn show(&self, view: &View) -> Result<Output> {
         let row = |setting: &Setting| {
             let stage = format!("{:?}", setting.stage).to_lowercase();
             let (value, default) = (setting.value(self), setting.default_value());
             vec![setting.name.into(), value, default, stage.into(), setting.help().into()]
         };
-        Output::table(["name", "value", "default", "stage", "help"], TABLE.iter().map(row).collect())
+        let mut rows: Vec<_> = TABLE.iter().map(row).collect();
+        for (name, value) in unused(view)? {
+            let help = "This release has no such setting, so it is unused. RESET removes it.";
+            rows.push(vec![name.into(), value, Value::Null, "unused".into(), help.into()]);
+        }
+        Ok(Output::table(["name", "value", "default", "stage", "help"], rows))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clewdb_storage::Store;
+
+    use crate::{Code, Database};
+
+    #[test]
+    fn a_stored_value_of_a_setting_that_is_gone_shows_as_unused_until_it_is_reset() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path(), false).unwrap();
+        let mut transaction = store.begin().unwrap();
+        super::store(&mut transaction, "gone", Some(&7.into())).unwrap();
+        transaction.commit().unwrap();
+        drop(store);
+
+        let db = Database::open(folder.path()).unwrap();
+        let shown = db.query("SHOW SETTINGS", &[]).unwrap();
+        let last = shown.rows().last().unwrap();
+        assert_eq!(
+            ["name", "value", "stage"].map(|column| last[column].to_string()),
+            ["gone", "7", "unused"]
+        );
+        db.query("RESET gone", &[]).unwrap();
+        assert_eq!(db.query("RESET gone", &[]).unwrap_err().code(), Code::UnknownSetting);
     }
 }

@@ -149,7 +149,7 @@ settings! {
     budget_calls: usize = 0, Limits;
     /// The tokens, sent and received, after which a statement makes no more calls to a model; 0 for no limit.
     budget_tokens: usize = 0, Limits;
-    /// Whether EXTRACT only counts what it would change, and the calls and tokens that would take.
+    /// Whether a statement only reports what it would change. EXTRACT also counts the calls and tokens that would take.
     dry_run: bool = false, Limits;
     /// Whether a model's replies are kept in the database, and served from it.
     model_cache: bool = true, Limits;
@@ -200,6 +200,8 @@ settings! {
     bad_rows: BadRows = BadRows::Fail, Files;
     /// Whether an imported edge to a missing node is a bad row, or creates the node.
     missing_nodes: MissingNodes = MissingNodes::Fail, Files;
+    /// Whether an imported edge replaces the stored edges of its source, type and target, instead of joining them.
+    replace_edges: bool = false, Files;
     /// Whether images and recordings are sent to the model's server, if a model is named.
     media: bool = true, Files;
     /// The server's model that transcribes recordings.

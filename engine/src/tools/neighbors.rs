@@ -23,7 +23,8 @@ impl Toolbox<'_> {
         let walk = Walk { direction, via: self.edge_kinds(call.texts("edge_types"))?, hops: 1..=1 };
         let limit = call.count("limit").unwrap_or(DEFAULT_LIMIT).clamp(1, HIGHEST_LIMIT);
         let page = Page { limit: Some(limit), offset: call.count("offset").unwrap_or(0) };
-        let selection = Selection { kinds: self.node_kinds(call.texts("node_types"))?, filter: None, page };
+        let labels = self.node_kinds(call.texts("node_types"))?;
+        let selection = Selection { page, ..Selection::of_labels(self.scope.view, labels) };
         let query = Some(call.text("query")).filter(|query| !query.trim().is_empty());
         let hop = Hop { node_kinds: selection.kinds.as_deref(), ..walk.hop() };
         let rows = self.page_of_neighbors(start, &walk, query, &selection)?;
@@ -41,8 +42,12 @@ impl Toolbox<'_> {
         let (mut lines, mut shown) = (self.lines(head.len() + census.len()), Vec::new());
         let terms = analyzer::query_terms(query.unwrap_or_default());
         for (row, node) in rows.rows.iter().zip(rows.nodes()) {
-            let arrows = row.edges.iter().take(MOST_ARROWS).map(|&edge| self.arrow(edge, node));
-            let arrows = arrows.collect::<Result<Vec<_>>>()?.join(" ");
+            let edges = row.numbered_edges(self.scope.view)?;
+            let arrows = edges.iter().take(MOST_ARROWS).map(|&edge| self.arrow(edge, node));
+            let mut arrows = arrows.collect::<Result<Vec<_>>>()?.join(" ");
+            if edges.len() > MOST_ARROWS {
+                arrows += &format!(" and {} more", edges.len() - MOST_ARROWS);
+            }
             if !lines.push(&format!("{arrows} {}", self.line(node, &terms)?)) {
                 break;
             }
@@ -74,7 +79,11 @@ impl Toolbox<'_> {
         let Some(bounds) = self.bounds else {
             return operators::neighbors(self.scope, &[start], walk, query, selection);
         };
-        let all = Selection { kinds: selection.kinds.clone(), ..Selection::default() };
+        let all = Selection {
+            kinds: selection.kinds.clone(),
+            filter: selection.filter.clone(),
+            page: Page::default(),
+        };
         let mut rows = operators::neighbors(self.scope, &[start], walk, query, &all)?;
         for (node, row) in rows.nodes().into_iter().zip(std::mem::take(&mut rows.rows)) {
             self.scope.job.check()?;
@@ -92,6 +101,16 @@ impl Toolbox<'_> {
     pub(super) fn census(&self, node: NodeRef, hop: Hop<'_>) -> Result<String> {
         let (view, mut counts) = (self.scope.view, BTreeMap::<Run, usize>::new());
         view.runs(node, hop, |run, neighbors| *counts.entry(run).or_default() += neighbors.len())?;
+        let mut parallel = Vec::new();
+        view.parallel_pairs(node, hop, |pair, direction, numbers| {
+            parallel.push((pair, direction, numbers.len() - 1))
+        })?;
+        for (pair, direction, more) in parallel {
+            let neighbor = if direction == Direction::Out { pair.target } else { pair.source };
+            *counts
+                .entry(Run { direction, kind: pair.kind, neighbor_kind: view.head(neighbor)?.kind })
+                .or_default() += more;
+        }
         if counts.is_empty() || self.bounds.is_some() {
             return Ok(String::new());
         }

@@ -1,6 +1,6 @@
 //! From the ids and types that a model writes to nodes, and from nodes to the lines that it reads.
 
-use clewdb_storage::{EdgeKind, EdgeRef, NodeKind, NodeRef, NodeSet, analyzer};
+use clewdb_storage::{EdgeKind, NodeKind, NodeRef, NodeSet, NumberedEdge, analyzer};
 
 use super::Toolbox;
 use super::text::{choices, clip, json, label, quoted};
@@ -98,6 +98,9 @@ impl Toolbox<'_> {
         if kind != crate::Node::DEFAULT_KIND {
             line += &format!(" type={}", label(kind));
         }
+        for extra in self.scope.view.extra_labels(node)? {
+            line += &format!(" label={}", label(self.scope.view.node_kind_name(extra)));
+        }
         if head.name != head.id {
             line += &format!(" name={}", quoted(head.name, LONGEST_NAME));
         }
@@ -114,12 +117,13 @@ impl Toolbox<'_> {
     }
 
     /// An edge that leads to `node`, as it reads from its other end: `-treats->` or `<-treats-`.
-    pub(super) fn arrow(&self, edge: EdgeRef, node: NodeRef) -> Result<String> {
+    pub(super) fn arrow(&self, edge: NumberedEdge, node: NodeRef) -> Result<String> {
         let view = self.scope.view;
-        let (mut middle, properties) = (label(view.edge_kind_name(edge.kind)), view.edge_properties(edge)?);
+        let (mut middle, properties) =
+            (label(view.edge_kind_name(edge.pair.kind)), view.properties_of(edge)?);
         if !properties.is_empty() {
             *middle.to_mut() += &clip(&json(&properties.into()), 100);
         }
-        Ok(if edge.target == node { format!("-{middle}->") } else { format!("<-{middle}-") })
+        Ok(if edge.pair.target == node { format!("-{middle}->") } else { format!("<-{middle}-") })
     }
 }

@@ -43,9 +43,9 @@ impl Toolbox<'_> {
             if row.reached > 1 {
                 line += &format!(" reached={}", row.reached);
             }
-            if let Some(&edge) = row.edges.first() {
+            if let Some(&edge) = row.numbered_edges(self.scope.view)?.first() {
                 line = format!("{} {line}", self.arrow(edge, node)?);
-                let from = if edge.target == node { edge.source } else { edge.target };
+                let from = if edge.pair.target == node { edge.pair.source } else { edge.pair.target };
                 if above.replace(from) != Some(from) {
                     line = format!("From {}:\n{line}", quoted(self.scope.view.head(from)?.id, 100));
                 }

@@ -1,6 +1,6 @@
 //! The `search` tool.
 
-use clewdb_storage::{NodeKind, NodeRef, analyzer};
+use clewdb_storage::{NodeRef, analyzer};
 
 use super::text::{counted, quoted};
 use super::{Call, Observation, Toolbox};
@@ -14,11 +14,10 @@ impl Toolbox<'_> {
     pub(super) fn search(&self, call: &Call) -> Result<Observation> {
         let (query, limit) =
             (call.text("query"), call.count("limit").unwrap_or(DEFAULT_HITS).clamp(1, MOST_HITS));
-        let mut selection =
-            Selection { kinds: self.node_kinds(call.texts("node_types"))?, ..Selection::default() };
+        let mut selection = Selection::of_labels(self.scope.view, self.node_kinds(call.texts("node_types"))?);
         // One more than the limit tells whether there are more, and bounds may hide any number.
         let mut depth = limit + 1;
-        let namesakes = self.namesakes(query, selection.kinds.as_deref())?;
+        let namesakes = self.namesakes(query, &selection)?;
         let hits = loop {
             selection.page = Page { limit: Some(depth), offset: 0 };
             let (found, mut hits) = (operators::search(self.scope, query, &selection)?.nodes(), Vec::new());
@@ -50,12 +49,18 @@ impl Toolbox<'_> {
     }
 
     /// The nodes whose id or name is `query`. BM25 often puts them below longer names that repeat its words.
-    fn namesakes(&self, query: &str, kinds: Option<&[NodeKind]>) -> Result<Vec<NodeRef>> {
+    fn namesakes(&self, query: &str, selection: &Selection) -> Result<Vec<NodeRef>> {
+        let kinds = selection.kinds.as_deref();
         let (wanted, mut nodes) = (query.trim().to_lowercase(), Vec::new());
         for node in self.candidates(query.trim(), kinds)? {
             let head = self.scope.view.head(node)?;
             let is_named = [head.id, head.name].iter().any(|own| own.to_lowercase() == wanted);
-            nodes.extend((is_named && kinds.is_none_or(|kinds| kinds.contains(&head.kind))).then_some(node));
+            if !is_named || kinds.is_some_and(|kinds| !kinds.contains(&head.kind)) {
+                continue;
+            }
+            if selection.filter.as_ref().map_or(Ok(true), |filter| filter.accepts(self.scope.view, node))? {
+                nodes.push(node);
+            }
         }
         Ok(nodes)
     }

@@ -2,16 +2,18 @@
 //!
 //! A node's neighbours that share a direction, an edge type and a node type form a *run*. A run is cut into blocks
 //! of sorted, packed numbers, so filters skip whole runs and a hub costs one read per few hundred neighbours.
+//! Blocks are sets: a neighbour stands for a pair, and `parallel` says how many edges that is.
 
+pub(crate) mod parallel;
 mod set;
 pub(crate) mod write;
 
 pub use set::NodeSet;
 
-use crate::disk::keys::{self, Block};
+use crate::disk::keys::Block;
 use crate::disk::keyspace::Cursor;
 use crate::disk::values;
-use crate::{Direction, EdgeKind, EdgeRef, NodeKind, NodeRef, Properties, Result, View};
+use crate::{Direction, EdgeKind, EdgeRef, NodeKind, NodeRef, Result, View};
 
 /// Which edges to follow. `None` allows all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -80,7 +82,7 @@ impl View {
         Ok(found)
     }
 
-    /// The edges of `node` that `hop` allows. A loop is listed once.
+    /// The pairs of `node` that `hop` allows. A loop is listed once.
     pub fn edges(&self, node: NodeRef, hop: Hop<'_>) -> Result<Vec<EdgeRef>> {
         let mut edges = Vec::new();
         self.runs(node, hop, |run, neighbors| {
@@ -96,10 +98,11 @@ impl View {
     pub fn degree(&self, node: NodeRef, hop: Hop<'_>) -> Result<usize> {
         let mut degree = 0;
         self.runs(node, hop, |_, neighbors| degree += neighbors.len())?;
+        self.parallel_pairs(node, hop, |_, _, numbers| degree += numbers.len() - 1)?;
         Ok(degree)
     }
 
-    /// Whether the edge exists.
+    /// Whether the pair has an edge.
     pub fn has_edge(&self, edge: EdgeRef) -> Result<bool> {
         let (first, neighbor_kind) =
             (Block::first(edge.source, Direction::Out), self.head(edge.target)?.kind);
@@ -110,10 +113,5 @@ impl View {
             Some((_, packed)) => Ok(values::unpack(packed)?.binary_search(&edge.target).is_ok()),
             None => Ok(false),
         }
-    }
-
-    /// The properties of an edge; none if there is no such edge.
-    pub fn edge_properties(&self, edge: EdgeRef) -> Result<Properties> {
-        Ok(self.keyspace.get(&keys::edge_properties(edge), values::decode_properties)?.unwrap_or_default())
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn cut(last: Block, neighbors: &[NodeRef]) -> impl Iterator<Item = (B
 }
 
 impl View {
-    /// Makes each of `edges` exist, or not. Returns how many that changed.
+    /// Puts each pair in its blocks or takes it out, and counts it as one edge. Returns how many that changed.
     pub(crate) fn set_edges(&mut self, edges: &[EdgeRef], present: bool) -> Result<usize> {
         // Each end of an edge is written as the block that would hold it alone.
         let mut ends = Vec::with_capacity(edges.len() * 2);

@@ -1,9 +1,11 @@
 //! Loads a graph of any size as one commit.
 //!
-//! Nodes and edges are sorted outside memory and written as SST files, which RocksDB ingests in one step together
+//! Nodes and edges wait outside memory and are written as SST files, which RocksDB ingests in one step together
 //! with the counters and the index manifest. Only the ids stay in memory.
 
 mod edges;
+mod matching;
+mod nodes;
 mod sorter;
 
 use std::path::PathBuf;
@@ -13,11 +15,11 @@ use std::time::Duration;
 use crossbeam::channel::{self, RecvTimeoutError};
 use foldhash::HashMap;
 
+use self::edges::{EdgeWriter, Reason};
+use self::nodes::{NodeLog, WrittenNodes};
 use self::sorter::{Keyed, Sorter};
 use crate::disk::keys;
-use crate::disk::values::{self, Record};
-use crate::text::builder::SegmentWriter;
-use crate::text::index::Stored;
+use crate::disk::values;
 use crate::{Direction, EdgeRef, Error, Hop, Node, NodeKind, NodeRef, Properties, Result, Transaction, View};
 
 /// What a load did.
@@ -27,12 +29,12 @@ pub struct Loaded {
     pub new_nodes: u64,
     /// Nodes that the graph had, and that were replaced.
     pub replaced_nodes: u64,
-    /// Nodes that were given again within the load.
-    pub repeated_nodes: u64,
     /// Edges that the graph did not have.
     pub new_edges: u64,
-    /// Edges that the graph had, or that were given again within the load.
+    /// Rows that added no edge, as the graph or the load had theirs already.
     pub repeated_edges: u64,
+    /// Stored edges that made way for the load's.
+    pub replaced_edges: u64,
 }
 
 /// The node types as they will be after the load.
@@ -68,41 +70,33 @@ impl Pulse {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Known {
-    node: NodeRef,
-    /// Whether the load has had the node itself, and not only a mention of its id.
-    given: bool,
-}
-
 /// A load in progress. Dropping it changes nothing.
 pub struct Bulk {
     transaction: Transaction,
-    ids: HashMap<Box<str>, Known>,
+    ids: HashMap<Box<str>, NodeRef>,
     kinds: Kinds,
-    records: Sorter<Keyed>,
+    nodes: NodeLog,
     ends: Sorter<u128>,
     edge_properties: Sorter<Keyed>,
-    /// How many records and edges were given. They also order the versions of one node or edge.
-    given_records: u64,
+    /// How many edges were given. It also orders the rows of one pair.
     given_edges: u64,
-    repeated_nodes: u64,
+    replace_edges: bool,
 }
 
 impl Bulk {
-    /// Starts a load on a transaction that has changed no node or edge.
-    pub fn new(transaction: Transaction) -> Self {
+    /// Starts a load on a transaction that has changed no node or edge. With `replace_edges`, each pair that the
+    /// load names loses the edges that it had.
+    pub fn new(transaction: Transaction, replace_edges: bool) -> Self {
         let scratch = transaction.view.keyspace.rocks().folder.scratch();
         Self {
-            transaction,
             ids: HashMap::default(),
             kinds: Kinds::default(),
-            records: Sorter::new(scratch.clone()),
+            nodes: NodeLog::new(&transaction.view),
             ends: Sorter::new(scratch.clone()),
             edge_properties: Sorter::new(scratch),
-            given_records: 0,
             given_edges: 0,
-            repeated_nodes: 0,
+            replace_edges,
+            transaction,
         }
     }
 
@@ -114,41 +108,49 @@ impl Bulk {
     /// The node with this id, in the graph or so far in the load.
     #[inline]
     pub fn find(&mut self, id: &str) -> Result<Option<NodeRef>> {
-        if let Some(known) = self.ids.get(id) {
-            return Ok(Some(known.node));
+        if let Some(&node) = self.ids.get(id) {
+            return Ok(Some(node));
         }
         let stored = if self.view().first_new_node == 0 { None } else { self.view().find(id)? };
-        self.ids.extend(stored.map(|node| (id.into(), Known { node, given: false })));
+        self.ids.extend(stored.map(|node| (id.into(), node)));
         Ok(stored)
+    }
+
+    /// A node that [`Self::find`] gave, as the load has it so far.
+    pub fn current(&self, node: NodeRef) -> Result<Node> {
+        let view = self.view();
+        match self.nodes.get(node, |record, labels| view.whole_node(&values::decode(record)?, labels))? {
+            Some(loaded) => Ok(loaded),
+            None => view.node(node),
+        }
     }
 
     /// Creates a node, or replaces the one with its id.
     pub fn node(&mut self, node: &Node) -> Result<NodeRef> {
-        self.put(node, true)
-    }
-
-    /// The node with this id, which is created bare if there is none. [`Self::node`] may fill it in later.
-    pub fn ensure_node(&mut self, id: &str) -> Result<NodeRef> {
-        self.find(id)?.map_or_else(|| self.put(&Node::new(id), false), Ok)
-    }
-
-    fn put(&mut self, node: &Node, given: bool) -> Result<NodeRef> {
-        let (kind, value) = self.transaction.encode(node)?;
-        let number = self.find(&node.id)?.map_or_else(|| self.transaction.new_node(), Ok)?;
-        let before = self.ids.insert(node.id.as_str().into(), Known { node: number, given });
-        self.repeated_nodes += u64::from(before.is_some_and(|known| known.given));
-        match number.0.checked_sub(self.view().first_new_node) {
-            Some(new) if before.is_some() => self.kinds.new[new as usize] = kind,
-            Some(_) => self.kinds.new.push(kind),
-            None => drop(self.kinds.replaced.insert(number, kind)),
-        }
+        let encoded = self.transaction.encode(node)?;
+        let kind = encoded.kind;
+        let number = match self.find(&node.id)? {
+            Some(number) => {
+                match number.0.checked_sub(self.view().first_new_node) {
+                    Some(new) => self.kinds.new[new as usize] = kind,
+                    None => _ = self.kinds.replaced.insert(number, kind),
+                }
+                number
+            }
+            None => {
+                let number = self.transaction.new_node()?;
+                self.ids.insert(node.id.as_str().into(), number);
+                self.kinds.new.push(kind);
+                number
+            }
+        };
         self.transaction.view.vectors.rewrite(number, Some((kind, &node.name, &node.text)));
-        self.given_records += 1;
-        self.records.push(Keyed { key: number.0.into(), sequence: self.given_records, value })?;
+        self.nodes.put(number, &encoded)?;
         Ok(number)
     }
 
-    /// Creates an edge. Properties, if it has any, replace those of an earlier version.
+    /// Adds an edge, unless the pair has a stored one for this row: one with its id, which is then updated, or one
+    /// with equal properties that no other row stands for.
     pub fn edge(
         &mut self,
         source: NodeRef,
@@ -156,36 +158,52 @@ impl Bulk {
         target: NodeRef,
         properties: &Properties,
     ) -> Result<()> {
-        let kind = self.transaction.edge_kind(kind)?;
+        let pair = EdgeRef { source, kind: self.transaction.edge_kind(kind)?, target };
         self.given_edges += 1;
-        if !properties.is_empty() {
-            let (key, value) =
-                (edges::end(source, Direction::Out, kind, target), Transaction::encode_edge(properties)?);
-            self.edge_properties.push(Keyed { key, sequence: self.given_edges, value })?;
+        if properties.is_empty() {
+            return self.push_ends(pair, Reason::BareRow);
         }
-        self.push_ends(EdgeRef { source, kind, target })
+        let value = Transaction::encode_edge(properties)?;
+        let key = edges::end(pair, Direction::Out);
+        self.edge_properties.push(Keyed { key, sequence: self.given_edges, value })?;
+        self.push_ends(pair, Reason::Row)
     }
 
-    fn push_ends(&mut self, EdgeRef { source, kind, target }: EdgeRef) -> Result<()> {
-        self.ends.push(edges::end(source, Direction::Out, kind, target))?;
-        self.ends.push(edges::end(target, Direction::In, kind, source))
+    /// Adds an edge, unless the pair has one.
+    pub fn triple(&mut self, source: NodeRef, kind: &str, target: NodeRef) -> Result<()> {
+        let pair = EdgeRef { source, kind: self.transaction.edge_kind(kind)?, target };
+        self.given_edges += 1;
+        self.push_ends(pair, Reason::Triple)
     }
 
-    /// Writes and commits the load. `go_on` is told the share that is done, several times a second, and may stop it.
+    #[inline]
+    fn push_ends(&mut self, pair: EdgeRef, reason: Reason) -> Result<()> {
+        self.ends.push(edges::end(pair, Direction::Out) | reason as u128)?;
+        self.ends.push(edges::end(pair, Direction::In))
+    }
+
+    /// The transaction that the load commits, for the side tables that go with it.
+    pub fn transaction(&mut self) -> &mut Transaction {
+        &mut self.transaction
+    }
+
+    /// Writes and commits the load. `go_on` is told the share that is done, several times a second and just before
+    /// the commit, and may stop it.
     pub fn finish(mut self, mut go_on: impl FnMut(f64) -> bool) -> Result<Loaded> {
-        let mut replaced: Vec<_> = self.kinds.replaced.keys().copied().collect();
-        replaced.sort_unstable();
+        let replaced = self.nodes.replaced();
         for &node in &replaced {
             // Neighbours file an edge under this node's type, so giving its edges again moves them.
             if self.kinds.of(self.view(), node)? != self.view().head(node)?.kind {
-                self.view()
-                    .edges(node, Hop::default())?
-                    .into_iter()
-                    .try_for_each(|edge| self.push_ends(edge))?;
+                for pair in self.view().edges(node, Hop::default())? {
+                    self.push_ends(pair, Reason::Refiled)?;
+                }
             }
         }
         self.transaction.fold()?;
-        let Self { mut transaction, ids, kinds, records, ends, edge_properties, .. } = self;
+        let Self { mut transaction, ids, kinds, nodes, ends, edge_properties, given_edges, replace_edges } =
+            self;
+        let given_nodes = (kinds.new.len() + replaced.len()) as u64;
+        let is_dry_run = transaction.is_dry_run;
         let (view, pulses) = (transaction.view(), [Pulse::default(), Pulse::default()]);
         let (nodes, edges) = crossbeam::scope(|scope| {
             let ([node_pulse, edge_pulse], kinds) = (&pulses, &kinds);
@@ -194,25 +212,21 @@ impl Bulk {
             let also_running = running.clone();
             let nodes = scope.spawn(move |_| {
                 let _running = running;
-                write_nodes(view, records, node_pulse)
+                // Their text index would be stored at once, ahead of the commit.
+                if is_dry_run { Ok(WrittenNodes::default()) } else { nodes.write(view, node_pulse) }
             });
             let edges = scope.spawn(move |_| {
                 let _running = also_running;
                 let ids = write_ids(view, ids)?;
-                let (blocks, counts) = edges::write_blocks(view, kinds, ends, edge_pulse)?;
-                Ok::<_, Error>((
-                    [ids, blocks, edges::write_properties(view, edge_properties, edge_pulse)?],
-                    counts,
-                ))
+                let mut written =
+                    EdgeWriter::new(view, kinds, edge_properties, replace_edges)?.write(ends, edge_pulse)?;
+                written.files.extend(ids);
+                Ok::<_, Error>(written)
             });
             while finished.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
                 let share =
                     |pulse: &Pulse, total: u64| (pulse.done.load(Relaxed) + 1) as f64 / (total + 1) as f64;
-                if !go_on(
-                    share(node_pulse, self.given_records)
-                        .min(share(edge_pulse, 2 * self.given_edges))
-                        .min(1.0),
-                ) {
+                if !go_on(share(node_pulse, given_nodes).min(share(edge_pulse, 2 * given_edges)).min(1.0)) {
                     pulses.iter().for_each(|pulse| pulse.stop.store(true, Relaxed));
                 }
             }
@@ -220,40 +234,37 @@ impl Bulk {
         })
         .flatten()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let ((records, segments), (files, counts)) = (nodes?, edges?);
+        let (nodes, edges) = (nodes?, edges?);
+        if !go_on(1.0) {
+            return Err(Error::Cancelled);
+        }
 
-        transaction.view.index.extend(segments, &replaced);
-        transaction.view.change_counts(&counts)?;
-        transaction.commit_with(files.into_iter().chain([records]).flatten().collect())?;
-        let new_edges = counts.values().sum::<i64>().unsigned_abs();
+        let view = &mut transaction.view;
+        view.index.extend(nodes.segments, &replaced);
+        view.change_counts(&edges.counts)?;
+        for (kind, change) in edges.parallel_counts {
+            view.count_parallel(kind, change)?;
+        }
+        for ((label, kind), change) in nodes.label_counts {
+            view.count_label(label, kind, change)?;
+        }
+        transaction.commit_with([nodes.files, edges.files].concat())?;
         Ok(Loaded {
             new_nodes: kinds.new.len() as u64,
             replaced_nodes: replaced.len() as u64,
-            repeated_nodes: self.repeated_nodes,
-            new_edges,
-            repeated_edges: self.given_edges - new_edges,
+            new_edges: edges.added,
+            repeated_edges: given_edges - edges.added,
+            replaced_edges: edges.removed,
         })
     }
 }
 
-fn write_nodes(view: &View, records: Sorter<Keyed>, pulse: &Pulse) -> Result<(Option<PathBuf>, Vec<Stored>)> {
-    let (mut records, rocks) = (records.finish()?, view.keyspace.rocks());
-    let (mut file, mut segments) = (rocks.sorted_file("nodes"), SegmentWriter::new(rocks));
-    while let Some(Keyed { key, value, .. }) = records.next_latest()? {
-        let (node, record) = (NodeRef(key as u32), values::decode::<Record<'_>>(&value)?);
-        file.set(&keys::node(node), Some(&value))?;
-        segments.add(node, record.head(), record.text)?;
-        pulse.advance(1)?;
-    }
-    Ok((file.finish()?, segments.finish()?))
-}
-
-fn write_ids(view: &View, ids: HashMap<Box<str>, Known>) -> Result<Option<PathBuf>> {
-    let mut new: Vec<_> = ids.into_iter().filter(|(_, known)| known.node.0 >= view.first_new_node).collect();
+fn write_ids(view: &View, ids: HashMap<Box<str>, NodeRef>) -> Result<Option<PathBuf>> {
+    let mut new: Vec<_> = ids.into_iter().filter(|(_, node)| node.0 >= view.first_new_node).collect();
     new.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     let mut file = view.keyspace.rocks().sorted_file("ids");
-    for (id, known) in new {
-        file.set(&keys::id(&id), Some(&values::encode(&known.node.0)))?;
+    for (id, node) in new {
+        file.set(&keys::id(&id), Some(&values::encode(&node.0)))?;
     }
     file.finish()
 }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use crate::Result;
 
 /// The bytes that one sorter holds before it spills.
-const MEMORY: usize = if cfg!(test) { 200 } else { 192 << 20 };
+pub(super) const MEMORY: usize = if cfg!(test) { 200 } else { 192 << 20 };
 const BUFFER: usize = 256 << 10;
 
 /// Something that can wait in a file.
@@ -37,7 +37,7 @@ impl Spill for u128 {
     }
 }
 
-/// A value under a numeric key. Of those with one key, the last to be made sorts last.
+/// A value under a numeric key. Those with one key sort by `sequence`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Keyed {
     pub key: u128,
@@ -136,17 +136,5 @@ impl<T: Spill> Sorted<T> {
             Some(following) => std::mem::replace(&mut least.0.0, following),
             None => PeekMut::pop(least).0.0,
         }))
-    }
-}
-
-impl Sorted<Keyed> {
-    /// The last value under the next key.
-    pub fn next_latest(&mut self) -> Result<Option<Keyed>> {
-        loop {
-            match self.next()? {
-                Some(item) if self.peek().is_some_and(|following| following.key == item.key) => {}
-                latest => return Ok(latest),
-            }
-        }
     }
 }

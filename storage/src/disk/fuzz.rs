@@ -18,6 +18,8 @@ pub fn decode_as_everything(bytes: &[u8]) {
         assert!(Block::parse(&block.key()).is_ok_and(|again| again == block));
     }
     let _ = (keys::parse_node(bytes), keys::parse_edge_count(bytes), keys::parse_edge_properties(bytes));
+    let _ =
+        (keys::parse_edge_numbers(bytes), keys::parse_parallel_count(bytes), keys::parse_label_count(bytes));
     let _ = (keys::parse_table_row(bytes), keys::parse_file_piece(bytes));
     let _ = (values::decode::<Record<'_>>(bytes), values::decode::<State>(bytes));
     let _ = (values::decode::<Vec<ManifestEntry>>(bytes), values::decode::<VectorManifest>(bytes));

@@ -3,7 +3,7 @@
 //! The small catalogue tags come first and stand together. A bulk load writes one file for all of them and one
 //! for each large tag, and RocksDB ingests fastest when those files do not overlap.
 
-use crate::{Direction, EdgeKind, EdgeRef, Error, NodeKind, NodeRef, Result};
+use crate::{Direction, EdgeKind, EdgeRef, Error, NodeKind, NodeRef, NumberedEdge, Result};
 
 pub(crate) const FORMAT: &[u8] = &[0x01, b'f'];
 pub(crate) const MANIFEST: &[u8] = &[0x01, b'm'];
@@ -13,10 +13,15 @@ pub(crate) const NODE_KINDS: u8 = 0x02;
 pub(crate) const EDGE_KINDS: u8 = 0x03;
 pub(crate) const EDGE_COUNTS: u8 = 0x04;
 const TABLES: u8 = 0x05;
+pub(crate) const PARALLEL_COUNTS: u8 = 0x06;
+pub(crate) const LABEL_COUNTS: u8 = 0x07;
 pub(crate) const IDS: u8 = 0x10;
 pub(crate) const NODES: u8 = 0x11;
 pub(crate) const BLOCKS: u8 = 0x12;
 pub(crate) const EDGE_PROPERTIES: u8 = 0x13;
+pub(crate) const EDGE_NUMBERS: u8 = 0x14;
+pub(crate) const NODE_LABELS: u8 = 0x15;
+pub(crate) const LABELLED_NODES: u8 = 0x16;
 
 fn join<const N: usize>(tag: u8, parts: &[&[u8]]) -> [u8; N] {
     let mut key = [tag; N];
@@ -73,17 +78,71 @@ pub(crate) fn parse_node(key: &[u8]) -> Result<NodeRef> {
     Ok(NodeRef(u32::from_be_bytes(node)))
 }
 
-pub(crate) fn edge_properties(edge: EdgeRef) -> [u8; 13] {
+/// Edge 0 has no number in its key, as in format 1.
+pub(crate) fn edge_properties(NumberedEdge { pair, number }: NumberedEdge) -> Vec<u8> {
+    let parts = [pair.source.0, pair.kind.0, pair.target.0, number].map(u32::to_be_bytes);
+    let parts = if number == 0 { &parts[..3] } else { &parts[..] };
+    [&[EDGE_PROPERTIES], parts.as_flattened()].concat()
+}
+
+pub(crate) fn parse_edge_properties(key: &[u8]) -> Result<NumberedEdge> {
+    let (pair, number) = key.split_at(key.len().min(13));
+    let pair = fixed::<13>(pair)?;
+    let [source, kind, target] = [0, 1, 2].map(|at| u32::from_be_bytes(pair[1..].as_chunks().0[at]));
+    Ok(NumberedEdge {
+        pair: EdgeRef { source: NodeRef(source), kind: EdgeKind(kind), target: NodeRef(target) },
+        number: if number.is_empty() { 0 } else { u32::from_be_bytes(fixed(number)?) },
+    })
+}
+
+pub(crate) fn parallel_count(kind: EdgeKind) -> [u8; 5] {
+    join(PARALLEL_COUNTS, &[&kind.0.to_be_bytes()])
+}
+
+pub(crate) fn parse_parallel_count(key: &[u8]) -> Result<EdgeKind> {
+    let [_, kind @ ..] = fixed::<5>(key)?;
+    Ok(EdgeKind(u32::from_be_bytes(kind)))
+}
+
+/// The numbers of a pair's edges, filed under the end that sees them point in `direction`. The key's prefixes have
+/// the lengths of a [`Block`]'s, up to [`Block::KIND`].
+pub(crate) fn edge_numbers(pair: EdgeRef, direction: Direction) -> [u8; 14] {
+    let (node, neighbor) = match direction {
+        Direction::Out => (pair.source, pair.target),
+        Direction::In => (pair.target, pair.source),
+    };
+    let direction = [u8::from(direction == Direction::In)];
     join(
-        EDGE_PROPERTIES,
-        &[&edge.source.0.to_be_bytes(), &edge.kind.0.to_be_bytes(), &edge.target.0.to_be_bytes()],
+        EDGE_NUMBERS,
+        &[&node.0.to_be_bytes(), &direction, &pair.kind.0.to_be_bytes(), &neighbor.0.to_be_bytes()],
     )
 }
 
-pub(crate) fn parse_edge_properties(key: &[u8]) -> Result<EdgeRef> {
-    let key = fixed::<13>(key)?;
-    let [source, kind, target] = [0, 1, 2].map(|at| u32::from_be_bytes(key[1..].as_chunks().0[at]));
-    Ok(EdgeRef { source: NodeRef(source), kind: EdgeKind(kind), target: NodeRef(target) })
+pub(crate) fn parse_edge_numbers(key: &[u8]) -> Result<(EdgeRef, Direction)> {
+    let [_, n0, n1, n2, n3, direction, e0, e1, e2, e3, neighbor @ ..] = fixed::<14>(key)?;
+    let node = NodeRef(u32::from_be_bytes([n0, n1, n2, n3]));
+    let direction = if direction == 0 { Direction::Out } else { Direction::In };
+    let kind = EdgeKind(u32::from_be_bytes([e0, e1, e2, e3]));
+    Ok((EdgeRef::between(node, direction, kind, NodeRef(u32::from_be_bytes(neighbor))), direction))
+}
+
+/// How many nodes of type `kind` have the extra `label`.
+pub(crate) fn label_count(label: NodeKind, kind: NodeKind) -> [u8; 5] {
+    join(LABEL_COUNTS, &[&label.0.to_be_bytes(), &kind.0.to_be_bytes()])
+}
+
+pub(crate) fn parse_label_count(key: &[u8]) -> Result<(NodeKind, NodeKind)> {
+    let [_, l0, l1, kind @ ..] = fixed::<5>(key)?;
+    Ok((NodeKind(u16::from_be_bytes([l0, l1])), NodeKind(u16::from_be_bytes(kind))))
+}
+
+/// [`parse_node`] reads it back.
+pub(crate) fn node_labels(node: NodeRef) -> [u8; 5] {
+    join(NODE_LABELS, &[&node.0.to_be_bytes()])
+}
+
+pub(crate) fn labelled_node(label: NodeKind, node: NodeRef) -> [u8; 7] {
+    join(LABELLED_NODES, &[&label.0.to_be_bytes(), &node.0.to_be_bytes()])
 }
 
 /// One block of a node's neighbours: those up to `bound` that share a direction, an edge type and a node type.

@@ -133,7 +133,7 @@ impl Rocks {
     fn checked(self) -> Result<Arc<Self>> {
         let stored = self.db.get(keys::FORMAT)?.and_then(|bytes| bytes.try_into().ok());
         match stored.map(u32::from_be_bytes) {
-            Some(values::FORMAT) => Ok(Arc::new(self)),
+            Some(1..=values::FORMAT) => Ok(Arc::new(self)),
             Some(found) if found > values::FORMAT => Err(Error::TooNew { found, supported: values::FORMAT }),
             _ => Err(Error::corrupt("its format version is missing")),
         }

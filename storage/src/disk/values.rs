@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Head, NodeKind, NodeRef, Properties, Result, Value};
 
 /// The format that this release writes.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 fn options() -> impl Options {
     bincode::DefaultOptions::new().with_little_endian().with_varint_encoding().reject_trailing_bytes()
@@ -197,6 +197,15 @@ pub(crate) fn unpack(bytes: &[u8]) -> Result<Vec<NodeRef>> {
     let mut nodes = Vec::new();
     unpack_into(bytes, &mut nodes)?;
     Ok(nodes)
+}
+
+/// The ascending numbers of a pair's edges are packed as nodes are.
+pub(crate) fn pack_numbers(numbers: &[u32]) -> Vec<u8> {
+    pack(numbers.iter().copied().map(NodeRef))
+}
+
+pub(crate) fn unpack_numbers(bytes: &[u8]) -> Result<Vec<u32>> {
+    Ok(unpack(bytes)?.into_iter().map(|NodeRef(number)| number).collect())
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::disk::keys::{self, Block};
 use crate::disk::values::{self, Record};
-use crate::{Direction, EdgeKind, EdgeRef, Error, Node, NodeKind, NodeRef, Store, Transaction};
+use crate::{Direction, EdgeKind, EdgeRef, Error, Node, NodeKind, NodeRef, NumberedEdge, Store, Transaction};
 
 const EDGE: EdgeRef = EdgeRef { source: NodeRef(0), kind: EdgeKind(0), target: NodeRef(1) };
 
@@ -36,7 +36,7 @@ fn flip_middle_byte(path: &Path) {
 #[test]
 fn check_finds_each_kind_of_disagreement() {
     type Damage = fn(&mut Transaction);
-    let faults: [(Damage, &str); 5] = [
+    let faults: [(Damage, &str); 8] = [
         (|tx| tx.view.keyspace.delete(keys::id("3")), "9 nodes have 8 ids"),
         (
             |tx| {
@@ -51,8 +51,29 @@ fn check_finds_each_kind_of_disagreement() {
             "counts of edges",
         ),
         (
-            |tx| tx.view.keyspace.put(keys::edge_properties(EdgeRef { target: NodeRef(2), ..EDGE }), vec![0]),
+            |tx| {
+                let pair = EdgeRef { target: NodeRef(2), ..EDGE };
+                tx.view.keyspace.put(keys::edge_properties(NumberedEdge { pair, number: 0 }), vec![0]);
+            },
             "missing edge",
+        ),
+        (
+            |tx| tx.view.keyspace.put(keys::edge_properties(NumberedEdge { pair: EDGE, number: 1 }), vec![0]),
+            "missing edge",
+        ),
+        (
+            |tx| {
+                tx.add_parallel_edge(EDGE).unwrap();
+                tx.view.keyspace.delete(keys::edge_numbers(EDGE, Direction::In));
+            },
+            "only one",
+        ),
+        (
+            |tx| {
+                let node = tx.put_node(&Node::new("3").with_label("extra")).unwrap();
+                tx.view.keyspace.delete(keys::labelled_node(NodeKind(1), node));
+            },
+            "labels",
         ),
         (
             |tx| {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::disk::keys;
-use crate::{Bm25, Error, Node, Store};
+use crate::{Bm25, Error, Node, Store, StoredValue, Table, Value};
 
 fn put(store: &Store, ids: std::ops::Range<u32>) {
     let mut tx = store.begin().unwrap();
@@ -49,10 +49,36 @@ fn a_later_format_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(folder.path(), false).unwrap();
     let mut tx = store.begin().unwrap();
-    tx.view.keyspace.put(keys::FORMAT, 2u32.to_be_bytes().into());
+    tx.view.keyspace.put(keys::FORMAT, 3u32.to_be_bytes().into());
     tx.commit().unwrap();
     drop(store);
-    assert!(matches!(Store::open(folder.path(), false), Err(Error::TooNew { found: 2, supported: 1 })));
+    assert!(matches!(Store::open(folder.path(), false), Err(Error::TooNew { found: 3, supported: 2 })));
+}
+
+#[test]
+fn format_1_is_migrated_by_the_first_commit_and_by_nothing_before_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path(), false).unwrap();
+    let mut tx = store.begin().unwrap();
+    tx.view.keyspace.put(keys::FORMAT, 1u32.to_be_bytes().into());
+    tx.commit().unwrap();
+    drop(store);
+
+    let settings = Table::<Vec<(String, StoredValue)>>::new(0);
+    let migrated = Some(vec![("chunk_size".to_owned(), StoredValue::from(&Value::Int(512)))]);
+    let assert_format = |expected: u32| {
+        let view = Store::open(folder.path(), true).unwrap().view().unwrap();
+        assert_eq!(view.keyspace.rocks().db.get(keys::FORMAT).unwrap().unwrap(), expected.to_be_bytes());
+        assert_eq!(settings.get(&view, "").unwrap(), migrated);
+    };
+    assert_format(1);
+    let store = Store::open(folder.path(), false).unwrap();
+    drop(store.begin().unwrap());
+    put(&store.dry_run(), 0..200);
+    assert_format(1);
+    put(&store, 0..1);
+    assert_format(2);
+    assert_eq!(foxes(&store), 1);
 }
 
 #[test]

@@ -8,7 +8,8 @@ use crate::{Bm25, Direction, EdgeRef, Hop, Node, NodeRef, Properties, View};
 #[derive(Clone, Default)]
 pub struct Model {
     pub nodes: BTreeMap<String, Node>,
-    pub edges: BTreeMap<(String, String, String), Properties>,
+    /// Each pair's edges, from the oldest.
+    pub edges: BTreeMap<(String, String, String), Vec<Properties>>,
 }
 
 fn terms_of(node: &Node) -> Vec<String> {
@@ -19,6 +20,10 @@ fn terms_of(node: &Node) -> Vec<String> {
 }
 
 impl Model {
+    pub fn edge_count(&self) -> usize {
+        self.edges.values().map(Vec::len).sum()
+    }
+
     /// Each node's score, among the nodes of type `within` or all.
     fn scores(&self, query: &[String], Bm25 { k1, b }: Bm25, within: Option<&str>) -> BTreeMap<&str, f64> {
         let (k1, b) = (f64::from(k1), f64::from(b));
@@ -54,6 +59,9 @@ impl Model {
             assert_eq!(&view.node(node).unwrap(), expected);
             assert_eq!((head.name, view.node_kind_name(head.kind)), (&*expected.name, &*expected.kind));
             assert_eq!(view.find(head.id).unwrap(), Some(node));
+            for (label, name) in view.node_kinds() {
+                assert_eq!(view.has_label(node, label).unwrap(), expected.labels().any(|own| own == name));
+            }
             self.assert_edges(view, node);
         }
         for (kind, name) in view.node_kinds() {
@@ -64,8 +72,9 @@ impl Model {
             );
         }
         let mut counts = BTreeMap::new();
-        for (source, kind, target) in self.edges.keys() {
-            *counts.entry((&*self.nodes[source].kind, &**kind, &*self.nodes[target].kind)).or_default() += 1;
+        for ((source, kind, target), edges) in &self.edges {
+            *counts.entry((&*self.nodes[source].kind, &**kind, &*self.nodes[target].kind)).or_default() +=
+                edges.len() as u64;
         }
         let stored = view.edge_counts().unwrap().into_iter().map(|edges| {
             let (source, target) = (view.node_kind_name(edges.source), view.node_kind_name(edges.target));
@@ -80,8 +89,15 @@ impl Model {
             |edge: EdgeRef| (id(edge.source), view.edge_kind_name(edge.kind).to_owned(), id(edge.target));
         for edge in view.edges(node, Hop::default()).unwrap() {
             assert!(view.has_edge(edge).unwrap());
-            assert_eq!(view.edge_properties(edge).unwrap(), self.edges[&name(edge)]);
+            let parallel = view.numbered(&[edge]).unwrap();
+            let properties: Vec<_> = parallel.iter().map(|&edge| view.properties_of(edge).unwrap()).collect();
+            assert_eq!(properties, self.edges[&name(edge)]);
+            assert_eq!(view.edge_properties(edge).unwrap(), properties[0]);
         }
+        let ends = |((source, _, target), edges): (&(String, String, String), &Vec<Properties>)| {
+            edges.len() * (usize::from(*source == id(node)) + usize::from(*target == id(node)))
+        };
+        assert_eq!(view.degree(node, Hop::default()).unwrap(), self.edges.iter().map(ends).sum::<usize>());
         let (via, to) = (view.edge_kind("e0").map(|kind| [kind]), view.node_kind("k1").map(|kind| [kind]));
         for direction in [None, Some(Direction::Out), Some(Direction::In)] {
             for (via, to) in [(None, None), (via, None), (None, to), (via, to)] {

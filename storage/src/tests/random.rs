@@ -1,5 +1,7 @@
 //! Random histories of writes, loads, rollbacks and reopenings, each checked against the model.
 
+use std::collections::BTreeMap;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -11,14 +13,16 @@ enum Write {
     PutNode(Node),
     DeleteNode(String),
     PutEdge((String, String, String), Properties),
+    AddEdge((String, String, String), Properties),
     DeleteEdge((String, String, String)),
+    DeleteFirstEdge((String, String, String)),
 }
 
 #[derive(Clone, Debug)]
 enum Event {
     Commit(Vec<Write>),
     Rollback(Vec<Write>),
-    Load(Vec<Write>),
+    Load { writes: Vec<Write>, replace_edges: bool },
     Compact,
     Reopen { drop_cache: bool },
 }
@@ -28,17 +32,26 @@ const TEXT: &str = "((red|red|red|green|blue|fox|foxes|owl|the|Émile|银行) ){
 fn write() -> impl Strategy<Value = Write> {
     // Low ids come up more often, so they become hubs.
     let id = || (0..16, 0..16).prop_map(|(a, b): (i32, i32)| format!("n{}", a.min(b)));
-    let edge = move || (id(), "e[01]", id());
+    // Half the edges join a few nodes, so that they become parallel.
+    let edge = move || prop_oneof![(id(), "e[01]", id()), ("n[01]", "e[01]", "n[01]")];
     let properties = || {
-        proptest::option::of(0..9)
+        proptest::option::of(0..3)
             .prop_map(|n| n.map(|n: i32| ("p".to_owned(), n.into())).into_iter().collect())
     };
-    let node = (id(), "k[01]", "(owl|fox|)", TEXT, properties());
+    let labels = proptest::sample::subsequence(vec!["k0", "k1", "k2"], 0..3);
+    let node = (id(), "k[01]", labels, "(owl|fox|)", TEXT, properties()).prop_map(
+        |(id, kind, labels, name, text, properties)| {
+            let extra_labels = labels.into_iter().filter(|label| *label != kind).map(String::from).collect();
+            Node { id, kind, extra_labels, name, text, properties }
+        },
+    );
     prop_oneof![
-        6 => node.prop_map(|(id, kind, name, text, properties)| Write::PutNode(Node { id, kind, name, text, properties })),
+        6 => node.prop_map(Write::PutNode),
         1 => id().prop_map(Write::DeleteNode),
-        10 => (edge(), properties()).prop_map(|(edge, properties)| Write::PutEdge(edge, properties)),
-        3 => edge().prop_map(Write::DeleteEdge),
+        6 => (edge(), properties()).prop_map(|(edge, properties)| Write::AddEdge(edge, properties)),
+        2 => edge().prop_map(Write::DeleteFirstEdge),
+        6 => (edge(), properties()).prop_map(|(edge, properties)| Write::PutEdge(edge, properties)),
+        2 => edge().prop_map(Write::DeleteEdge),
     ]
 }
 
@@ -47,7 +60,8 @@ fn event() -> impl Strategy<Value = Event> {
         4 => vec(write(), 1..4).prop_map(Event::Commit),
         4 => vec(write(), 0..60).prop_map(Event::Commit),
         1 => vec(write(), 0..30).prop_map(Event::Rollback),
-        2 => vec(write(), 0..60).prop_map(Event::Load),
+        3 => (vec(write(), 0..60), proptest::bool::weighted(0.3))
+            .prop_map(|(writes, replace_edges)| Event::Load { writes, replace_edges }),
         1 => Just(Event::Compact),
         1 => any::<bool>().prop_map(|drop_cache| Event::Reopen { drop_cache }),
     ]
@@ -65,51 +79,92 @@ fn apply(tx: &mut Transaction, model: &mut Model, write: Write) {
             model.nodes.insert(node.id.clone(), node);
         }
         Write::DeleteNode(id) => {
-            let (node, before) = (tx.view().find(&id).unwrap(), model.edges.len());
+            let (node, before) = (tx.view().find(&id).unwrap(), model.edge_count());
             assert_eq!(node.is_some(), model.nodes.remove(&id).is_some());
             model.edges.retain(|(source, _, target), _| *source != id && *target != id);
-            assert_eq!(tx.delete_nodes(node.as_slice()).unwrap(), before - model.edges.len());
+            assert_eq!(tx.delete_nodes(node.as_slice()).unwrap(), before - model.edge_count());
             tx.settle().unwrap();
         }
         Write::PutEdge(key, properties) => {
             let Some(edge) = edge_ref(tx, &key) else { return };
             assert_eq!(tx.add_edges(&[edge]).unwrap() == 0, model.edges.contains_key(&key));
             tx.set_edge_properties(edge, &properties).unwrap();
-            model.edges.insert(key, properties);
+            model.edges.entry(key).or_insert_with(|| vec![Properties::new()])[0] = properties;
+        }
+        Write::AddEdge(key, properties) => {
+            let Some(pair) = edge_ref(tx, &key) else { return };
+            let edge = tx.add_parallel_edge(pair).unwrap();
+            tx.set_properties_of(edge, &properties).unwrap();
+            model.edges.entry(key).or_default().push(properties);
+        }
+        Write::DeleteFirstEdge(key) => {
+            let Some(edges) = model.edges.get_mut(&key) else { return };
+            let pair = edge_ref(tx, &key).unwrap();
+            tx.delete_numbered_edges(&[tx.view().first_edge(pair).unwrap()]).unwrap();
+            edges.remove(0);
+            model.edges.retain(|_, edges| !edges.is_empty());
         }
         Write::DeleteEdge(key) => {
             let Some(edge) = edge_ref(tx, &key) else { return };
             assert_eq!(tx.view().has_edge(edge).unwrap(), model.edges.contains_key(&key));
-            assert_eq!(tx.delete_edges(&[edge]).unwrap() == 1, model.edges.remove(&key).is_some());
+            assert_eq!(tx.delete_edges(&[edge]).unwrap(), model.edges.remove(&key).unwrap_or_default().len());
         }
     }
 }
 
-fn load(store: &Store, model: &mut Model, writes: Vec<Write>) {
-    let (mut bulk, nodes, edges) = (Bulk::new(store.begin().unwrap()), model.nodes.len(), model.edges.len());
+fn load(store: &Store, model: &mut Model, writes: Vec<Write>, replace_edges: bool) {
+    let mut bulk = Bulk::new(store.begin().unwrap(), replace_edges);
+    let (nodes, edges) = (model.nodes.len(), model.edge_count());
+    let mut rows = BTreeMap::<_, Vec<Properties>>::new();
     for write in writes {
-        match write {
+        let (key, row) = match write {
             Write::PutNode(node) => {
-                bulk.node(&node).unwrap();
+                let number = bulk.node(&node).unwrap();
+                assert_eq!(bulk.current(number).unwrap(), node);
                 model.nodes.insert(node.id.clone(), node);
+                continue;
             }
-            Write::PutEdge(key, properties) => {
-                let [source, target] = [&key.0, &key.2].map(|id| {
-                    model.nodes.entry(id.clone()).or_insert_with(|| Node::new(id));
-                    bulk.ensure_node(id).unwrap()
-                });
-                bulk.edge(source, &key.1, target, &properties).unwrap();
-                let stored = model.edges.entry(key).or_default();
-                if !properties.is_empty() {
-                    *stored = properties;
-                }
-            }
-            Write::DeleteNode(_) | Write::DeleteEdge(_) => {}
+            Write::PutEdge(key, _) => (key, None),
+            Write::AddEdge(key, properties) => (key, Some(properties)),
+            _ => continue,
+        };
+        let [source, target] = [&key.0, &key.2].map(|id| {
+            let node = model.nodes.entry(id.clone()).or_insert_with(|| Node::new(id));
+            let number = bulk.find(id).unwrap().unwrap_or_else(|| bulk.node(node).unwrap());
+            assert_eq!(&bulk.current(number).unwrap(), node);
+            number
+        });
+        match &row {
+            Some(properties) => bulk.edge(source, &key.1, target, properties).unwrap(),
+            None => bulk.triple(source, &key.1, target).unwrap(),
         }
+        rows.entry(key).or_default().extend(row);
+    }
+    for (key, rows) in rows {
+        let edges = model.edges.entry(key).or_default();
+        if replace_edges {
+            edges.clear();
+        }
+        add_rows(edges, rows);
     }
     let loaded = bulk.finish(|_| true).unwrap();
     assert_eq!(loaded.new_nodes as usize, model.nodes.len() - nodes);
-    assert_eq!(loaded.new_edges as usize, model.edges.len() - edges);
+    assert_eq!(edges + loaded.new_edges as usize - loaded.replaced_edges as usize, model.edge_count());
+}
+
+/// No rows stand for a triple.
+fn add_rows(edges: &mut Vec<Properties>, mut rows: Vec<Properties>) {
+    if rows.is_empty() {
+        rows.push(Properties::new());
+    }
+    rows.sort_by_key(Properties::is_empty);
+    let mut unmatched = edges.clone();
+    for row in rows {
+        match unmatched.iter().position(|edge| *edge == row || row.is_empty()) {
+            Some(at) => _ = unmatched.remove(at),
+            None => edges.push(row),
+        }
+    }
 }
 
 proptest! {
@@ -138,7 +193,7 @@ proptest! {
                         model = changed;
                     }
                 }
-                Event::Load(writes) => load(&store, &mut model, writes),
+                Event::Load { writes, replace_edges } => load(&store, &mut model, writes, replace_edges),
                 Event::Compact => store.compact().unwrap(),
                 Event::Reopen { drop_cache } => {
                     earlier = None;

@@ -49,7 +49,7 @@ proptest! {
             match step {
                 0..4 => write(&store, |tx| _ = tx.put_node(&node(id, text)).unwrap()),
                 4..6 => {
-                    let mut bulk = Bulk::new(store.begin().unwrap());
+                    let mut bulk = Bulk::new(store.begin().unwrap(), false);
                     bulk.node(&node(id, text)).unwrap();
                     bulk.finish(|_| true).unwrap();
                 }

@@ -12,7 +12,7 @@ const GRAPH: &str = r#"
 fn text() -> impl Strategy<Value = String> {
     let words = [
         "", "007", "1.5", "1,234", "true", "null", "n/a", "-", "=1", "'@x", "# a", "id", "\n a", "[1]",
-        "e\u{301}",
+        "e\u{301}", "+5",
     ];
     prop_oneof![
         prop::sample::select(words.to_vec()).prop_map(String::from),
@@ -45,6 +45,9 @@ fn properties() -> impl Strategy<Value = clewdb::Properties> {
         "n:int",
         " x",
         "~id",
+        "id",
+        "labels",
+        "version",
     ];
     prop::collection::btree_map(prop::sample::select(names.to_vec()).prop_map(String::from), value(), 0..4)
 }
@@ -63,13 +66,16 @@ proptest! {
             for (id, name, text, properties) in &nodes {
                 let mut node = Node::new(named(id)).with_kind(named(text)).with_name(named(name)).with_text(text);
                 node.properties = properties.clone();
+                if properties.len() == 2 {
+                    node = node.with_label(named(name));
+                }
                 db.put_node(node)?;
             }
             edges.iter().try_for_each(|(source, kind, target, properties)| {
                 let [source, target] = [source, target].map(|at| named(&nodes[at % nodes.len()].0));
                 let mut edge = Edge::new(source, named(kind), target);
                 edge.properties = properties.clone();
-                db.put_edge(edge)
+                db.put_edge(edge).map(drop)
             })
         }).unwrap();
         for name in ["g.jsonl", "g.csv", "g.parquet", "g.graphml"] {
@@ -134,4 +140,85 @@ fn a_failed_export_leaves_the_earlier_file_and_nothing_else() {
     desk.fails("EXPORT TO '%/nowhere/g.csv'", &["folder does not exist"]);
     assert_eq!(desk.read("out/g.graphml"), "earlier");
     assert_eq!(std::fs::read_dir(desk.path("out")).unwrap().count(), 1);
+}
+
+#[test]
+fn parallel_edges_come_back_from_every_format() {
+    let desk = Desk::with(&[
+        ("n.csv", "id\na\nb\n"),
+        ("e.csv", "source,target,n\na,b,1\na,b,1\na,b,2\nb,a,\nb,a,\n"),
+    ]);
+    desk.run("IMPORT NODES FROM '%/n.csv' EDGES FROM '%/e.csv'");
+    for name in ["g.jsonl", "g.csv", "g.parquet", "g.graphml"] {
+        assert_eq!(desk.rows(&format!("EXPORT TO '%/{name}'")), json!([{"nodes": 2, "edges": 5}]));
+        let copy = Desk::with(&[]);
+        copy.db.import().graph(desk.path(name)).run().unwrap();
+        assert_eq!(copy.graph(), desk.graph(), "{name}");
+    }
+}
+
+#[test]
+fn a_graph_of_rows_keeps_to_their_return_and_their_where() {
+    let desk = Desk::with(&[]);
+    desk.run(
+        "PUT NODE 'a' {name: 'Ann', pay: 'secret-pay', open: true}; PUT NODE 'c' {name: 'Cat', open: true};
+         PUT NODE 'b' {name: 'secret-name', text: 'secret-text'};
+         PUT EDGE 'a' knows 'b' {id: 1, note: 'plain'}; PUT EDGE 'a' knows 'b' {id: 2, note: 'secret-note'};
+         PUT EDGE 'b' knows 'c'",
+    );
+    for (pipeline, shown, hidden) in [
+        ("NODES 'a', 'c' | RETURN id, name", "Ann", "secret"),
+        ("NODES | RETURN id, open", "knows", "secret"),
+        ("NODES | RETURN *", "secret-pay", "nothing"),
+        ("EDGES | RETURN source, target", "knows", "secret"),
+        ("NEIGHBORS OF 'a' HOPS 2 WHERE open = true", "Cat", "secret"),
+        ("NEIGHBORS OF 'a' WHERE edge.id = 1", "secret-text", "secret-note"),
+    ] {
+        for name in ["g.graphml", "g.html"] {
+            desk.run(&format!("{pipeline} | EXPORT TO '%/{name}'"));
+            let file = desk.read(name);
+            assert!(file.contains(shown) && !file.contains(hidden), "{pipeline}: {file}");
+        }
+    }
+}
+
+#[test]
+fn exported_evidence_holds_nothing_of_a_document_outside_the_where() {
+    let desk = Desk::with(&[]);
+    desk.run(
+        "EXTRACT TEXT 'Odile Varnish films in Port Fennick. Tobbin Quell hired Odile Varnish.' AS 'a' {team: 'x', title: 'Odile Varnish'};
+         EXTRACT TEXT 'Tobbin Quell is a producer in Skerrow.' AS 'b' {team: 'x', title: 'Tobbin Quell'};
+         EXTRACT TEXT 'Tobbin Quell blackmails Odile Varnish.' AS 'hidden' {team: 'y'}",
+    );
+    for statement in [
+        "ASK 'Where does the producer who hired Odile Varnish live?' WHERE team = 'x'",
+        "NODES TYPE chunk WHERE team = 'x' | NEIGHBORS",
+    ] {
+        desk.run(&format!("{statement} | EXPORT TO '%/g.graphml'"));
+        let file = desk.read("g.graphml");
+        assert!(file.contains("Tobbin") && !file.contains("blackmail") && !file.contains("hidden"), "{file}");
+    }
+}
+
+#[test]
+fn an_export_does_not_replace_what_the_graph_was_read_from() {
+    let (nodes, notes) = ("id,built\nb1,1962\n", "{\"text\": \"A mill.\"}\n");
+    let desk = Desk::with(&[("n.csv", nodes), ("docs/notes.jsonl", notes)]);
+    desk.run(
+        "IMPORT NODES FROM '%/n.csv'; EXTRACT FROM '%/docs'; EXPORT TO '%/out.csv'; EXPORT TO '%/out.csv'",
+    );
+    desk.fails("NODES | RETURN id | EXPORT TO '%/docs/../n.csv'", &["n.csv", "another name"]);
+    desk.fails("EXPORT TO '%/docs/notes.jsonl'", &["notes.jsonl", "another name"]);
+    assert_eq!([desk.read("n.csv"), desk.read("docs/notes.jsonl")], [nodes, notes]);
+}
+
+#[test]
+fn a_stored_format_is_for_names_that_do_not_say() {
+    let desk = Desk::with(&[]);
+    desk.run("PUT NODE 'a'; SET format = 'csv'; EXPORT TO '%/g.jsonl'; EXPORT TO '%/g.dump'");
+    desk.run("EXPORT TO '%/told.jsonl' WITH format = 'csv'; IMPORT FROM '%/g.jsonl'");
+    assert_eq!(
+        ["g.jsonl", "g.dump", "told.jsonl"].map(|name| desk.read(name).starts_with('{')),
+        [true, false, false]
+    );
 }

@@ -50,7 +50,7 @@ fn every_layout_gives_the_same_graph() {
         ],
         &[
             ("g/n.csv", "~id,~label,name:String,year:Int\n007,drug,Salbutamol,1969\n7,disease,Asthma,\n"),
-            ("g/e.csv", "~id,~from,~to,~label,line:Int\ne1,007,7,treats,1\n"),
+            ("g/e.csv", "~id,~from,~to,~label,line:Int\n,007,7,treats,1\n"),
         ],
         &[
             (
@@ -166,7 +166,7 @@ fn a_bad_row_changes_nothing_unless_it_may_be_skipped() {
 #[test]
 fn a_filled_graph_keeps_its_edges_when_a_node_is_replaced() {
     let desk = clean();
-    desk.write("again.csv", "id,name\n7,Old\n7,New\n");
+    desk.write("again.csv", "id,name\n7,\n7,New\n");
     let summary = &desk.rows("IMPORT NODES FROM '%/again.csv'")[0];
     assert_eq!([&summary["nodes"], &summary["replaced_nodes"], &summary["repeated_nodes"]], [0, 1, 1]);
     assert_eq!(desk.column("NEIGHBORS OF '007'", "name"), json!(["New"]));
@@ -245,8 +245,7 @@ fn a_header_that_recurs_is_no_row_however_it_is_written() {
 
 #[test]
 fn an_id_that_has_lost_digits_is_refused() {
-    let desk =
-        Desk::with(&[("a.jsonl", "{\"id\": 12345678901234567890}\n{\"id\": 12345678901234567890123}")]);
+    let desk = Desk::with(&[("a.jsonl", "{\"id\": 12345678901234567890}\n{\"id\": 1.2345678901234568e22}")]);
     desk.fails("IMPORT FROM '%/a.jsonl'", &["line 2", "keep its digits", "as a string"]);
 }
 

@@ -4,7 +4,9 @@ mod documents;
 mod eval;
 mod export;
 mod extract;
+mod forget;
 mod import;
+mod lossless;
 mod model;
 mod tune;
 

@@ -7,7 +7,7 @@ use clewdb_storage::Value;
 
 use super::sheet::{Column, GRAPH_FIELDS, Kind};
 use crate::Output;
-use crate::formats::cell::is_formula;
+use crate::formats::cell::{is_formula, names_versions};
 use crate::formats::composed;
 
 /// The reader joins separate accents to their letters, and takes a file with many control characters for binary.
@@ -21,7 +21,7 @@ pub(super) fn header(out: &mut dyn Write, columns: &[Column], typed: bool) -> io
     let names = columns.iter().map(|column| {
         let suffix = match column.kind() {
             Kind::Json if typed => ":json",
-            Kind::Float if typed && has_commas => ":float",
+            Kind::Float if typed && (has_commas || names_versions(&column.name)) => ":float",
             Kind::String if typed && column.misleading && !GRAPH_FIELDS.contains(&column.name.as_str()) => {
                 ":string"
             }

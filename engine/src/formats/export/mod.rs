@@ -6,46 +6,41 @@ mod graphml;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod sheet;
+mod subgraph;
 
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use clewdb_storage::{Direction, Edge, EdgeRef, Hop, Node, NodeRef, NodeSet, Value, View};
+use clewdb_storage::{Direction, Edge, Hop, Node, NodeSet, Value};
 use serde_json::json;
 
 use self::sheet::{GRAPH_FIELDS, Row, Sheet, Walk};
-use super::Format;
+use self::subgraph::Contents;
+pub(crate) use self::subgraph::{Shown, Subgraph};
+use super::{Format, ReadOptions};
 use crate::job::Job;
-use crate::operators::lookup;
 use crate::{Code, Error, Output, Result};
 
 type Out<'a> = &'a mut (dyn Write + Send);
 
-/// Some nodes of a graph, and edges between them.
-pub(crate) struct Subgraph<'a> {
-    pub view: &'a View,
-    pub nodes: Vec<NodeRef>,
-    /// Without a list, every edge that joins two of the nodes.
-    pub edges: Option<Vec<EdgeRef>>,
-}
-
 /// A file to be written.
 pub(crate) struct Destination<'a> {
-    path: &'a Path,
+    path: PathBuf,
     format: Format,
     job: &'a Job,
 }
 
 impl<'a> Destination<'a> {
-    /// Takes the format from the file's name, unless one is given.
-    pub fn new(path: &'a Path, format: Option<Format>, job: &'a Job) -> Result<Self> {
-        let by_name =
-            || Format::of(path).filter(|format| *format != Format::Table || super::extension(path) == "csv");
-        match format.or_else(by_name) {
+    pub fn new(path: &Path, options: &ReadOptions, job: &'a Job) -> Result<Self> {
+        // Tables are written with commas, which a name such as `.tsv` would belie.
+        let is_misnamed = Format::of(path) == Some(Format::Table)
+            && super::extension(path) != "csv"
+            && (options.format.is_none() || options.format_is_fallback);
+        match options.format_of(path).filter(|_| !is_misnamed) {
             #[cfg(not(feature = "parquet"))]
             Some(Format::Parquet) => Err(super::without_parquet()),
             Some(format) if !matches!(format, Format::Json | Format::Rdf(_) | Format::Markdown) => {
-                Ok(Self { path, format, job })
+                Ok(Self { path: path.to_owned(), format, job })
             }
             _ => Err(Error::invalid(format!("cannot tell which format to write {} in", path.display()))
                 .with_help("end the name in .jsonl, .csv, .parquet, .graphml or .html")),
@@ -59,22 +54,29 @@ impl<'a> Destination<'a> {
 
     /// Writes nodes and edges so that IMPORT gives them back, and returns how many edges there were.
     pub fn graph(&self, graph: &Subgraph) -> Result<usize> {
+        let contents = Contents::new(graph)?;
         let count = std::cell::Cell::new(0);
         let nodes: Walk<Node> =
-            &|visit| self.each(&graph.nodes, "writing nodes", |&node| visit(graph.view.node(node)?));
+            &|visit| self.each(&graph.nodes, "writing nodes", |&node| visit(contents.node(node)?));
         let edges: Walk<Edge> = &|visit| {
             count.set(0);
-            self.edges(graph, &mut |edge| {
+            self.edges(graph, &contents, &mut |edge| {
                 count.set(count.get() + 1);
                 visit(edge)
             })
         };
         let node_rows: Walk<Row> = &|visit| nodes(&mut |node| visit(sheet::node_row(node)));
         let edge_rows: Walk<Row> = &|visit| edges(&mut |edge| visit(sheet::edge_row(edge)));
-        replace_file(self.path, |out| match self.format {
+        replace_file(&self.path, |out| match self.format {
             Format::JsonLines => {
-                nodes(&mut |Node { id, kind, name, text, properties, .. }| {
-                    self.line(out, &json!({"id": id, "type": kind, "name": name, "text": text, "properties": properties}))
+                nodes(&mut |node| {
+                    let Node { id, kind, name, text, properties, .. } = &node;
+                    let mut line =
+                        json!({"id": id, "type": kind, "name": name, "text": text, "properties": properties});
+                    if !node.extra_labels.is_empty() {
+                        line["labels"] = node.labels().collect();
+                    }
+                    self.line(out, &line)
                 })?;
                 edges(&mut |Edge { source, kind, target, properties, .. }| {
                     self.line(
@@ -107,7 +109,7 @@ impl<'a> Destination<'a> {
     /// Writes a result's rows as they are. The format is none that [needs a graph](Self::needs_graph).
     pub fn rows(&self, output: &Output) -> Result<()> {
         let (columns, rows) = (output.columns(), &output.rows().collect::<Vec<_>>());
-        replace_file(self.path, |out| match self.format {
+        replace_file(&self.path, |out| match self.format {
             Format::JsonLines => self.each(rows, "writing rows", |row| self.line(out, row)),
             _ => {
                 let named = |row: &[Value]| {
@@ -123,9 +125,17 @@ impl<'a> Destination<'a> {
         })
     }
 
-    fn edges(&self, graph: &Subgraph, visit: &mut dyn FnMut(Edge) -> Result<()>) -> Result<()> {
+    fn edges(
+        &self,
+        graph: &Subgraph,
+        contents: &Contents,
+        visit: &mut dyn FnMut(Edge) -> Result<()>,
+    ) -> Result<()> {
         let view = graph.view;
-        let mut whole = |edge| visit(lookup::edge(view, edge)?);
+        let mut whole = |edge| match contents.edge(edge)? {
+            Some(edge) => visit(edge),
+            None => Ok(()),
+        };
         if let Some(edges) = &graph.edges {
             return self.each(edges, "writing edges", |&edge| whole(edge));
         }
@@ -134,8 +144,9 @@ impl<'a> Destination<'a> {
             within.insert(node);
         }
         self.each(&graph.nodes, "writing edges", |&node| {
-            let edges = view.edges(node, Hop { direction: Some(Direction::Out), ..Hop::default() })?;
-            edges.into_iter().filter(|edge| within.contains(edge.target)).try_for_each(&mut whole)
+            let mut pairs = view.edges(node, Hop { direction: Some(Direction::Out), ..Hop::default() })?;
+            pairs.retain(|pair| within.contains(pair.target));
+            view.numbered(&pairs)?.into_iter().try_for_each(&mut whole)
         })
     }
 
@@ -183,7 +194,7 @@ impl<'a> Destination<'a> {
     }
 
     fn written<T>(&self, outcome: Result<T, impl std::fmt::Display>) -> Result<T> {
-        outcome.map_err(|cause| Error::io("write", self.path, cause))
+        outcome.map_err(|cause| Error::io("write", &self.path, cause))
     }
 }
 

@@ -118,8 +118,13 @@ impl Sheet {
 }
 
 pub(super) fn node_row(node: Node) -> Row {
+    let labels = (!node.extra_labels.is_empty()).then(|| node.labels().collect::<Vec<_>>().into());
     let fields = [("id", node.id), ("type", node.kind), ("name", node.name), ("text", node.text)];
-    row(fields, node.properties)
+    let mut row = row(fields, node.properties);
+    if let Some(labels) = labels {
+        row.push(("labels".into(), labels));
+    }
+    row
 }
 
 pub(super) fn edge_row(edge: Edge) -> Row {
@@ -137,7 +142,8 @@ fn row<const N: usize>(fields: [(&'static str, String); N], properties: Properti
             && name.chars().all(|c| c.is_alphanumeric() || " _-./()%".contains(c));
         if !plain || value.is_null() || value.as_str() == Some("") {
             awkward.insert(name, value);
-        } else if GRAPH_FIELDS.contains(&name.as_str()) || name.starts_with("properties") {
+        } else if GRAPH_FIELDS.contains(&name.as_str()) || name == "labels" || name.starts_with("properties")
+        {
             row.push((format!("properties.{name}").into(), value));
         } else {
             row.push((name.into(), value));

@@ -64,7 +64,7 @@ pub(crate) struct Mapping {
 }
 
 /// What the statement or the file says its records are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Holds {
     Nodes,
     Edges,
@@ -95,6 +95,8 @@ pub(super) struct EdgeColumns {
     pub source: Key,
     pub target: Key,
     pub kind: Option<usize>,
+    /// The column that gives the property `id`, if none has that name.
+    pub id: Option<usize>,
     pub properties: Vec<(usize, String)>,
 }
 
@@ -122,7 +124,7 @@ impl Layout {
         };
         let edge = |source, kind, target, width| {
             let properties = others(columns, &Vec::from_iter((0..width).map(Some)));
-            EdgeColumns { source: key(source), target: key(target), kind, properties }
+            EdgeColumns { source: key(source), target: key(target), kind, id: None, properties }
         };
         // What EXPORT wrote is taken by position, so that no property can pass for a field.
         if *mapping == Mapping::default() {
@@ -248,8 +250,13 @@ fn edges(columns: &[String], mapping: &Mapping) -> Result<EdgeColumns, String> {
     // In a statement that loads nodes too, `type_column` may be meant for them alone.
     let shared = mapping.kind.as_deref().and_then(|name| find(&[name]));
     let kind = named(columns, &mapping.edge_kind)?.or(shared).or(find(EDGE_TYPE));
-    let properties = others(columns, &[Some(source.column), Some(target.column), kind, find(&["~id"])]);
-    Ok(EdgeColumns { source, target, kind, properties })
+    let taken = [Some(source.column), Some(target.column), kind];
+    let id = find(&["id", "~id", ":ID", "edge_id"])
+        .filter(|&id| !taken.contains(&Some(id)) && columns[id] != "id");
+    let mut properties = others(columns, &taken);
+    // `~id` only says what it is for, but a statement may ask for `edge_id` by that name.
+    properties.retain(|&(column, _)| Some(column) != id || find(&["edge_id"]) == id);
+    Ok(EdgeColumns { source, target, kind, id, properties })
 }
 
 fn joined(columns: &[String], mut edge: EdgeColumns) -> Layout {

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use clewdb_storage::{Bulk, NodeRef};
 
 use super::layout::{EdgeColumns, Holds, Key, Layout, NodeColumns};
+use super::merge::{Merger, NodeRow, stored_at};
 use super::rdf::Triples;
 use super::{Options, rows};
-use crate::formats::{Format, Place, Record, Records, Text, rereadable};
+use crate::formats::{Format, Record, Records, Text, rereadable};
 use crate::job::Job;
 use crate::{Code, Error, Result};
 
@@ -40,6 +41,7 @@ enum Pass {
 
 pub(super) struct Loader<'a> {
     pub bulk: Bulk,
+    pub merger: Merger,
     pub skipped: u64,
     options: &'a Options,
     job: &'a Job,
@@ -49,7 +51,15 @@ pub(super) struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(bulk: Bulk, options: &'a Options, job: &'a Job) -> Self {
-        Self { bulk, skipped: 0, options, job, records: 0, has_nodes: false }
+        Self {
+            bulk,
+            merger: Merger::new(&options.node_kind),
+            skipped: 0,
+            options,
+            job,
+            records: 0,
+            has_nodes: false,
+        }
     }
 
     pub fn load(&mut self, inputs: &mut [Input]) -> Result<()> {
@@ -66,7 +76,7 @@ impl<'a> Loader<'a> {
                 None => self.read(input, Pass::Nodes)?,
             }
         }
-        triples.load(&mut self.bulk, &self.options.node_kind, &mut || tick(job, records))?;
+        triples.load(&mut self.bulk, &mut self.merger, &mut || tick(job, records))?;
         inputs
             .iter_mut()
             .filter(|input| input.has_edges)
@@ -83,7 +93,7 @@ impl<'a> Loader<'a> {
         }
         let help = "save it as a file, or load it with IMPORT NODES FROM or EDGES FROM";
         rereadable(&input.path).map_err(|error| error.with_help(help))?;
-        let named = self.options.read.format.or_else(|| Format::of(&input.path));
+        let named = self.options.read.format_of(&input.path);
         // `.owl` says nothing of the syntax.
         let format = match named.filter(|format| *format != Format::Rdf(oxrdfio::RdfFormat::RdfXml)) {
             Some(format) => format,
@@ -102,8 +112,9 @@ impl<'a> Loader<'a> {
             layout.map_or(0, |layout| layout.known(names.len()))
         };
         let mut records = Records::open(&input.path, &self.options.read, &known)?;
-        let (uniform, guessed) =
-            (records.is_uniform(), records.lacks_header() && self.options.read.header_line.is_none());
+        let uniform = records.is_uniform();
+        let lacks_header = records.lacks_header();
+        let guessed = lacks_header && self.options.read.header_line.is_none();
         if input.detected.is_empty() {
             input.detected.push(records.describe());
         }
@@ -147,9 +158,12 @@ impl<'a> Loader<'a> {
                     self.node(&mut record, node)
                 }
                 (Layout::Joined(ends, edge), Pass::Edges, _) => self.joined(&mut record, ends, edge),
-                (Layout::Edges(edge) | Layout::Mixed(_, edge), Pass::Edges, false) => {
-                    self.edge(&mut record, edge, is_triple || self.options.create_nodes)
-                }
+                (Layout::Edges(edge) | Layout::Mixed(_, edge), Pass::Edges, false) => self.edge(
+                    &mut record,
+                    edge,
+                    is_triple || self.options.create_nodes,
+                    is_triple || lacks_header,
+                ),
                 _ => Ok(()),
             };
             match outcome {
@@ -204,41 +218,51 @@ impl<'a> Loader<'a> {
 
     fn node(&mut self, record: &mut Record, columns: &NodeColumns) -> Result<()> {
         self.has_nodes = true;
-        let node = rows::node(record, columns, &self.options.node_kind)?;
-        self.bulk.node(&node).map(drop).map_err(|cause| stored_at(record.place(), cause))
+        let row = rows::node(record, columns)?;
+        self.merger.add(&mut self.bulk, row, record.place()).map(drop)
     }
 
     fn joined(&mut self, record: &mut Record, ends: &[NodeColumns; 2], edge: &EdgeColumns) -> Result<()> {
         for end in ends {
-            if self.bulk.find(&rows::id(record, &end.id)?)?.is_none() {
+            // The file describes a node again with each of its edges.
+            if !self.bulk.find(&rows::id(record, &end.id)?)?.is_some_and(|node| self.merger.has(node)) {
                 self.node(record, end)?;
             }
         }
-        self.edge(record, edge, false)
+        self.edge(record, edge, false, false)
     }
 
-    fn edge(&mut self, record: &mut Record, columns: &EdgeColumns, creates: bool) -> Result<()> {
-        let properties = rows::properties(record, &columns.properties)?;
+    /// A row is an edge of its own, unless it `is_triple` and has no other columns: a fact that may be said again.
+    fn edge(
+        &mut self,
+        record: &mut Record,
+        columns: &EdgeColumns,
+        creates: bool,
+        is_triple: bool,
+    ) -> Result<()> {
+        let properties = rows::edge_properties(record, columns)?;
         let kind =
             columns.kind.map(|column| record.text(column)).transpose()?.filter(|kind| !kind.is_empty());
         if creates {
             // A row that is skipped must not leave its first node behind.
             rows::id(record, &columns.target)?;
         }
-        let (source, target) =
-            (self.end(record, &columns.source, creates)?, self.end(record, &columns.target, creates)?);
+        let source = self.end(record, &columns.source, creates)?;
+        let target = self.end(record, &columns.target, creates)?;
         let kind = kind.as_deref().unwrap_or(&self.options.edge_kind);
-        self.bulk.edge(source, kind, target, &properties).map_err(|cause| stored_at(record.place(), cause))
+        let added = if is_triple && columns.properties.is_empty() && columns.id.is_none() {
+            self.bulk.triple(source, kind, target)
+        } else {
+            self.bulk.edge(source, kind, target, &properties)
+        };
+        added.map_err(|cause| stored_at(record.place(), cause))
     }
 
     fn end(&mut self, record: &Record, key: &Key, creates: bool) -> Result<NodeRef> {
         let id = rows::id(record, key)?;
         match self.bulk.find(&id)? {
             Some(node) => Ok(node),
-            None if creates => {
-                let node = clewdb_storage::Node::new(id).with_kind(&self.options.node_kind);
-                self.bulk.node(&node).map_err(|cause| stored_at(record.place(), cause))
-            }
+            None if creates => self.merger.add(&mut self.bulk, NodeRow::new(id.into_owned()), record.place()),
             None => Err(Error::new(
                 Code::UnknownNode,
                 format!("{}: the edge names {id:?}, and there is no such node", record.place()),
@@ -281,11 +305,4 @@ fn no_header(record: &Record, fault: Error) -> Error {
         "no known header was found, and the first row is {cells:?}: name the columns WITH id_column or \
          source_column and target_column, by number after header = false if there is no header{help}"
     ))
-}
-
-fn stored_at(place: Place, cause: clewdb_storage::Error) -> Error {
-    match cause {
-        clewdb_storage::Error::Limit(limit) => Error::new(Code::Limit, format!("{place}: {limit}")),
-        other => other.into(),
-    }
 }

@@ -1,18 +1,22 @@
-//! IMPORT: loads graph files as one commit. `layout` says what a record's columns mean, `rows` makes
-//! nodes of them, and `loader` feeds a bulk load.
+//! IMPORT: loads graph files as one commit. `layout` says what a record's columns mean, `rows` reads
+//! them, `merge` makes one node of its rows, and `loader` feeds a bulk load.
 
 mod layout;
 mod loader;
+mod merge;
 mod rdf;
 mod rows;
+mod vocabulary;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clewdb_storage::{Bulk, Store};
 
 use self::layout::{Holds, Mapping};
 use self::loader::{Input, Loader};
-use super::{Format, Place, ReadOptions, extension, folder};
+pub(crate) use self::rows::searchable;
+use super::{Format, Place, ReadOptions, extension, folder, inputs};
 use crate::job::Job;
 use crate::settings::{BadRows, MissingNodes, Settings, unless_auto};
 use crate::{Error, Output, Result, Value};
@@ -60,29 +64,40 @@ impl Options {
 
 /// Loads the files, and gives a row of counts and a line for each file on what it was taken to be.
 pub(crate) fn import(store: &Store, files: &Files, settings: &Settings, job: &Job) -> Result<Output> {
-    let (options, mut inputs) = (Options::new(settings)?, Vec::new());
+    if store.is_dry_run() && matches!(store.view(), Err(clewdb_storage::Error::Missing(_))) {
+        return dry_run_on_empty(files, settings, job);
+    }
+    let options = Options::new(settings)?;
+    let mut inputs = Vec::new();
+    let mut listed = HashSet::new();
     for (paths, holds) in
         [(&files.graphs, Holds::Either), (&files.nodes, Holds::Nodes), (&files.edges, Holds::Edges)]
     {
         for path in paths {
-            inputs.extend(
-                graph_files(path, &settings.exclude, store.path(), job)?
-                    .into_iter()
-                    .map(|path| Input::new(path, holds)),
-            );
+            for path in graph_files(path, &settings.exclude, store.path(), job)? {
+                // A file that is named twice would give each of its edges twice.
+                if listed.insert((path.canonicalize().unwrap_or_else(|_| path.clone()), holds)) {
+                    inputs.push(Input::new(path, holds));
+                }
+            }
         }
     }
-    let mut loader = Loader::new(Bulk::new(store.begin()?), &options, job);
+    let mut bulk = Bulk::new(store.begin()?, settings.replace_edges);
+    inputs::record(bulk.transaction(), inputs.iter().map(|input| &*input.path));
+    let mut loader = Loader::new(bulk, &options, job);
     loader.load(&mut inputs)?;
-    let loaded = loader
+    let finished = loader
         .bulk
-        .finish(|share| job.progress("writing the graph", (share * 100.0) as u64, Some(100)).is_ok())?;
+        .finish(|share| job.progress("writing the graph", (share * 100.0) as u64, Some(100)).is_ok());
+    // Storage cannot tell the time limit from a request to stop.
+    let loaded = finished.map_err(|cause| job.check().err().unwrap_or_else(|| cause.into()))?;
     let counts = [
         ("nodes", loaded.new_nodes),
         ("edges", loaded.new_edges),
         ("replaced_nodes", loaded.replaced_nodes),
-        ("repeated_nodes", loaded.repeated_nodes),
+        ("repeated_nodes", loader.merger.repeated),
         ("repeated_edges", loaded.repeated_edges),
+        ("replaced_edges", loaded.replaced_edges),
         ("skipped", loader.skipped),
     ];
     let detected = inputs
@@ -90,6 +105,15 @@ pub(crate) fn import(store: &Store, files: &Files, settings: &Settings, job: &Jo
         .map(|input| Value::from(format!("{}: {}", input.path.display(), input.detected.join(", "))));
     Ok(Output::counts(counts.map(|(name, count)| (name, count as usize)))
         .with("detected", detected.collect::<Vec<_>>()))
+}
+
+/// A dry run must not create the database, so an empty one in the temporary folder stands in.
+fn dry_run_on_empty(files: &Files, settings: &Settings, job: &Job) -> Result<Output> {
+    let folder = tempfile::tempdir()
+        .map_err(|cause| Error::io("use scratch space in", &std::env::temp_dir(), cause))?;
+    let empty = Store::open(folder.path(), false)?;
+    empty.begin()?.commit()?;
+    import(&empty.dry_run(), files, settings, job)
 }
 
 /// The file at `path`, or the graph files in that folder.

@@ -7,9 +7,9 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::{BufReader, BufWriter, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use clewdb_storage::{Bulk, Node, Properties, Value};
+use clewdb_storage::{Bulk, Value};
 use foldhash::HashMap;
 use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, Term};
@@ -17,9 +17,10 @@ use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
-use super::rows::searchable;
+use super::merge::{Merger, NodeRow};
+use super::vocabulary::{Vocabulary, local_name};
 use crate::formats::cell::Declared;
-use crate::formats::{Place, Text, graphml};
+use crate::formats::{Place, Text, graphml, number};
 use crate::{Error, Result};
 
 const PILES: u64 = 64;
@@ -30,8 +31,8 @@ const TEXTS: &[&str] = &["comment", "description", "definition", "abstract"];
 #[derive(Serialize, Deserialize)]
 enum Object {
     Resource(String),
-    /// A resource that gives the subject its type.
-    Class(String),
+    /// A resource that gives the subject a label, by its number among the classes.
+    Class(usize),
     /// With whether it is in a language other than English.
     Literal(Value, bool),
 }
@@ -42,7 +43,16 @@ pub(super) struct Triples {
     piles: BTreeMap<u64, BufWriter<SpooledTempFile>>,
     /// By the name of a file, which several may share, how many blank nodes there have been.
     blanks: HashMap<String, usize>,
+    /// The predicates that point at resources, those that point at literals, and the classes.
+    links: Vocabulary,
+    attributes: Vocabulary,
+    classes: Vocabulary,
+    /// The files read, for messages.
+    files: Vec<PathBuf>,
 }
+
+/// A subject, the number of its file, the number of its predicate among the links or the attributes, and an object.
+type Triple = (String, usize, usize, Object);
 
 impl Triples {
     /// Reads a file, calling `tick` for each triple, and returns how many there were.
@@ -53,6 +63,8 @@ impl Triples {
         format: RdfFormat,
         tick: &mut dyn FnMut() -> Result<()>,
     ) -> Result<u64> {
+        let file = self.files.len();
+        self.files.push(path.to_owned());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let escaped: String = name
             .bytes()
@@ -81,17 +93,22 @@ impl Triples {
                 oxrdf::NamedOrBlankNode::BlankNode(node) => blank(node.into_string()),
             };
             let object = match quad.object {
-                Term::NamedNode(iri) if quad.predicate == rdf::TYPE => Object::Class(iri.into_string()),
+                Term::NamedNode(iri) if quad.predicate == rdf::TYPE => {
+                    Object::Class(self.classes.number(iri.as_str()))
+                }
                 Term::NamedNode(iri) => Object::Resource(iri.into_string()),
                 Term::BlankNode(node) => Object::Resource(blank(node.into_string())),
                 Term::Literal(text) => {
                     Object::Literal(value(&text), text.language().is_some_and(|tag| !tag.starts_with("en")))
                 }
             };
+            let predicate = match object {
+                Object::Literal(..) => self.attributes.number(quad.predicate.as_str()),
+                _ => self.links.number(quad.predicate.as_str()),
+            };
             let pile = self.piles.entry(xxhash_rust::xxh3::xxh3_64(subject.as_bytes()) % PILES);
             let pile = pile.or_insert_with(|| BufWriter::new(SpooledTempFile::new(PILE_IN_MEMORY)));
-            serde_json::to_writer(pile, &(subject, local_name(quad.predicate.as_str()), object))
-                .map_err(scratch)?;
+            serde_json::to_writer(pile, &(subject, file, predicate, object)).map_err(scratch)?;
             count += 1;
             has_parsed.set(true);
             tick()?;
@@ -109,40 +126,100 @@ impl Triples {
         }
     }
 
-    /// Loads all that was read. `kind` is the type of a resource that has no class.
-    pub fn load(mut self, bulk: &mut Bulk, kind: &str, tick: &mut dyn FnMut() -> Result<()>) -> Result<()> {
-        for pile in self.piles.values_mut() {
-            let mut subjects = BTreeMap::<String, Vec<(String, Object)>>::new();
+    /// Loads all that was read.
+    pub fn load(
+        mut self,
+        bulk: &mut Bulk,
+        merger: &mut Merger,
+        tick: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
+        let mut piles = std::mem::take(&mut self.piles);
+        let attributes = self.attributes.names("property", bulk.transaction())?;
+        let classes = self.classes.names("label", bulk.transaction())?;
+        for pile in piles.values_mut() {
+            let mut subjects = BTreeMap::<String, (usize, Vec<(usize, Object)>)>::new();
             for triple in triples(pile)? {
-                let (subject, predicate, object) = triple?;
-                subjects.entry(subject).or_default().push((predicate, object));
+                let (subject, file, predicate, object) = triple?;
+                subjects.entry(subject).or_insert((file, Vec::new())).1.push((predicate, object));
             }
-            for (id, facts) in subjects {
+            for (id, (file, facts)) in subjects {
                 // A subject with nothing but links adds edges to a node that is there, and leaves it as it is.
                 if facts.iter().any(|(_, object)| !matches!(object, Object::Resource(_)))
                     || bulk.find(&id)?.is_none()
                 {
-                    bulk.node(&node(id, facts, kind))?;
+                    let row = self.describe(resource(id), facts, &attributes, &classes);
+                    merger.add(bulk, row, Place::file(&self.files[file]))?;
                 }
                 tick()?;
             }
         }
-        for pile in self.piles.values_mut() {
+        let links = self.links.names("edge", bulk.transaction())?;
+        for pile in piles.values_mut() {
             for triple in triples(pile)? {
-                let (subject, predicate, Object::Resource(object) | Object::Class(object)) = triple? else {
-                    continue;
+                let (subject, file, predicate, object) = triple?;
+                let object = match object {
+                    Object::Resource(iri) => iri,
+                    Object::Class(class) => self.classes.iri(class).to_owned(),
+                    Object::Literal(..) => continue,
                 };
-                let target = match bulk.find(&object)? {
-                    Some(target) => target,
-                    None => bulk.node(&node(object, Vec::new(), kind))?,
+                let mut node = |id: String| match bulk.find(&id)? {
+                    Some(node) => Ok(node),
+                    None => merger.add(bulk, resource(id), Place::file(&self.files[file])),
                 };
-                let source = bulk.ensure_node(&subject)?;
-                bulk.edge(source, &predicate, target, &Properties::new())?;
+                let (source, target) = (node(subject)?, node(object)?);
+                bulk.triple(source, &links[predicate], target)?;
                 tick()?;
             }
         }
         Ok(())
     }
+
+    /// Adds a subject's classes and literals to its `row`, under their short names.
+    fn describe(
+        &self,
+        mut row: NodeRow,
+        facts: Vec<(usize, Object)>,
+        attributes: &[String],
+        classes: &[String],
+    ) -> NodeRow {
+        let mut literals = BTreeMap::<usize, Vec<(bool, Value)>>::new();
+        for (predicate, object) in facts {
+            match object {
+                // OWL gives every individual this class as well as its real one.
+                Object::Class(class) if !self.classes.iri(class).ends_with("#NamedIndividual") => {
+                    row.labels.push(classes[class].clone());
+                }
+                Object::Literal(value, is_foreign) => {
+                    literals.entry(predicate).or_default().push((is_foreign, value))
+                }
+                _ => {}
+            }
+        }
+        let mut take = |wanted: &[&str]| {
+            let is_named = |predicate: usize, name: &str| local_name(self.attributes.iri(predicate)) == name;
+            let predicate =
+                wanted.iter().find_map(|name| literals.keys().copied().find(|&one| is_named(one, name)))?;
+            let values = literals.get_mut(&predicate)?;
+            let english = values.iter().position(|(is_foreign, _)| !is_foreign).unwrap_or(0);
+            Some(values.remove(english).1.to_string())
+        };
+        row.name = take(NAMES);
+        row.text = take(TEXTS);
+        for (predicate, values) in literals {
+            let mut values: Vec<Value> = values.into_iter().map(|(_, value)| value).collect();
+            values.dedup();
+            let value = if values.len() > 1 { Some(values.into()) } else { values.pop() };
+            if let Some(value) = value {
+                row.properties.insert(attributes[predicate].clone(), value);
+            }
+        }
+        row
+    }
+}
+
+/// A resource of which nothing is said.
+fn resource(iri: String) -> NodeRow {
+    NodeRow { default_name: Some(local_name(&iri).to_owned()), ..NodeRow::new(iri) }
 }
 
 /// Hands the XML parser a line at a time, so that the text's position is the place of its errors.
@@ -164,9 +241,7 @@ impl std::io::Read for ByLine<'_> {
     }
 }
 
-fn triples(
-    pile: &mut BufWriter<SpooledTempFile>,
-) -> Result<impl Iterator<Item = Result<(String, String, Object)>>> {
+fn triples(pile: &mut BufWriter<SpooledTempFile>) -> Result<impl Iterator<Item = Result<Triple>>> {
     pile.flush().and_then(|()| pile.rewind()).map_err(scratch)?;
     let triples = serde_json::Deserializer::from_reader(BufReader::new(pile.get_mut())).into_iter();
     Ok(triples.map(|triple| triple.map_err(scratch)))
@@ -174,32 +249,6 @@ fn triples(
 
 fn scratch(cause: impl std::fmt::Display) -> Error {
     Error::io("use scratch space in", &std::env::temp_dir(), cause)
-}
-
-fn node(id: String, facts: Vec<(String, Object)>, kind: &str) -> Node {
-    let (mut class, mut literals) = (None, BTreeMap::<String, Vec<(bool, Value)>>::new());
-    for (predicate, object) in facts {
-        match object {
-            // OWL gives every individual this class as well as its real one.
-            Object::Class(iri) if !iri.ends_with("#NamedIndividual") => drop(class.get_or_insert(iri)),
-            Object::Literal(value, foreign) => literals.entry(predicate).or_default().push((foreign, value)),
-            _ => {}
-        }
-    }
-    let mut take = |predicates: &[&str]| {
-        let values = literals.get_mut(*predicates.iter().find(|name| literals.contains_key(**name))?)?;
-        Some(values.remove(values.iter().position(|(foreign, _)| !foreign).unwrap_or(0)).1.to_string())
-    };
-    let (name, text) = (take(NAMES).unwrap_or_else(|| local_name(&id).to_owned()), take(TEXTS));
-    let mut node = Node::new(id).with_name(name).with_kind(class.as_deref().map_or(kind, local_name));
-    for (predicate, values) in literals {
-        let mut values: Vec<Value> = values.into_iter().map(|(_, value)| value).collect();
-        values.dedup();
-        let value = if values.len() > 1 { Some(values.into()) } else { values.pop() };
-        node.properties.extend(value.map(|value| (predicate, value)));
-    }
-    node.text = text.unwrap_or_else(|| searchable(&node));
-    node
 }
 
 fn value(literal: &Literal) -> Value {
@@ -210,7 +259,8 @@ fn value(literal: &Literal) -> Value {
         | xsd::SHORT
         | xsd::NON_NEGATIVE_INTEGER
         | xsd::POSITIVE_INTEGER => Declared::Int,
-        xsd::DECIMAL | xsd::DOUBLE | xsd::FLOAT => Declared::Float,
+        xsd::DECIMAL if number::exact_float(literal.value().trim()).is_some() => Declared::Float,
+        xsd::DOUBLE | xsd::FLOAT => Declared::Float,
         xsd::BOOLEAN => Declared::Bool,
         _ => Declared::String,
     };
@@ -219,10 +269,4 @@ fn value(literal: &Literal) -> Value {
         .ok()
         .filter(|value| !value.is_null())
         .unwrap_or_else(|| literal.value().into())
-}
-
-/// The last part of an IRI.
-fn local_name(iri: &str) -> &str {
-    let last = iri.rsplit(['#', '/']).find(|part| !part.is_empty()).unwrap_or(iri);
-    if iri.starts_with("_:") { iri } else { last }
 }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use clewdb_storage::{Node, Properties, Value};
 
-use super::layout::{Key, NodeColumns};
+use super::layout::{EdgeColumns, Key, NodeColumns};
+use super::merge::NodeRow;
 use crate::Result;
 use crate::formats::Record;
 
@@ -19,32 +20,38 @@ pub(super) fn id<'a>(record: &'a Record, key: &Key) -> Result<Cow<'a, str>> {
     }
 }
 
-/// The node that a record describes. `kind` is its type if the record gives none.
-pub(super) fn node(record: &mut Record, columns: &NodeColumns, kind: &str) -> Result<Node> {
-    let mut node = Node::new(id(record, &columns.id)?);
+/// What a record says of its node.
+pub(super) fn node(record: &mut Record, columns: &NodeColumns) -> Result<NodeRow> {
+    let mut row = NodeRow::new(id(record, &columns.id)?.into_owned());
     if let Some(column) = columns.name {
         let name = record.text(column)?.into_owned();
         // An empty cell is no name, but JSON can say that a name is empty.
-        if !name.is_empty() || matches!(record, Record::Fields(..)) && !record.take(column)?.is_null() {
-            node.name = name;
+        if !name.is_empty() || record.peek(column).is_some_and(|name| !name.is_null()) {
+            row.name = Some(name);
         }
     }
-    let mut labels = match columns.kind {
+    row.labels = match columns.kind {
         Some(column) if columns.labels => labels(record, column)?,
         Some(column) => vec![record.text(column)?.into_owned()],
         None => Vec::new(),
     };
-    node.properties = properties(record, &columns.properties)?;
-    if labels.len() > 1 {
-        node.properties.insert("labels".to_owned(), labels.clone().into());
+    row.labels.retain(|label| !label.is_empty());
+    for (column, name) in &columns.properties {
+        let value = record.take(*column)?;
+        match all_labels(&value, &row.labels).filter(|_| name == "labels") {
+            Some(labels) => row.labels = labels,
+            None => insert(&mut row.properties, name, value),
+        }
     }
-    labels.truncate(1);
-    node.kind = labels.pop().filter(|label| !label.is_empty()).unwrap_or_else(|| kind.to_owned());
-    node.text = match columns.text {
-        Some(column) => record.take_text(column)?,
-        None => searchable(&node),
-    };
-    Ok(node)
+    row.text = columns.text.map(|column| record.take_text(column)).transpose()?;
+    Ok(row)
+}
+
+/// The labels in a list that goes on from the node's type, as EXPORT writes it beside that.
+fn all_labels(value: &Value, kind: &[String]) -> Option<Vec<String>> {
+    let items = value.as_list().filter(|items| items.len() > 1)?;
+    let labels: Vec<_> = items.iter().map(|item| item.as_str().map(str::to_owned)).collect::<Option<_>>()?;
+    (labels[..1] == *kind).then_some(labels)
 }
 
 /// `Person;Actor` in neo4j-admin and Gremlin, `:Person:Actor` in Neo4j's GraphML, or a list.
@@ -55,23 +62,32 @@ fn labels(record: &mut Record, column: usize) -> Result<Vec<String>> {
 }
 
 /// The text of a node that has none: its string properties, one to a line.
-pub(super) fn searchable(node: &Node) -> String {
+pub(crate) fn searchable(node: &Node) -> String {
     let values =
         node.properties.values().flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
     values.filter_map(Value::as_str).filter(|text| *text != node.name).collect::<Vec<_>>().join("\n")
 }
 
-/// The values of these columns. A map named `properties` gives its entries, and `properties.x` gives `x`.
-pub(super) fn properties(record: &mut Record, columns: &[(usize, String)]) -> Result<Properties> {
+/// The properties of the edge that a record describes.
+pub(super) fn edge_properties(record: &mut Record, columns: &EdgeColumns) -> Result<Properties> {
     let mut properties = Properties::new();
-    for (column, name) in columns {
-        match record.take(*column)? {
-            Value::Null => {}
-            Value::Map(mut entries) if name == "properties" => properties.append(&mut entries),
-            value => {
-                drop(properties.insert(name.strip_prefix("properties.").unwrap_or(name).to_owned(), value))
-            }
-        }
+    let id = columns.id.map(|column| record.text(column).map(Cow::into_owned)).transpose()?;
+    for (column, name) in &columns.properties {
+        insert(&mut properties, name, record.take(*column)?);
+    }
+    if let Some(id) = id.filter(|id| !id.is_empty()) {
+        properties.entry("id".to_owned()).or_insert(id.into());
     }
     Ok(properties)
+}
+
+/// Adds the value of a column. A map named `properties` gives its entries, and `properties.x` gives `x`.
+fn insert(properties: &mut Properties, column: &str, value: Value) {
+    match value {
+        Value::Null => {}
+        Value::Map(mut entries) if column == "properties" => properties.append(&mut entries),
+        value => {
+            _ = properties.insert(column.strip_prefix("properties.").unwrap_or(column).to_owned(), value)
+        }
+    }
 }
