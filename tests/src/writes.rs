@@ -1,6 +1,6 @@
 //! Statements and typed calls that are stopped, refused or combined.
 
-use clewdb::{Cancel, Code, Database, Node};
+use clewdb::{Cancel, Code, Database, Node, Space};
 use tempfile::TempDir;
 
 /// A database with so many nodes, whose property `n` counts from 0.
@@ -90,6 +90,8 @@ fn a_typed_write_gives_its_warnings_and_obeys_dry_run() {
     for output in [db.put_node(Node::new("new")), db.delete_node("n0")] {
         assert!(output.unwrap().warnings()[0].contains("dry_run"));
     }
+    let refusal = db.study("own", Space::new().int("n", 1..=3), &[]).unwrap_err();
+    assert!(refusal.message().contains("no dry run"));
     assert_eq!(db.nodes().run().unwrap()[0].id, "n0");
     assert_eq!(count(&db), 1);
 }

@@ -103,6 +103,9 @@ impl Database {
     fn transaction_for(&self, what: &str) -> Result<clewdb_storage::Transaction> {
         let begun = self.execute(&[], |execution| {
             let (store, settings) = execution.session.outside_transaction(what)?;
+            if settings.dry_run {
+                return Err(crate::execute::no_dry_run(what));
+            }
             let mut transaction = store.begin()?;
             transaction.set_sync(settings.sync);
             Ok(transaction)

@@ -63,7 +63,11 @@ impl Database {
         with.iter().for_each(|(setting, value)| request.with(setting, value.clone()));
         let (ledger, _) = request.execute(|execution, clauses| {
             let (store, stored) = execution.session.outside_transaction("a study")?;
-            Ledger::open(store, name, Plan::new(checked, &execution.binder.settings(stored, &clauses.with)?))
+            let settings = execution.binder.settings(stored, &clauses.with)?;
+            if settings.dry_run {
+                return Err(crate::execute::no_dry_run("a study"));
+            }
+            Ledger::open(store, name, Plan::new(checked, &settings))
         })?;
         Ok(Study { database: self.clone(), ledger, experiment: None })
     }

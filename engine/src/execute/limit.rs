@@ -59,6 +59,11 @@ enum DryRun {
     Refused(&'static str),
 }
 
+pub(crate) fn no_dry_run(what: &str) -> Error {
+    Error::invalid(format!("{what} has no dry run, and dry_run is on"))
+        .with_help("nothing was written; to run it, turn dry_run off")
+}
+
 fn under_dry_run(statement: &Statement) -> DryRun {
     use Statement::*;
     match statement {
@@ -122,10 +127,7 @@ impl Execution<'_> {
         let is_dry_run =
             if given.is_empty() { self.session.current_settings()?.dry_run } else { given.contains(&true) };
         match behaviour {
-            DryRun::Refused(name) if is_dry_run => {
-                Err(Error::invalid(format!("{name} has no dry run, and dry_run is on"))
-                    .with_help("nothing was written; to run it, use WITH dry_run = false"))
-            }
+            DryRun::Refused(name) if is_dry_run => Err(no_dry_run(name)),
             _ => Ok(is_dry_run),
         }
     }

@@ -20,6 +20,7 @@ mod write;
 use clewdb_query::{Pipeline, Show, Statement, Step};
 
 pub(crate) use self::bind::Binder;
+pub(crate) use self::limit::no_dry_run;
 pub(crate) use self::pipeline::Runner;
 pub(crate) use self::read::Calls;
 pub(crate) use self::session::Session;

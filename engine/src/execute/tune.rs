@@ -35,6 +35,9 @@ impl Execution<'_> {
         let (binder, (store, stored)) = (self.binder, self.session.outside_transaction("TUNE")?);
         let lab = Lab::new(store, stored)?;
         let start = binder.settings(lab.built.clone(), &clauses.with)?;
+        if start.dry_run {
+            return Err(super::no_dry_run("a study"));
+        }
         let metric =
             Metric::named(&binder.string(maximize)?).map_err(|error| error.at(maximize.span.clone()))?;
         // A retriever is a part of ASK, so to search among them is to ask for it.

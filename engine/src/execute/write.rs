@@ -3,7 +3,7 @@
 use clewdb_query::{Arg, Assignment, EdgeKey, Spanned};
 use clewdb_storage::EdgeRef;
 
-use super::{DRY_RUN_WARNING, Execution};
+use super::{DRY_RUN_WARNING, Execution, no_dry_run};
 use crate::operators::write::{Changes, Write, set_labels, take_field, take_type};
 use crate::operators::{Scope, lookup};
 use crate::settings::{self, Setting, Settings};
@@ -107,8 +107,7 @@ impl Execution<'_> {
         }
         let (store, mut settings) = self.session.outside_transaction("SET embeddings")?;
         if settings.dry_run {
-            return Err(Error::invalid("SET embeddings has no dry run, and dry_run is on")
-                .with_help("RESET dry_run first"));
+            return Err(no_dry_run("SET embeddings"));
         }
         for (setting, value) in &changes {
             value.iter().try_for_each(|value| setting.assign(&mut settings, value))?;

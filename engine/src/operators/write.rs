@@ -5,7 +5,6 @@ use clewdb_query::MAX_NESTING;
 use clewdb_storage::{EdgeRef, Hop, NodeRef, NodeSet, NumberedEdge, Transaction, View, edge_id};
 
 use super::{RowKind, Rows, Scope, lookup};
-use crate::formats::import::searchable;
 use crate::job::Job;
 use crate::{Code, Edge, Error, Node, Properties, Result, Value};
 
@@ -74,6 +73,13 @@ pub(crate) fn take_type(changes: &mut Properties, node: &mut Node) -> Result<()>
     set_labels(node, labels.ok_or_else(not_text)?);
     changes.remove("type");
     Ok(())
+}
+
+/// The text that IMPORT gives a node that has none: its string properties, one to a line.
+pub(crate) fn searchable(node: &Node) -> String {
+    let values =
+        node.properties.values().flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
+    values.filter_map(Value::as_str).filter(|text| *text != node.name).collect::<Vec<_>>().join("\n")
 }
 
 fn updated(mut node: Node, mut changes: Properties) -> Result<Node> {

@@ -8,9 +8,8 @@ use std::path::PathBuf;
 use clewdb_storage::{Bulk, Node, NodeRef, Properties};
 use foldhash::HashMap;
 
-use super::rows::searchable;
 use crate::formats::Place;
-use crate::operators::write::set_labels;
+use crate::operators::write::{searchable, set_labels};
 use crate::{Code, Error, Result};
 
 /// What one row says of a node.

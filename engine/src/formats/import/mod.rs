@@ -15,7 +15,6 @@ use clewdb_storage::{Bulk, Store};
 
 use self::layout::{Holds, Mapping};
 use self::loader::{Input, Loader};
-pub(crate) use self::rows::searchable;
 use super::{Format, Place, ReadOptions, extension, folder, inputs};
 use crate::job::Job;
 use crate::settings::{BadRows, MissingNodes, Settings, unless_auto};

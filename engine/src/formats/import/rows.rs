@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use clewdb_storage::{Node, Properties, Value};
+use clewdb_storage::{Properties, Value};
 
 use super::layout::{EdgeColumns, Key, NodeColumns};
 use super::merge::NodeRow;
@@ -59,13 +59,6 @@ fn labels(record: &mut Record, column: usize) -> Result<Vec<String>> {
     let cells = record.take_ids(column)?;
     let labels = cells.iter().flat_map(|cell| cell.split(if cell.starts_with(':') { ':' } else { ';' }));
     Ok(labels.map(str::trim).filter(|label| !label.is_empty()).map(str::to_owned).collect())
-}
-
-/// The text of a node that has none: its string properties, one to a line.
-pub(crate) fn searchable(node: &Node) -> String {
-    let values =
-        node.properties.values().flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
-    values.filter_map(Value::as_str).filter(|text| *text != node.name).collect::<Vec<_>>().join("\n")
 }
 
 /// The properties of the edge that a record describes.
