@@ -16,6 +16,10 @@ pub(crate) const SETTINGS_ROW: &str = "";
 
 /// The name of the file that each document came from, by its source, a NUL and its id.
 pub(crate) const SOURCES: Table<String> = Table::new(8);
+/// How each source was read, by its name.
+pub(crate) const SOURCE_OPTIONS: Table<SourceOptionsRow> = Table::new(9);
+/// What was forgotten from a source: by its name, a NUL, and `i` with the hash of an id or `t` with that of a text.
+pub(crate) const FORGOTTEN: Table<()> = Table::new(10);
 /// By document id.
 pub(crate) const DOCUMENTS: Table<DocumentRow> = Table::new(16);
 /// By chunk id.
@@ -24,7 +28,7 @@ pub(crate) const CHUNKS: Table<ChunkRow> = Table::new(17);
 pub(crate) const TITLES: Table<u64> = Table::new(18);
 /// The type and description that a chunk gives an entity, by the entity's key, a NUL and the chunk's id.
 pub(crate) const DETAILS: Table<(String, String)> = Table::new(23);
-/// The settings behind the fingerprint that a document's row has, by that fingerprint in hexadecimal.
+/// The settings and the model behind the fingerprint that a document's row has, by that fingerprint in hexadecimal.
 pub(crate) const ORIGINS: Table<Named> = Table::new(53);
 
 /// A model's replies, by the hash of the model's name and the request.
@@ -62,6 +66,13 @@ pub(crate) struct DocumentRow {
     pub recipe: u64,
     pub chunks: u64,
     pub failed: u64,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SourceOptionsRow {
+    pub properties: Named,
+    /// A setting's name, the value that `WITH` gave it, and the one that `SET` had stored then.
+    pub settings: Vec<(String, StoredValue, Option<StoredValue>)>,
 }
 
 /// A name is its key and its spelling.

@@ -7,6 +7,7 @@ mod adjacency;
 mod bulk;
 mod check;
 mod disk;
+mod erasure;
 mod error;
 mod labels;
 mod migration;
@@ -25,6 +26,7 @@ pub use adjacency::{Hop, NodeSet, Run};
 pub use bulk::{Bulk, Loaded};
 #[doc(hidden)]
 pub use disk::fuzz::decode_as_everything;
+pub use disk::trials::TrialFolder;
 pub use disk::values::{StoredValue, digest};
 pub use error::{Error, Result};
 pub use labels::LabelCount;

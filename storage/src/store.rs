@@ -36,6 +36,7 @@ struct State {
     /// The writer, which older views keep open for a while after it was given up.
     writer: Weak<Rocks>,
     writing: bool,
+    has_written: bool,
     /// Why a commit failed. What reached the disk is then unknown, until the database is opened again.
     failure: Option<String>,
 }
@@ -191,10 +192,18 @@ impl Store {
         Transaction::new(&view, turn, self.is_dry_run())
     }
 
+    /// Closes RocksDB for writing, and says whether it did: a view or a transaction in use keeps it open.
+    pub(crate) fn close_writer(&self) -> bool {
+        let mut state = self.0.state();
+        drop(state.release(Duration::ZERO));
+        state.writer.strong_count() == 0
+    }
+
     fn become_writer(&self, lingering: Option<Arc<Rocks>>, patience: Duration) -> Result<Arc<View>> {
         let rocks = lingering.map_or_else(|| Rocks::writer(&self.0.folder, patience), Ok)?;
         let mut state = self.0.state();
         state.writer = Arc::downgrade(&rocks);
+        state.has_written = true;
         let shared = Arc::downgrade(&self.0);
         std::thread::Builder::new().name("clew-lock".into()).spawn(move || Shared::watch(&shared))?;
         state.adopt(rocks, self.0.folder.synced_commit()?, Role::Writer { last_write: Instant::now() })
@@ -206,6 +215,10 @@ impl Drop for Store {
     fn drop(&mut self) {
         if self.is_dry_run() {
             return;
+        }
+        if self.0.state().has_written {
+            // After a failure the request stays stored, for the next writer.
+            let _ = self.erase();
         }
         self.0.state().latest = None;
     }

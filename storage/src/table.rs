@@ -38,6 +38,13 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         std::iter::from_fn(move || cursor.next().and_then(|entry| entry.map(parse).transpose()).transpose())
     }
 
+    /// The first key that is at least `from`.
+    pub fn first_key_from(&self, view: &View, from: &str) -> Result<Option<String>> {
+        let table = keys::table_row(self.number, "");
+        let mut cursor = view.keyspace.cursor(&table, &keys::table_row(self.number, from));
+        cursor.next()?.map(|(key, _)| Ok(keys::parse_table_row(key)?.to_owned())).transpose()
+    }
+
     /// Creates or replaces a row.
     pub fn put(&self, transaction: &mut Transaction, key: &str, row: &T) {
         transaction.view.keyspace.put(keys::table_row(self.number, key), values::encode(row));

@@ -93,6 +93,8 @@ fn work_on_format_1_goes_on_where_it_stopped() {
     assert!(tune(&db)["holdout"].is_object());
     let again = db.extract(beside("files/docs")).source("wiki").run().unwrap();
     assert_eq!(json!(again)["rows"][0]["unchanged"], 3);
+    // Two of them were read by a model, under options that format 1 did not remember.
+    assert_eq!(first(&db, "EXTRACT DOCUMENTS", "unchanged"), 5);
     assert_eq!(server.requests().len(), 0);
 
     db.query(

@@ -6,9 +6,9 @@ use clewdb_query::{Arg, Assignment};
 use clewdb_storage::Store;
 
 use super::Execution;
-use crate::extract::{self, catalog, sync};
+use crate::extract::{self, StatementSettings, catalog, sync};
 use crate::formats::import;
-use crate::settings::Settings;
+use crate::settings::{Setting, Settings};
 use crate::{Output, Result};
 
 impl Execution<'_> {
@@ -35,11 +35,13 @@ impl Execution<'_> {
 
     fn extracting(
         &self,
-        store: &Store,
-        settings: &Settings,
-        run: impl FnOnce() -> Result<Output>,
+        with: &[Assignment],
+        run: impl FnOnce(&Store, StatementSettings<'_>) -> Result<Output>,
     ) -> Result<Output> {
-        if settings.dry_run { run() } else { self.embedding(store, settings, run) }
+        let (store, settings) = self.loading("EXTRACT", with)?;
+        let named = with.iter().map(|one| Setting::named(&one.name.value)).collect::<Result<Vec<_>>>()?;
+        let run = || run(store, StatementSettings { values: &settings, named: &named });
+        if settings.dry_run { run() } else { self.embedding(store, &settings, run) }
     }
 
     pub(super) fn extract(
@@ -49,10 +51,10 @@ impl Execution<'_> {
         map: Option<&Arg>,
         with: &[Assignment],
     ) -> Result<Output> {
-        let (store, settings) = self.loading("EXTRACT", with)?;
         let name = name.map(|name| self.binder.string(name)).transpose()?;
-        let request = sync::Request { paths: self.paths(paths)?, name, properties: self.binder.map(map)? };
-        self.extracting(store, &settings, || sync::extract(store, &request, &settings, self.job))
+        let properties = map.map(|map| self.binder.map(Some(map))).transpose()?;
+        let request = sync::Request { paths: self.paths(paths)?, name, properties };
+        self.extracting(with, |store, settings| sync::extract(store, &request, settings, self.job))
     }
 
     pub(super) fn extract_text(
@@ -62,17 +64,15 @@ impl Execution<'_> {
         map: Option<&Arg>,
         with: &[Assignment],
     ) -> Result<Output> {
-        let (store, settings) = self.loading("EXTRACT", with)?;
         let document =
             extract::inline(&self.binder.string(id)?, &self.binder.string(text)?, self.binder.map(map)?)?;
-        self.extracting(store, &settings, || sync::extract_text(store, document, &settings, self.job))
+        self.extracting(with, |store, settings| sync::extract_text(store, document, settings, self.job))
     }
 
     pub(super) fn extract_documents(&self, documents: &[Arg], with: &[Assignment]) -> Result<Output> {
-        let (store, settings) = self.loading("EXTRACT", with)?;
         let ids = self.binder.each(documents, |id| Ok(id.to_owned()))?;
         let ids = (!documents.is_empty()).then_some(ids);
-        self.extracting(store, &settings, || sync::extract_kept(store, ids, &settings, self.job))
+        self.extracting(with, |store, settings| sync::extract_kept(store, ids, settings, self.job))
     }
 
     pub(super) fn forget(&self, documents: &[Arg], with: &[Assignment]) -> Result<Output> {

@@ -51,8 +51,10 @@ impl Execution<'_> {
         let before = store.disk_size()? as usize;
         self.job.progress("compacting", 0, None)?;
         self.drop_vectors_if_told(store, with)?;
-        // Replies are dear too, so the stored setting does not count.
-        if !self.binder.settings(Settings::default(), with)?.model_cache {
+        // Extractions are costly to repeat, so the stored setting does not count.
+        if self.binder.settings(Settings::default(), with)?.model_cache {
+            cache::drop_answers(store)?;
+        } else {
             cache::empty(store)?;
         }
         store.compact()?;

@@ -12,6 +12,12 @@ use crate::{Error, Node, Output, Properties, Result, Value};
 impl Execution<'_> {
     /// Plans a write against the latest state, applies it, and reports how much it touched.
     pub fn write(&self, plan: impl FnOnce(Scope<'_>) -> Result<Write>) -> Result<Output> {
+        let plan = |scope: Scope<'_>| match plan(scope)? {
+            Write::DeleteNodes(nodes) => {
+                crate::extract::deletion::check(scope.view, &nodes).map(|()| Write::DeleteNodes(nodes))
+            }
+            write => Ok(write),
+        };
         if self.job.is_dry_run() {
             let Changes { nodes, edges } = self.read(|scope| plan(scope)?.count(scope))?;
             return Ok(Output::counts([("nodes", nodes), ("edges", edges)]));

@@ -3,17 +3,18 @@
 //! A batch is compared with the latest commit, then read, which may take a model hours, and only then written. The
 //! write lock is held for that last step alone.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use clewdb_storage::{self as storage, Properties, Store, Transaction, View};
+use foldhash::{HashMap, HashSet};
 
-use clewdb_storage::{self as storage, Store, View};
-
+use super::compare::{Comparer, Pending, Status};
 use super::graph::{self, Reading};
 use super::recipe::Recipe;
-use super::{Document, sources};
+use super::source::Source;
+use super::source_options::StatementSettings;
+use super::{Document, moves, origin, sources};
 use crate::job::Job;
 use crate::models::cache;
-use crate::{Code, Error, Output, Result};
+use crate::{Code, Error, Output, Result, Value};
 
 /// How much text one commit takes. Larger batches are faster, and lose more to an interruption.
 const BATCH_BYTES: usize = 8 << 20;
@@ -29,74 +30,71 @@ pub(super) struct Summary {
     pub skipped: usize,
     /// Those of the added and replaced documents.
     chunks: usize,
-}
-
-/// A document that is not in the graph as it should be.
-struct Pending {
-    document: Document,
-    file: String,
-    standing: Standing,
-}
-
-/// How a document compares with the graph. They are read in this order, so that old failures hold up nothing new.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Standing {
-    New,
-    Changed,
-    /// Some of its chunks have failed.
-    Incomplete,
-    /// The same, but from another file.
-    Refiled,
-    Unchanged,
-    /// It seems to have moved from another source. That is certain only when all has been read.
-    Moving,
+    /// The old and the new id of each renamed document.
+    renamed: Vec<(String, String)>,
 }
 
 /// Lists the documents to remove, by source and id.
-type Gone<'a> = &'a mut dyn FnMut(&View) -> Result<Vec<(String, String)>>;
+pub(super) type Gone<'a> = &'a mut dyn FnMut(&View) -> Result<Vec<(String, String)>>;
 
 pub(super) struct Batch<'a> {
     store: &'a Store,
-    recipe: &'a Recipe<'a>,
+    recipes: &'a [Recipe<'a>],
     job: &'a Job,
-    /// Each with the name of its file.
-    documents: Vec<(Document, String)>,
+    sources: &'a [Source],
+    comparer: Comparer<'a>,
+    is_dry: bool,
+    documents: Vec<Pending>,
     bytes: usize,
-    /// The sources that the statement reads. A document may move between them.
-    reading: &'a [String],
-    moving: Vec<(Document, String)>,
+    /// The documents that wait for the last batch.
+    deferred: Vec<Pending>,
     /// Whether the documents are the graph's own, so that one which is missing was forgotten meanwhile.
     pub only_replaces: bool,
     pub summary: Summary,
 }
 
 impl<'a> Batch<'a> {
+    /// `sources` are those that the statement reads. Their options are committed with their documents.
     pub fn new(
         store: &'a Store,
-        recipe: &'a Recipe<'a>,
+        recipes: &'a [Recipe<'a>],
+        sources: &'a [Source],
+        statement: StatementSettings<'a>,
         job: &'a Job,
-        reading: &'a [String],
     ) -> Result<Self> {
-        if store.is_read_only() && !recipe.asker.is_dry() {
+        let is_dry = statement.values.dry_run;
+        if store.is_read_only() && !is_dry {
             return Err(storage::Error::ReadOnly.into());
         }
-        let (documents, moving, summary) = Default::default();
-        Ok(Self { store, recipe, job, documents, bytes: 0, reading, moving, only_replaces: false, summary })
+        Ok(Self {
+            store,
+            recipes,
+            job,
+            sources,
+            comparer: Comparer::new(recipes, sources, statement),
+            is_dry,
+            documents: Vec::new(),
+            bytes: 0,
+            deferred: Vec::new(),
+            only_replaces: false,
+            summary: Summary::default(),
+        })
     }
 
-    /// Adds a document whose id the statement has not had before.
-    pub fn add(&mut self, document: Document, file: &str) -> Result<()> {
+    /// Adds a document whose id the statement has not had before. `recipe` is a place among the batch's recipes.
+    pub fn add(&mut self, document: Document, file: &str, recipe: usize) -> Result<()> {
         // Each document has a cost of its own, however short it is.
         self.bytes += document.text.len() + 64;
-        self.documents.push((document, file.to_owned()));
+        self.documents.push(Pending::new(document, file, recipe));
         if self.bytes < BATCH_BYTES { self.job.check() } else { self.flush(None) }
     }
 
     /// Commits the rest, and removes the documents that are `gone`.
     pub fn finish(mut self, gone: Gone<'_>) -> Result<Output> {
-        self.documents.append(&mut self.moving);
+        self.documents.append(&mut self.deferred);
         self.flush(Some(gone))?;
-        let Summary { added, replaced, unchanged, removed, skipped, chunks } = self.summary;
+        self.comparer.warn(self.job);
+        let Summary { added, replaced, unchanged, removed, skipped, chunks, mut renamed } = self.summary;
         let mut counts = vec![
             ("added", added),
             ("replaced", replaced),
@@ -105,10 +103,12 @@ impl<'a> Batch<'a> {
             ("skipped", skipped),
             ("chunks", chunks),
         ];
-        if self.recipe.asker.is_dry() {
-            let cost = self.recipe.asker.estimate();
-            counts.extend([("calls", cost.calls), ("cached_calls", cost.cached)]);
+        if self.is_dry {
+            let mut cost = crate::models::Usage::default();
+            self.recipes.iter().for_each(|recipe| cost += recipe.asker.estimate());
             counts.extend([
+                ("calls", cost.calls),
+                ("cached_calls", cost.cached),
                 ("prompt_tokens", cost.prompt_tokens),
                 ("completion_tokens", cost.completion_tokens),
             ]);
@@ -116,127 +116,167 @@ impl<'a> Batch<'a> {
         }
         let (names, counts): (Vec<_>, _) =
             counts.into_iter().map(|(name, count)| (name, count.into())).unzip();
-        Ok(self.recipe.report(Output::table(names, vec![counts])))
-    }
-
-    fn latest(&self) -> Result<Option<Arc<View>>> {
-        match self.store.view() {
-            Err(storage::Error::Missing(_)) => Ok(None),
-            view => Ok(Some(view?)),
-        }
+        let output = Recipe::report(self.recipes, Output::table(names, vec![counts]));
+        renamed.extend(
+            self.sources.iter().filter_map(|source| Some((source.name.clone(), source.moved_to.clone()?))),
+        );
+        let renamed: Properties = renamed.into_iter().map(|(old, new)| (old, Value::from(new))).collect();
+        Ok(if renamed.is_empty() { output } else { output.with("renamed", renamed) })
     }
 
     /// `gone` comes with the last batch.
-    fn flush(&mut self, gone: Option<Gone<'_>>) -> Result<()> {
+    fn flush(&mut self, mut gone: Option<Gone<'_>>) -> Result<()> {
         let Summary { added, replaced, unchanged, .. } = self.summary;
         let done = added + replaced + unchanged;
         let total = gone.is_some().then_some((done + self.documents.len()) as u64);
         self.job.progress("extracting documents", done as u64, total)?;
-        let pending = self.compare(gone.is_some())?;
-        let to_read = pending.iter().take_while(|one| one.standing < Standing::Refiled);
-        let (readings, stop) = self.recipe.read(&to_read.map(|one| &one.document).collect::<Vec<_>>())?;
-        let unfinished = readings.iter().filter(|reading| reading.is_none()).count();
-        for (one, reading) in pending.iter().zip(&readings) {
-            let Summary { added, replaced, chunks, .. } = &mut self.summary;
-            *(if one.standing == Standing::New { added } else { replaced }) += usize::from(reading.is_some());
-            *chunks += reading.as_ref().map_or(0, |reading| reading.chunks.len());
+        self.bytes = 0;
+        let mut pending = std::mem::take(&mut self.documents);
+        if let Some(view) = sources::latest(self.store)? {
+            self.comparer.compare(&view, &mut pending, gone.as_mut().map(|gone| &mut **gone as Gone<'_>))?;
         }
-        if self.recipe.asker.is_dry() {
-            if let Some((gone, view)) = gone.zip(self.latest()?) {
+        self.summary.unchanged += pending.iter().filter(|one| one.status.is_unchanged()).count();
+        self.deferred.extend(pending.extract_if(.., |one| one.status == Status::Deferred));
+        pending.retain(|one| one.status != Status::Unchanged);
+        // New and changed documents keep the order of their files, and old failures hold up nothing new.
+        pending.sort_by_key(|one| one.status == Status::Incomplete);
+
+        let stop = self.read(&mut pending)?;
+        let unfinished = pending.iter().filter(|one| one.is_unread()).count();
+        self.count(&pending);
+        if self.is_dry {
+            if let Some((gone, view)) = gone.zip(sources::latest(self.store)?) {
                 self.summary.removed = gone(&view)?.len();
             }
             return stop.map_or(Ok(()), Err);
         }
         // What was finished before a stop is committed all the same. A run that will resume removes nothing yet, so
-        // that a document which was only renamed still finds its replies in the cache.
+        // that a document which was only renamed is still known as such.
         let gone = gone.filter(|_| stop.as_ref().is_none_or(|stop| stop.code() == Code::Model));
-        self.commit(pending, readings, gone, stop.is_some())?;
+        self.commit(pending, gone, stop.is_some())?;
         stop.map_or(Ok(()), |stop| Err(self.explain(stop, unfinished)))
     }
 
-    fn compare(&mut self, is_last: bool) -> Result<Vec<Pending>> {
-        let (view, mut pending) = (self.latest()?, Vec::new());
-        self.bytes = 0;
-        for (document, file) in std::mem::take(&mut self.documents) {
-            let mut one = Pending { document, file, standing: Standing::New };
-            if let Some(view) = &view {
-                self.judge(view, &mut one, is_last)?;
+    /// Gives the documents their readings, and the error that stopped it early, if any.
+    fn read(&self, pending: &mut [Pending]) -> Result<Option<Error>> {
+        for (place, recipe) in self.recipes.iter().enumerate() {
+            let unread: Vec<&mut Pending> =
+                pending.iter_mut().filter(|one| one.recipe == place && one.is_unread()).collect();
+            let (readings, stop) = recipe.read(&Vec::from_iter(unread.iter().map(|one| &one.document)))?;
+            for (one, reading) in unread.into_iter().zip(readings) {
+                one.reading = reading;
             }
-            self.summary.unchanged +=
-                usize::from(matches!(one.standing, Standing::Unchanged | Standing::Refiled));
-            match one.standing {
-                Standing::Unchanged => {}
-                Standing::Moving => self.moving.push((one.document, one.file)),
-                _ => pending.push(one),
+            if stop.is_some() {
+                return Ok(stop);
             }
         }
-        // New and changed documents keep the order of their files.
-        pending.sort_by_key(|one| one.standing.max(Standing::Changed));
-        Ok(pending)
+        Ok(None)
     }
 
-    /// Sets a document's standing, and gives the source that holds its id.
-    fn judge(&self, view: &View, one: &mut Pending, is_last: bool) -> Result<Option<String>> {
-        let Pending { document, file, standing } = one;
-        let Some(old) = graph::stored(view, &document.id)? else { return Ok(None) };
-        let holder = &old.document.source;
-        let old_file = sources::file(view, holder, &document.id)?.unwrap_or_default();
-        if *holder != document.source && location(holder, &old_file) == location(&document.source, file) {
-            // The same file, reached by itself and through its folder, belongs to the folder.
-            if holder.len() < document.source.len() {
-                (document.source, *file) = (holder.clone(), old_file.clone());
+    fn count(&mut self, pending: &[Pending]) {
+        for one in pending {
+            let Some(reading) = &one.reading else { continue };
+            self.summary.chunks += reading.chunks.len();
+            match one.status {
+                Status::New => self.summary.added += 1,
+                _ => self.summary.replaced += 1,
             }
-        } else if *holder != document.source && !self.reading.contains(holder) {
-            return Err(held_elsewhere(document, holder));
-        } else if *holder != document.source && !is_last {
-            *standing = Standing::Moving;
-            return Ok(None);
+            if let Some(former_id) = one.former_id.as_ref().filter(|_| !one.is_row_number()) {
+                self.summary.renamed.push((former_id.clone(), one.document.id.clone()));
+            }
         }
-        let is_same = old.document == *document && old.recipe == self.recipe.fingerprint;
-        *standing = match is_same && view.find(&document.id)?.is_some() {
-            false => Standing::Changed,
-            true if old.failed > 0 => Standing::Incomplete,
-            true if old_file != *file => Standing::Refiled,
-            true => Standing::Unchanged,
-        };
-        Ok(Some(old.document.source))
     }
 
-    fn commit(
-        &mut self,
-        mut pending: Vec<Pending>,
-        readings: Vec<Option<Reading>>,
-        gone: Option<Gone<'_>>,
-        is_stopping: bool,
-    ) -> Result<()> {
-        let (mut tx, mut readings, mut put, mut refiled) =
-            (self.store.begin()?, readings.into_iter(), Vec::new(), false);
-        let gone = gone.map_or(Ok(Vec::new()), |gone| gone(tx.view()))?;
-        for one in &mut pending {
-            // Another writer may have come in between.
-            let (reading, holder) = (readings.next(), self.judge(tx.view(), one, true)?);
-            match reading {
-                Some(None) => continue,
-                _ if (self.only_replaces || reading.is_none()) && !is_kept(tx.view(), one)? => continue,
-                reading => put.extend(reading.flatten().map(|reading| (&one.document, reading))),
+    fn commit(&mut self, mut pending: Vec<Pending>, gone: Option<Gone<'_>>, is_stopping: bool) -> Result<()> {
+        let mut tx = self.store.begin()?;
+        let is_last = gone.is_some() && !is_stopping;
+        let mut gone = gone.map_or(Ok(Vec::new()), |gone| gone(tx.view()))?;
+        let awaited: HashSet<&String> =
+            pending.iter().filter(|one| one.is_unread()).filter_map(|one| one.former_id.as_ref()).collect();
+        gone.retain(|(_, id)| !awaited.contains(id));
+        pending.retain(|one| !one.is_unread());
+        let pending = self.file(&mut tx, pending)?;
+
+        let mut is_changed = !pending.is_empty() || !gone.is_empty();
+        // The options of a run that has failed altogether may be what made it fail.
+        if is_last || !pending.is_empty() {
+            for source in self.sources {
+                is_changed |= source.save(&mut tx)?;
             }
-            holder.iter().for_each(|holder| sources::delete(&mut tx, holder, &one.document.id));
-            sources::put(&mut tx, &one.document.source, &one.document.id, &one.file);
-            refiled = true;
-        }
-        if !refiled && gone.is_empty() {
-            return Ok(());
         }
         gone.iter().for_each(|(source, id)| sources::delete(&mut tx, source, id));
         let remove: Vec<_> = gone.into_iter().map(|(_, id)| id).collect();
         self.summary.removed += remove.len();
-        super::origin::record(&mut tx, self.recipe.fingerprint, self.recipe.settings);
-        graph::write(&mut tx, put, &remove)?;
-        cache::purge(&mut tx, &remove)?;
+        self.update_cache(&mut tx, &pending, &remove)?;
+        self.write(&mut tx, pending, &remove)?;
+        for source in self.sources.iter().filter(|_| is_last) {
+            if let Some(new_name) = &source.moved_to {
+                moves::rename_source(&mut tx, &source.name, new_name)?;
+                is_changed = true;
+            }
+        }
+        if !is_changed {
+            return Ok(());
+        }
         if !is_stopping {
             self.job.check()?;
         }
         Ok(tx.commit()?)
+    }
+
+    /// Files the documents under their sources, and gives those that are still to be written: another writer may
+    /// have come in between.
+    fn file(&self, tx: &mut Transaction, pending: Vec<Pending>) -> Result<Vec<Pending>> {
+        let mut filed = Vec::with_capacity(pending.len());
+        for mut one in pending {
+            let old = self.comparer.earlier_version(tx.view(), &mut one)?;
+            let is_kept = old.as_ref().is_some_and(|old| old.document == one.document);
+            if (self.only_replaces || one.reading.is_none()) && !is_kept {
+                continue;
+            }
+            if let Some(old) = old {
+                sources::delete(tx, &old.document.source, &one.document.id);
+            }
+            sources::put(tx, &one.document.source, &one.document.id, &one.file);
+            filed.push(one);
+        }
+        Ok(filed)
+    }
+
+    fn write(&self, tx: &mut Transaction, mut pending: Vec<Pending>, remove: &[String]) -> Result<()> {
+        for recipe in self.recipes {
+            origin::record(tx, recipe.fingerprint, recipe.settings, recipe.model);
+        }
+        let mut put = Vec::with_capacity(pending.len());
+        for one in &mut pending {
+            if let Some(reading) = one.reading.take() {
+                put.push((&one.document, Reading { former_id: one.former_id.take(), ..reading }));
+            }
+        }
+        graph::write(tx, put, remove)
+    }
+
+    /// Passes a renamed document its replies, and deletes those that quote text which is gone.
+    fn update_cache(&self, tx: &mut Transaction, pending: &[Pending], remove: &[String]) -> Result<()> {
+        let mut inherited = HashMap::<&str, HashSet<String>>::default();
+        for one in pending {
+            if let Some(former_id) = &one.former_id {
+                inherited.insert(
+                    &one.document.id,
+                    cache::filed_under(tx.view(), former_id)?.into_iter().collect(),
+                );
+            }
+        }
+        for (document, keys) in &inherited {
+            keys.iter().for_each(|key| cache::file(tx, key, document));
+        }
+        for one in pending.iter().filter(|one| one.has_other_text) {
+            let id = one.document.id.as_str();
+            let asker = &self.recipes[one.recipe].asker;
+            let is_inherited = |key: &str| inherited.get(id).is_some_and(|keys| keys.contains(key));
+            cache::retain(tx, id, |key| is_inherited(key) || asker.has_used(id, key))?;
+        }
+        cache::purge(tx, remove)
     }
 
     /// Says how far a run has come that stops on `error`.
@@ -248,26 +288,4 @@ impl<'a> Batch<'a> {
         let help = error.help().map_or(resume.to_owned(), |help| format!("{help}; {resume}"));
         Error::new(error.code(), message).with_help(help)
     }
-}
-
-/// Whether the graph has this very version.
-fn is_kept(view: &View, one: &Pending) -> Result<bool> {
-    Ok(graph::stored(view, &one.document.id)?.is_some_and(|old| old.document == one.document))
-}
-
-/// Where the file lies, for a source that is a path.
-fn location(source: &str, file: &str) -> PathBuf {
-    let source = Path::new(source);
-    if source.ends_with(file) { source.to_owned() } else { source.join(file) }
-}
-
-fn held_elsewhere(document: &Document, holder: &str) -> Error {
-    let (new, old) = (sources::describe(&document.source), sources::describe(holder));
-    Error::new(
-        Code::Conflict,
-        format!("{new} has a document {:?}, and {old} already holds that id", document.id),
-    )
-    .with_help(
-        "name a source with AS, which goes before its ids; or FORGET the earlier document or its SOURCE",
-    )
 }

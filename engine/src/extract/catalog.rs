@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use clewdb_storage::{Store, View};
+use clewdb_storage::{Store, Transaction, View};
 
+use super::forgotten::Forgotten;
 use super::graph::{self, Stored};
-use super::sources;
+use super::{deletion, sources};
 use crate::job::Job;
 use crate::models::cache;
+use crate::stored::SOURCE_OPTIONS;
 use crate::{Code, Error, Output, Result};
 
 /// `SHOW DOCUMENTS`.
@@ -43,51 +45,55 @@ pub(super) fn find(view: &View, id: &str) -> Result<Stored> {
     Err(error.suggest(id, known.iter().map(String::as_str), "SHOW DOCUMENTS lists them all"))
 }
 
-/// `FORGET`: removes the documents in one commit.
+/// `FORGET`: erases the documents in one commit, and has their sources remember that.
 pub(crate) fn forget(store: &Store, ids: &[String], job: &Job) -> Result<Output> {
-    remove(store, job, |view| {
-        let held = |id: &String| match graph::stored(view, id)? {
-            None if cache::knows(view, id)? => Ok((String::new(), id.clone())),
-            stored => Ok((stored.map_or_else(|| find(view, id), Ok)?.document.source, id.clone())),
-        };
-        BTreeSet::from_iter(ids).into_iter().map(held).collect()
+    erase(store, job, |tx| {
+        let ids = BTreeSet::from_iter(ids);
+        for id in &ids {
+            job.check()?;
+            // A run that was stopped may have cached replies about a document that it never committed.
+            if graph::stored(tx.view(), id)?.is_none() && cache::knows(tx.view(), id)? {
+                continue;
+            }
+            let document = find(tx.view(), id)?.document;
+            if !document.source.is_empty() {
+                Forgotten::add(tx, &document)?;
+            }
+        }
+        Ok(ids.into_iter().cloned().collect())
     })
 }
 
-/// `FORGET SOURCE`: removes all the documents of the source with this name or path, in one commit.
+/// `FORGET SOURCE`: erases the source with this name or path, its documents and all that it remembers, in one commit.
 pub(crate) fn forget_source(store: &Store, source: &str, job: &Job) -> Result<Output> {
-    remove(store, job, |view| {
-        for name in
-            [source.to_owned(), sources::of_path(Path::new(source))].iter().filter(|name| !name.is_empty())
-        {
-            let documents = sources::documents(view, name)?;
-            if !documents.is_empty() {
-                return Ok(documents.into_iter().map(|(id, _)| (name.clone(), id)).collect());
+    erase(store, job, |tx| {
+        for name in [source.to_owned(), sources::of_path(Path::new(source))] {
+            if !name.is_empty() && sources::exists(tx.view(), &name)? {
+                SOURCE_OPTIONS.delete(tx, &name);
+                Forgotten::take(tx, &name)?;
+                return Ok(sources::documents(tx.view(), &name)?.into_iter().map(|(id, _)| id).collect());
             }
         }
         let error = Error::new(Code::UnknownDocument, format!("there is no source {source:?}"));
         Err(error.suggest(
             source,
-            sources::all(view)?.iter().map(String::as_str),
+            sources::all(tx.view())?.iter().map(String::as_str),
             "SHOW DOCUMENTS gives each document's source",
         ))
     })
 }
 
-fn remove(
+fn erase(
     store: &Store,
     job: &Job,
-    choose: impl FnOnce(&View) -> Result<Vec<(String, String)>>,
+    choose: impl FnOnce(&mut Transaction) -> Result<Vec<String>>,
 ) -> Result<Output> {
     // There is nothing to forget in a database that does not exist, so none is created.
     store.view()?;
     let mut transaction = store.begin()?;
-    let chosen = choose(transaction.view())?;
-    job.progress("forgetting documents", 0, Some(chosen.len() as u64))?;
-    chosen.iter().for_each(|(source, id)| sources::delete(&mut transaction, source, id));
-    let ids: Vec<String> = chosen.into_iter().map(|(_, id)| id).collect();
-    graph::write(&mut transaction, Vec::new(), &ids)?;
-    cache::purge(&mut transaction, &ids)?;
+    let ids = choose(&mut transaction)?;
+    job.progress("forgetting documents", 0, Some(ids.len() as u64))?;
+    deletion::erase(&mut transaction, &ids)?;
     job.check()?;
     transaction.commit()?;
     Ok(Output::counts([("removed", ids.len())]))

@@ -15,3 +15,10 @@ pub(crate) struct Document {
     /// Passed on to its node and to those of its chunks.
     pub properties: Properties,
 }
+
+impl Document {
+    /// What a document is known by when its id changes.
+    pub fn text_hash(&self) -> u128 {
+        xxhash_rust::xxh3::xxh3_128(self.text.as_bytes())
+    }
+}

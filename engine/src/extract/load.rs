@@ -3,23 +3,18 @@
 
 use std::path::Path;
 
-use clewdb_storage::{Properties, Value};
+use clewdb_storage::Properties;
 
 use super::Document;
 use super::markdown::{self, first_heading};
 use super::readers::{Converted, Reader};
+use super::records::{self, Columns};
+use super::secrets::{self, TextKind};
 use crate::formats::folder::File;
-use crate::formats::{
-    Format, Place, ReadOptions, Record, Records, Text, as_text, composed, extension, find_column, official,
-    rereadable,
-};
+use crate::formats::{Format, Place, ReadOptions, Text, as_text, composed, extension};
 use crate::job::Job;
-use crate::{Code, Error, Result};
-
-const ID: &[&str] = &["id", "doc_id", "document_id"];
-const TITLE: &[&str] = &["title"];
-const TEXT: &[&str] =
-    &["text", "content", "contents", "body", "page_content", "passage", "paragraph_text", "abstract"];
+use crate::settings::Settings;
+use crate::{Error, Result};
 
 /// What reading a file gives, as it goes.
 pub(super) enum Loaded<'a> {
@@ -29,32 +24,58 @@ pub(super) enum Loaded<'a> {
     Paragraph(Document, Place<'a>),
     /// A file or a record that gave no document. `id` is the record's, if it could be read.
     Skipped { cause: Error, id: Option<String> },
+    /// A file or a record that was read, and has no text. An earlier version of it goes.
+    Empty(Error),
     /// Something that was guessed or passed over.
     Note(String),
 }
 
-/// The columns that the user named, in place of the usual ones.
-#[derive(Clone, Default)]
-pub(super) struct Columns {
-    pub id: Option<String>,
-    pub title: Option<String>,
-    pub text: Option<String>,
+/// Reads files under the settings of one source.
+pub(super) struct Loader {
+    options: ReadOptions,
+    columns: Columns,
+    reads_secrets: bool,
 }
 
-impl Columns {
-    fn find(&self, columns: &[String]) -> [Option<usize>; 3] {
-        [(&self.id, ID), (&self.title, TITLE), (&self.text, TEXT)].map(|(given, usual)| {
-            given.as_deref().map_or_else(|| find_column(columns, usual), |name| find_column(columns, &[name]))
-        })
+impl Loader {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let columns = Columns::new(settings);
+        Ok(Self { options: ReadOptions::new(settings)?, columns, reads_secrets: settings.read_secrets })
+    }
+
+    /// Reads `file` into `take`, or what a model has `described` it as. Fails only when `take` does, or the job stops.
+    pub fn read(
+        &self,
+        file: &File,
+        described: Option<Result<Converted>>,
+        job: &Job,
+        take: &mut dyn FnMut(Loaded) -> Result<()>,
+    ) -> Result<()> {
+        let masks_secrets = !self.reads_secrets && !file.is_named;
+        let kind = TextKind::of(&file.path);
+        let mut is_masked = false;
+        read(file, described, &self.options, &self.columns, masks_secrets, job, &mut |mut loaded| {
+            if let Loaded::Document(document, _) = &mut loaded {
+                is_masked |= masks_secrets && secrets::mask(document, kind);
+            }
+            take(loaded)
+        })?;
+        if is_masked {
+            let place = Place::file(&file.path);
+            take(Loaded::Note(format!(
+                "{place}: keys or passwords in it were masked; WITH read_secrets = true keeps them"
+            )))?;
+        }
+        Ok(())
     }
 }
 
-/// Reads `file` into `take`, or what a model has `described` it as. Fails only when `take` does, or the job stops.
-pub(super) fn read(
+fn read(
     file: &File,
     described: Option<Result<Converted>>,
     options: &ReadOptions,
     columns: &Columns,
+    masks_secrets: bool,
     job: &Job,
     take: &mut dyn FnMut(Loaded) -> Result<()>,
 ) -> Result<()> {
@@ -62,12 +83,14 @@ pub(super) fn read(
     let converted = |Converted { title, text, notes }| {
         (Document { title, text: tidy(text), ..Document::default() }, notes)
     };
+    let place = Place::file(&file.path);
     let read = match (&file.fault, described, Reader::of(&file.path, options)) {
         (Some(fault), ..) => Err(fault.clone()),
+        _ if is_blank(&file.path) => return take(Loaded::Empty(place.error("the file is empty"))),
         (_, Some(described), _) => described.map(converted),
         (.., Some(reader)) => reader.read(&file.path, options, job)?.map(converted),
         _ if matches!(format, Some(Format::Table | Format::Json | Format::JsonLines | Format::Parquet)) => {
-            let cause = records(file, options, columns, take)?;
+            let cause = records::read(file, options, columns, masks_secrets, take)?;
             return cause.map_or(Ok(()), |cause| take(Loaded::Skipped { cause, id: None }));
         }
         _ => plain(file, options, format == Some(Format::Markdown)),
@@ -77,10 +100,20 @@ pub(super) fn read(
         Err(cause) => return take(Loaded::Skipped { cause, id: None }),
     };
     notes.into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
+    if document.text.trim().is_empty() {
+        return take(Loaded::Empty(place.error("the document has no text")));
+    }
     let name = file.name.rsplit('/').next().unwrap_or_default();
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(name)).file_stem();
     let title = document.title.or_else(|| Some(stem?.to_string_lossy().into_owned()));
-    take(Loaded::Document(Document { id: file.name.clone(), title, ..document }, Place::file(&file.path)))
+    take(Loaded::Document(Document { id: file.name.clone(), title, ..document }, place))
+}
+
+/// Whether a file has been emptied, but perhaps for the line break that an editor leaves. To the readers of most
+/// formats it would look damaged.
+fn is_blank(path: &Path) -> bool {
+    let is_short = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 16);
+    is_short && std::fs::read(path).is_ok_and(|bytes| bytes.trim_ascii().is_empty())
 }
 
 fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<(Document, Vec<String>)> {
@@ -102,8 +135,8 @@ fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<(Docum
         }
         None => {}
     }
-    if text.trim().is_empty() {
-        return Err(place.error("the file is empty"));
+    if is_markdown {
+        text = markdown::without_comments(text);
     }
     // In a script or a configuration file, `# …` is a comment.
     let has_headings = is_markdown || ["txt", "text", ""].contains(&extension(&file.path).as_str());
@@ -130,131 +163,8 @@ fn take_title(properties: &mut Properties) -> Option<String> {
     (!title.is_empty()).then_some(title)
 }
 
-/// Gives what stopped the reading, if anything did.
-fn records(
-    file: &File,
-    options: &ReadOptions,
-    columns: &Columns,
-    take: &mut dyn FnMut(Loaded) -> Result<()>,
-) -> Result<Option<Error>> {
-    let known = |names: &[String]| columns.find(names).iter().flatten().count();
-    let opened = Records::open(&file.path, options, &known).and_then(|records| {
-        // Any table can be read as documents, so one with no known name has its header on top.
-        let on_top = ReadOptions { header_line: Some(1), ..options.clone() };
-        if records.lacks_header() && options.header_line.is_none() {
-            rereadable(&file.path).map_err(|error| error.with_help("add WITH header_line = 1"))?;
-            Records::open(&file.path, &on_top, &known)
-        } else {
-            Ok(records)
-        }
-    });
-    let mut records = match opened {
-        Ok(records) => records,
-        Err(cause) => return Ok(Some(cause)),
-    };
-    let (mut rows, mut found, mut absent) = (0, None, [&columns.id, &columns.title].map(Option::as_ref));
-    let stop = loop {
-        let mut record = match records.next() {
-            Ok(Some(Ok(record))) => record,
-            Ok(Some(Err(cause))) => {
-                rows += 1;
-                take(Loaded::Skipped { cause, id: None })?;
-                continue;
-            }
-            Ok(None) => {
-                break (rows == 0).then(|| Place::file(&file.path).error("the file holds no records"));
-            }
-            Err(cause) => break Some(cause),
-        };
-        rows += 1;
-        found = found.filter(|&(shape, _)| shape == record.shape());
-        let (_, roles) = *found.get_or_insert_with(|| (record.shape(), columns.find(record.columns())));
-        absent = [0, 1].map(|role| absent[role].filter(|_| roles[role].is_none()));
-        match roles[2].map_or_else(|| official::context(&record), |_| Ok(None)) {
-            Ok(None) => {}
-            Ok(Some(context)) => {
-                for official::Paragraph { id, title, text } in context.paragraphs {
-                    if !text.is_empty() {
-                        let title = Some(title).filter(|title| !title.is_empty());
-                        take(Loaded::Paragraph(
-                            Document { id, title, text, ..Document::default() },
-                            record.place(),
-                        ))?;
-                    }
-                }
-                continue;
-            }
-            Err(cause) => {
-                take(Loaded::Skipped { cause, id: None })?;
-                continue;
-            }
-        }
-        let id = match roles[0].map(|column| record.text(column)).transpose() {
-            Ok(Some(id)) if !id.is_empty() => id.into_owned(),
-            Ok(_) => format!("{}#{rows}", file.name),
-            Err(cause) => {
-                take(Loaded::Skipped { cause, id: None })?;
-                continue;
-            }
-        };
-        match document(&mut record, roles, columns) {
-            Ok(document) => take(Loaded::Document(Document { id, ..document }, record.place()))?,
-            Err(cause) => take(Loaded::Skipped { cause, id: Some(id) })?,
-        }
-    };
-    for (name, role) in absent.into_iter().zip(["id", "title"]).filter_map(|(name, role)| Some((name?, role)))
-    {
-        take(Loaded::Note(format!("{}: no record has the {role}_column {name:?}", Place::file(&file.path))))?;
-    }
-    records.notes().into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
-    Ok(stop)
-}
-
-fn document(record: &mut Record, roles: [Option<usize>; 3], columns: &Columns) -> Result<Document> {
-    let [_, title, text] = roles;
-    let title = title
-        .map(|column| record.take_text(column))
-        .transpose()?
-        .map(|title| composed(title.trim()).into_owned());
-    let others = (0..record.columns().len()).filter(|column| !roles.contains(&Some(*column)));
-    let text = match text {
-        Some(column) => record.take_text(column)?,
-        // A table's row with no passage reads as one "name: value" line for each cell.
-        None if matches!(record, Record::Row(_)) && columns.text.is_none() => {
-            let cells = others.clone().map(|column| Ok((&record.columns()[column], record.text(column)?)));
-            let cells = cells.collect::<Result<Vec<_>>>()?;
-            cells
-                .iter()
-                .filter(|(_, cell)| !cell.is_empty())
-                .map(|(name, cell)| format!("{name}: {cell}\n"))
-                .collect()
-        }
-        None => {
-            let fields = record.columns().join(", ");
-            return Err(Error::new(
-                Code::BadInput,
-                format!("{}: the record has no text field, only {fields}", record.place()),
-            )
-            .with_help("name the field: WITH text_column = \"…\""));
-        }
-    };
-    if text.trim().is_empty() {
-        return Err(record.place().error("the record's text is empty"));
-    }
-    let mut properties = Properties::new();
-    for column in others {
-        match record.take(column)? {
-            Value::Null => {}
-            value => drop(properties.insert(record.columns()[column].clone(), value)),
-        }
-    }
-    let text = tidy(text);
-    let title = title.filter(|title| !title.is_empty()).or_else(|| first_heading(&text, false));
-    Ok(Document { title, text, properties, ..Document::default() })
-}
-
 /// Makes a text the same whichever system saved it: line feeds, and accents joined to their letters.
-fn tidy(mut text: String) -> String {
+pub(super) fn tidy(mut text: String) -> String {
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }

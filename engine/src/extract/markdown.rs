@@ -1,4 +1,4 @@
-//! What Markdown says about a document: its front matter and its first heading.
+//! What Markdown says about a document: its front matter, its first heading, and what is commented out.
 
 use clewdb_storage::{Properties, Value};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
@@ -18,17 +18,39 @@ pub(super) fn front_matter(text: &str) -> Option<Result<(Properties, usize), Str
         end += if closes { 0 } else { line.len() };
         closes
     })?;
-    // YAML 1.1 would read Norway's `NO` as false.
-    let options = serde_saphyr::options! { strict_booleans: true };
-    match serde_saphyr::from_str_with_options::<Value>(&text[start..end], options) {
+    match super::yaml::read(&text[start..end]) {
         Ok(Value::Map(mut fields)) => {
             fields.retain(|_, value| !value.is_null());
             Some(Ok((fields, end + close.len())))
         }
         // Two rules with prose between them.
         Ok(_) => None,
-        Err(cause) => Some(Err(cause.to_string().lines().next().unwrap_or_default().to_owned())),
+        Err(cause) => Some(Err(cause)),
     }
+}
+
+/// The text without its HTML comments, which a reader of the page does not see. One in code is kept.
+pub(super) fn without_comments(text: String) -> String {
+    if !text.contains("<!--") {
+        return text;
+    }
+    let mut kept = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (event, range) in Parser::new(&text).into_offset_iter() {
+        if !matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_)) {
+            continue;
+        }
+        let mut from = range.start.max(copied);
+        while let Some(start) =
+            text.get(from..range.end).and_then(|html| html.find("<!--")).map(|at| from + at)
+        {
+            let Some(length) = text[start..range.end].find("-->") else { break };
+            kept.push_str(&text[copied..start]);
+            copied = start + length + "-->".len();
+            from = copied;
+        }
+    }
+    kept + &text[copied..]
 }
 
 /// The words of the first heading. Text that is not known to be Markdown must have a `#` heading.
@@ -62,6 +84,16 @@ mod tests {
             "The Tide Mill"
         );
         assert_eq!(first_heading("Issue #4 is open.", false), None);
+    }
+
+    #[test]
+    fn what_is_commented_out_goes_unless_it_is_code() {
+        let text =
+            "Six <!-- five --> crowns.\n\n<!-- Old\n\nfee. -->\n\n`<!-- a -->`\n\n```\n<!-- b -->\n```\n";
+        assert_eq!(
+            without_comments(text.into()),
+            "Six  crowns.\n\n\n\n`<!-- a -->`\n\n```\n<!-- b -->\n```\n"
+        );
     }
 
     #[test]

@@ -95,8 +95,17 @@ impl Ontology {
         self.keys[usize::from(is_class)].get(key).map(|&at| &self.terms[at])
     }
 
-    /// The class or individual with this key, or else with the nearest that is similar enough.
+    /// The class or individual with this key, or else with the nearest that is similar enough. A class may be
+    /// named in the singular or the plural.
     pub fn find(&self, is_class: bool, key: &str) -> Option<&Term> {
+        if is_class {
+            let singular = key.strip_suffix('s').unwrap_or(key);
+            let class =
+                [key, singular, &format!("{key}s")].into_iter().find_map(|key| self.exactly(true, key));
+            if class.is_some() {
+                return class;
+            }
+        }
         let keys = &self.keys[usize::from(is_class)];
         if keys.contains_key(key) || keys.is_empty() || key.is_empty() || self.similarity >= 1.0 {
             return self.exactly(is_class, key);

@@ -1,7 +1,7 @@
 //! The settings that a graph's documents were extracted under. They may have come from a `WITH`, and a study must
 //! start from the graph as it is.
 
-use clewdb_storage::{Transaction, View};
+use clewdb_storage::{Transaction, Value, View};
 
 use super::graph;
 use crate::Result;
@@ -18,9 +18,47 @@ pub(crate) fn values(settings: &Settings) -> Named {
     shaping.map(|setting| (setting.name().to_owned(), (&setting.value(settings)).into())).collect()
 }
 
-/// Notes that `settings` made the recipe with this fingerprint.
-pub(super) fn record(tx: &mut Transaction, recipe: u64, settings: &Settings) {
-    ORIGINS.put(tx, &format!("{recipe:016x}"), &values(settings));
+/// The entry beside the settings that names the model.
+const MODEL: &str = "model";
+
+/// What made one recipe.
+pub(super) struct Origin {
+    pub settings: Settings,
+    /// The name of its model, null if it used none. The first release did not record it.
+    pub model: Option<Value>,
+}
+
+impl Origin {
+    /// That of the recipe with this fingerprint.
+    pub fn of(view: &View, recipe: u64) -> Result<Option<Self>> {
+        let Some(values) = ORIGINS.get(view, &key(recipe))? else { return Ok(None) };
+        let mut settings = Settings::default();
+        assign(&mut settings, &values)?;
+        Ok(Some(Self { settings, model: find(&values, MODEL) }))
+    }
+}
+
+fn key(recipe: u64) -> String {
+    format!("{recipe:016x}")
+}
+
+fn find(values: &Named, name: &str) -> Option<Value> {
+    values.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone().into())
+}
+
+/// A setting that is newer than the record was as by default, and one that is newer than this release is ignored.
+fn assign(settings: &mut Settings, values: &Named) -> Result<()> {
+    for setting in Setting::all().iter().filter(|setting| shapes_facts(setting)) {
+        setting.assign(settings, &find(values, setting.name()).unwrap_or_else(|| setting.default_value()))?;
+    }
+    Ok(())
+}
+
+/// Notes that `settings` and `model` made the recipe with this fingerprint.
+pub(super) fn record(tx: &mut Transaction, recipe: u64, settings: &Settings, model: Option<&str>) {
+    let mut values = values(settings);
+    values.push((MODEL.to_owned(), (&Value::from(model)).into()));
+    ORIGINS.put(tx, &key(recipe), &values);
 }
 
 /// `settings`, with the values that most of the documents were extracted under, and whether all were.
@@ -30,16 +68,7 @@ pub(crate) fn settings(view: &View, mut settings: Settings) -> Result<(Settings,
         *counts.entry(stored?.recipe).or_default() += 1;
     }
     let usual = counts.iter().max_by_key(|&(_, count)| count).map_or(0, |(recipe, _)| *recipe);
-    let values = ORIGINS.get(view, &format!("{usual:016x}"))?;
-    let is_uniform = counts.len() == 1 && values.is_some();
-    // A setting that is newer than the record was as by default, and one that is newer than this release is ignored.
-    for setting in Setting::all().iter().filter(|setting| shapes_facts(setting)) {
-        let Some(values) = &values else { break };
-        let recorded = values.iter().find(|(name, _)| name == setting.name());
-        setting.assign(
-            &mut settings,
-            &recorded.map_or_else(|| setting.default_value(), |(_, value)| value.clone().into()),
-        )?;
-    }
-    Ok((settings, is_uniform))
+    let Some(values) = ORIGINS.get(view, &key(usual))? else { return Ok((settings, false)) };
+    assign(&mut settings, &values)?;
+    Ok((settings, counts.len() == 1))
 }

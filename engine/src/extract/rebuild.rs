@@ -30,6 +30,7 @@ pub(crate) struct Rebuild<'a> {
     readings: Vec<(&'a Document, Reading)>,
     settings: &'a Settings,
     recipe: u64,
+    model: Option<String>,
 }
 
 impl<'a> Rebuild<'a> {
@@ -45,9 +46,15 @@ impl<'a> Rebuild<'a> {
             Vec::from_iter(corpus.0.iter().map(|(document, _)| document).filter(|one| chosen(one)));
         let (readings, stop) = recipe.read(&documents)?;
         stop.map_or(Ok(()), Err)?;
-        recipe.report(Output::default());
+        Recipe::report(std::slice::from_ref(&recipe), Output::default());
         let readings = documents.into_iter().zip(readings.into_iter().flatten()).collect();
-        Ok(Self { corpus, readings, settings, recipe: recipe.fingerprint })
+        Ok(Self {
+            corpus,
+            readings,
+            settings,
+            recipe: recipe.fingerprint,
+            model: recipe.model.map(str::to_owned),
+        })
     }
 
     /// Replaces the documents in the database that they came from, or in a copy of it. What a user has added by hand stays.
@@ -56,7 +63,7 @@ impl<'a> Rebuild<'a> {
             let error = Error::new(Code::Conflict, "the documents changed while the graph was being rebuilt");
             return Err(error.with_help("run the statement again"));
         }
-        origin::record(tx, self.recipe, self.settings);
+        origin::record(tx, self.recipe, self.settings, self.model.as_deref());
         graph::write(tx, self.readings, &[])
     }
 }

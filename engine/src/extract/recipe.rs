@@ -25,6 +25,8 @@ pub(super) struct Recipe<'a> {
     /// Differs between any two recipes that could give a document different facts.
     pub fingerprint: u64,
     pub asker: Asker<'a>,
+    /// The name of the model, if one is named and the recipe uses it.
+    pub model: Option<&'a str>,
     finder: Finder<'a>,
     /// Whether a model writes the summaries.
     asks_summaries: bool,
@@ -41,8 +43,7 @@ impl<'a> Recipe<'a> {
         let model = asker.model_name();
         let finder = match settings.extractor {
             ExtractorKind::Builtin => Finder::Builtin,
-            ExtractorKind::Llm if dry => Finder::Llm,
-            ExtractorKind::Llm => model.clone().map(|_| Finder::Llm)?,
+            ExtractorKind::Llm => Finder::Llm,
             ExtractorKind::Custom => {
                 let own = job.models.as_ref().and_then(|models| models.extractor.as_deref());
                 Finder::Custom(own.ok_or_else(|| {
@@ -57,7 +58,22 @@ impl<'a> Recipe<'a> {
         let (asks_summaries, tally) = (settings.summaries && model.is_ok(), Mutex::default());
         let model = model.ok().filter(|_| asks_summaries || matches!(finder, Finder::Llm));
         let fingerprint = fingerprint(settings, finder, model, vocabulary.ontology.digest)?;
-        Ok(Self { fingerprint, asker, finder, asks_summaries, vocabulary, settings, job, tally })
+        Ok(Self { fingerprint, asker, model, finder, asks_summaries, vocabulary, settings, job, tally })
+    }
+
+    /// The fingerprint that it would have with other settings and another model.
+    pub fn fingerprint_under(&self, settings: &Settings, model: Option<&str>) -> Result<u64> {
+        let finder = match settings.extractor {
+            ExtractorKind::Builtin => Finder::Builtin,
+            ExtractorKind::Llm => Finder::Llm,
+            ExtractorKind::Custom => self.finder,
+        };
+        fingerprint(settings, finder, model, self.vocabulary.ontology.digest)
+    }
+
+    /// Whether it calls a model or the program's own extractor.
+    pub fn is_paid(&self) -> bool {
+        self.asks_summaries || !matches!(self.finder, Finder::Builtin)
     }
 
     fn tally(&self) -> MutexGuard<'_, Tally> {
@@ -66,7 +82,14 @@ impl<'a> Recipe<'a> {
 
     /// Each document's reading. If an error stopped the work, those that were not finished by then have none.
     pub fn read(&self, documents: &[&Document]) -> Result<(Vec<Option<Reading>>, Option<Error>)> {
-        let is_local = matches!(self.finder, Finder::Builtin) && !self.asks_summaries;
+        // A source whose documents are all unchanged needs no model.
+        if matches!(self.finder, Finder::Llm) && !self.asker.is_dry() && !documents.is_empty() {
+            self.asker.model_name().map_err(|error| {
+                let help = format!("{}; or add WITH extractor = builtin", error.help().unwrap_or_default());
+                error.with_help(help)
+            })?;
+        }
+        let is_local = !self.is_paid();
         let mut readings = parallel::in_shares(documents, |share| {
             let read = |document| self.job.check().map(|()| self.draft(document, is_local));
             share.iter().copied().map(read).collect()
@@ -118,7 +141,8 @@ impl<'a> Recipe<'a> {
                 .map(|(facts, text)| self.complete(facts, text, document))
                 .collect();
         }
-        Reading { recipe: self.fingerprint, failed: 0, chunks: ranges.into_iter().zip(facts).collect() }
+        let chunks = ranges.into_iter().zip(facts).collect();
+        Reading { recipe: self.fingerprint, failed: 0, chunks, former_id: None }
     }
 
     fn complete(&self, mut facts: Facts, text: &str, document: &Document) -> Facts {
@@ -167,14 +191,15 @@ impl<'a> Recipe<'a> {
         total.total_failure(false).map_or(Ok((facts, has_failed)), Err)
     }
 
-    /// Warns of what went wrong, and adds the account of the run to `output`.
-    pub fn report(&self, output: Output) -> Output {
-        if self.asker.is_dry() {
-            return output;
+    /// Warns of what went wrong with `recipes`, and adds the account of the run to `output`.
+    pub fn report(recipes: &[Self], output: Output) -> Output {
+        let mut total = Tally::default();
+        for recipe in recipes.iter().filter(|recipe| !recipe.asker.is_dry()) {
+            let mut tally = std::mem::take(&mut *recipe.tally());
+            tally.warn(recipe.job, !matches!(recipe.finder, Finder::Builtin));
+            total.add(tally);
         }
-        let mut tally = self.tally();
-        tally.warn(self.job, !matches!(self.finder, Finder::Builtin));
-        tally.describe(output)
+        total.describe(output)
     }
 }
 
@@ -224,7 +249,12 @@ mod tests {
     fn a_fingerprint_is_that_of_format_1() {
         let of = |settings: &Settings, finder, model| fingerprint(settings, finder, model, 7).unwrap();
         let plain = Settings { chunk_size: 512, ..Settings::default() };
-        let full = Settings { extractor: ExtractorKind::Llm, ontology: "any".into(), ..plain.clone() };
+        let full = Settings {
+            extractor: ExtractorKind::Llm,
+            ontology: "any".into(),
+            ontology_similarity: 0.8,
+            ..plain.clone()
+        };
         assert_eq!(
             [of(&plain, Finder::Builtin, None), of(&full, Finder::Llm, Some("m"))],
             [15662558422330773891, 3671250945235616257]

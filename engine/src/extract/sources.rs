@@ -3,16 +3,24 @@
 //! A source is named by `AS`, or else by the full path of its file or folder. The documents of
 //! `EXTRACT TEXT` share the source with the empty name.
 
-use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
-use clewdb_storage::{Transaction, View};
+use clewdb_storage::{Store, Transaction, View};
 
 use super::Document;
 use crate::Result;
-use crate::stored::SOURCES;
+use crate::stored::{FORGOTTEN, SOURCE_OPTIONS, SOURCES};
 
-fn key(source: &str, id: &str) -> String {
+/// The latest commit, or none before the first write.
+pub(super) fn latest(store: &Store) -> Result<Option<Arc<View>>> {
+    match store.view() {
+        Err(clewdb_storage::Error::Missing(_)) => Ok(None),
+        view => Ok(Some(view?)),
+    }
+}
+
+pub(super) fn key(source: &str, id: &str) -> String {
     [source, "\0", id].concat()
 }
 
@@ -50,12 +58,30 @@ pub(super) fn filed(view: &View, document: Document) -> Result<(Document, String
     Ok((document, file))
 }
 
-/// Every source that holds a document.
-pub(crate) fn all(view: &View) -> Result<BTreeSet<String>> {
-    SOURCES
-        .scan(view, "")
-        .map(|entry| Ok(entry?.0.split('\0').next().unwrap_or_default().to_owned()))
-        .collect()
+/// Every source that holds a document, in order.
+pub(crate) fn all(view: &View) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    let mut from = String::new();
+    while let Some(key) = SOURCES.first_key_from(view, &from)? {
+        let name = key.split('\0').next().unwrap_or_default();
+        from = format!("{name}\u{1}");
+        names.push(name.to_owned());
+    }
+    Ok(names)
+}
+
+/// Whether a source holds a document, or remembers anything.
+pub(super) fn exists(view: &View, source: &str) -> Result<bool> {
+    let prefix = key(source, "");
+    Ok(SOURCES.scan(view, &prefix).next().transpose()?.is_some()
+        || FORGOTTEN.scan(view, &prefix).next().transpose()?.is_some()
+        || SOURCE_OPTIONS.get(view, source)?.is_some())
+}
+
+/// Whether `id` is that of a record without one of its own, which changes when a row is put before it.
+pub(super) fn is_row_number(id: &str, file: &str) -> bool {
+    id.rsplit_once('#')
+        .is_some_and(|(start, row)| !file.is_empty() && start.ends_with(file) && row.parse::<u64>().is_ok())
 }
 
 pub(super) fn put(transaction: &mut Transaction, source: &str, id: &str, file: &String) {

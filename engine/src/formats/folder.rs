@@ -1,67 +1,219 @@
 //! Lists the files that a path stands for.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use clewdb_storage::Store;
+use foldhash::HashSet;
+use ignore::DirEntry;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{Place, composed};
+use crate::job::Job;
+use crate::settings::Settings;
 use crate::{Code, Error, Result};
 
+/// The names that keys and passwords are kept under, as lines of a `.gitignore`.
+const SECRET_FILES: &str = include_str!("secret_files.txt");
+
 /// A file that was named, or found in a folder.
+#[derive(Clone)]
 pub(crate) struct File {
     pub path: PathBuf,
     /// Its path below the folder given, with `/` between the parts; its name if it was given itself.
     pub name: String,
-    /// Why it, or the folder of this name, could not be reached.
+    /// Whether it was given itself.
+    pub is_named: bool,
+    /// Why it, or the folder of this name, is not read.
     pub fault: Option<Error>,
 }
 
-/// The files at `root` in name order, without hidden ones, those that `exclude` or a `.gitignore` in the folder
-/// names, and those of the database itself.
-pub(crate) fn files(root: &Path, exclude: &[String], database: &Path) -> Result<Vec<File>> {
-    let below = |path: &Path| {
-        let parts: Vec<_> =
-            path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
-        composed(&parts.join("/")).into_owned()
-    };
-    let metadata = root.metadata().map_err(|cause| Error::io("read", root, cause))?;
-    if !metadata.is_dir() {
-        let name = composed(&root.file_name().unwrap_or_default().to_string_lossy()).into_owned();
-        return Ok(vec![File { path: root.to_owned(), name, fault: None }]);
+/// What a path holds.
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// In name order. Those with a fault could not be reached.
+    pub files: Vec<File>,
+    /// What is not safe to read, each with the reason as its fault.
+    pub left_out: Vec<File>,
+}
+
+/// The files of [`list`], with a warning for each that is left out.
+pub(crate) fn files(root: &Path, settings: &Settings, database: &Path, job: &Job) -> Result<Vec<File>> {
+    let Listing { files, left_out } = list(root, settings, database, job)?;
+    for reason in left_out.into_iter().filter_map(|file| file.fault) {
+        job.warn(format!("skipped {reason}"));
     }
-    let (database, excluded) = (database.canonicalize().ok(), patterns(root, exclude)?);
-    let walk = ignore::WalkBuilder::new(root)
+    Ok(files)
+}
+
+/// The file `root`, or those below that folder. Hidden files, the database and what `exclude` names are passed over
+/// in silence, and what an ignore file in the folder names with a warning.
+pub(crate) fn list(root: &Path, settings: &Settings, database: &Path, job: &Job) -> Result<Listing> {
+    let unreadable = |cause| Error::io("read", root, cause);
+    if !root.metadata().map_err(unreadable)?.is_dir() {
+        let name = composed(&root.file_name().unwrap_or_default().to_string_lossy()).into_owned();
+        let file = File { path: root.to_owned(), name, is_named: true, fault: None };
+        return Ok(Listing { files: vec![file], left_out: Vec::new() });
+    }
+    let walk = Arc::new(Walk {
+        root: root.to_owned(),
+        real_root: root.canonicalize().map_err(unreadable)?,
+        database: database.canonicalize().ok(),
+        excluded: patterns(root, settings.exclude.iter().map(String::as_str), false)?,
+        secret: patterns(root, SECRET_FILES.lines().filter(|_| !settings.read_secrets), true)?,
+        follows_links: settings.follow_links,
+        state: Mutex::default(),
+    });
+    let filter = walk.clone();
+    let entries = ignore::WalkBuilder::new(root)
         .parents(false)
         .git_global(false)
         .require_git(false)
         .follow_links(true)
-        .filter_entry(move |entry| {
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            !excluded.matched(entry.path(), is_folder).is_ignore()
-                && (!is_folder || entry.path().canonicalize().ok() != database)
-        })
+        .filter_entry(move |entry| filter.admits(entry))
         .sort_by_file_name(Ord::cmp)
         .build();
-    let found = walk.filter_map(|entry| match entry {
-        Ok(entry) => {
-            let kind = entry.file_type().filter(|kind| !kind.is_dir())?;
-            let fault =
-                (!kind.is_file()).then(|| Place::file(entry.path()).error("this is not a regular file"));
-            Some(File { name: below(entry.path()), path: entry.into_path(), fault })
+    let mut files = Vec::new();
+    let mut folders = Vec::new();
+    for entry in entries {
+        job.check()?;
+        match entry {
+            Ok(entry) if is_folder(&entry) => folders.push(entry.into_path()),
+            Ok(entry) => {
+                let is_regular = entry.file_type().is_some_and(|kind| kind.is_file());
+                let fault =
+                    (!is_regular).then(|| Place::file(entry.path()).error("this is not a regular file"));
+                files.push(walk.file(entry.path(), fault));
+            }
+            Err(cause) => {
+                let path = faulty_path(&cause).unwrap_or(root);
+                let cause =
+                    cause.io_error().map_or_else(|| cause.to_string(), |cause| cause.kind().to_string());
+                files.push(walk.file(path, Some(Error::io("read", path, cause))));
+            }
         }
-        Err(cause) => {
-            let path = faulty_path(&cause).unwrap_or(root).to_owned();
-            let cause = cause.io_error().map_or_else(|| cause.to_string(), |cause| cause.kind().to_string());
-            Some(File { name: below(&path), fault: Some(Error::io("read", &path, cause)), path })
-        }
-    });
-    Ok(found.collect())
+    }
+    let mut state = std::mem::take(&mut *walk.state.lock().unwrap_or_else(PoisonError::into_inner));
+    state.seen.extend(files.iter().map(|file| file.path.clone()));
+    walk.warn_of_ignored(&folders, &state.seen, job);
+    let mut listing = Listing { files, left_out: state.left_out };
+    if state.has_links && !walk.follows_links {
+        walk.leave_out_links_to_unlisted_files(&mut listing);
+    }
+    Ok(listing)
 }
 
-fn patterns(root: &Path, lines: &[String]) -> Result<Gitignore> {
+struct Walk {
+    root: PathBuf,
+    /// The same folder, with links resolved.
+    real_root: PathBuf,
+    database: Option<PathBuf>,
+    excluded: Gitignore,
+    secret: Gitignore,
+    follows_links: bool,
+    state: Mutex<WalkState>,
+}
+
+#[derive(Default)]
+struct WalkState {
+    /// Every entry that is neither hidden nor named by an ignore file.
+    seen: HashSet<PathBuf>,
+    left_out: Vec<File>,
+    has_links: bool,
+}
+
+impl Walk {
+    fn below<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    fn file(&self, path: &Path, fault: Option<Error>) -> File {
+        let parts: Vec<_> = self.below(path).iter().map(|part| part.to_string_lossy()).collect();
+        File { path: path.to_owned(), name: composed(&parts.join("/")).into_owned(), is_named: false, fault }
+    }
+
+    fn admits(&self, entry: &DirEntry) -> bool {
+        let path = entry.path();
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.seen.insert(path.to_owned());
+        state.has_links |= entry.path_is_symlink();
+        let is_own_database = is_folder(entry) && path.canonicalize().ok() == self.database;
+        if is_own_database || self.excluded.matched(path, is_folder(entry)).is_ignore() {
+            return false;
+        }
+        let Some(reason) = self.reason_to_leave_out(entry) else { return true };
+        state.left_out.push(self.file(path, Some(reason)));
+        false
+    }
+
+    fn reason_to_leave_out(&self, entry: &DirEntry) -> Option<Error> {
+        let path = entry.path();
+        let place = Place::file(path);
+        let leads_out = || !path.canonicalize().is_ok_and(|target| target.starts_with(&self.real_root));
+        if entry.path_is_symlink() && !self.follows_links && leads_out() {
+            Some(place.error("this link leads out of the folder").with_help(TO_FOLLOW))
+        } else if is_folder(entry) {
+            Store::is_at(path).then(|| place.error("this is a Clew database"))
+        } else if self.secret.matched(path, false).is_ignore() {
+            let error = place.error("a file of this name holds keys or passwords");
+            Some(error.with_help("to read it, name it on its own, or add WITH read_secrets = true"))
+        } else {
+            None
+        }
+    }
+
+    /// A link inside the folder must not be a way round the rules that left its target out.
+    fn leave_out_links_to_unlisted_files(&self, listing: &mut Listing) {
+        let listed: HashSet<PathBuf> =
+            listing.files.iter().map(|file| self.real_root.join(self.below(&file.path))).collect();
+        let is_unlisted = |file: &mut File| {
+            file.fault.is_none() && file.path.canonicalize().is_ok_and(|target| !listed.contains(&target))
+        };
+        for file in listing.files.extract_if(.., is_unlisted) {
+            let reason =
+                Place::file(&file.path).error("this link leads to a file that is hidden or left out");
+            listing.left_out.push(File { fault: Some(reason.with_help(TO_FOLLOW)), ..file });
+        }
+    }
+
+    /// The walker does not say what it ignores, so each folder is compared with what it showed.
+    fn warn_of_ignored(&self, folders: &[PathBuf], seen: &HashSet<PathBuf>, job: &Job) {
+        let mut ignored = Vec::new();
+        for entry in folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
+            let path = entry.path();
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            if !is_hidden && !seen.contains(&path) && !self.excluded.matched(&path, path.is_dir()).is_ignore()
+            {
+                ignored.push(self.file(&path, None).name);
+            }
+        }
+        if ignored.is_empty() {
+            return;
+        }
+        ignored.sort();
+        let mut names = ignored[..ignored.len().min(3)].join(", ");
+        if ignored.len() > 3 {
+            names += &format!(" and {} more", ignored.len() - 3);
+        }
+        job.warn(format!(
+            "left out of {}, as a .gitignore or .ignore there says: {names}",
+            self.root.display()
+        ));
+    }
+}
+
+const TO_FOLLOW: &str = "to read it, name it on its own, or add WITH follow_links = true";
+
+fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
+}
+
+fn patterns<'a>(root: &Path, mut lines: impl Iterator<Item = &'a str>, any_case: bool) -> Result<Gitignore> {
     let mut patterns = GitignoreBuilder::new(root);
-    let added = lines.iter().try_for_each(|line| patterns.add_line(None, line).map(drop));
-    added.and_then(|()| patterns.build()).map_err(|cause| {
+    let built = patterns
+        .case_insensitive(any_case)
+        .and_then(|patterns| lines.try_for_each(|line| patterns.add_line(None, line).map(drop)));
+    built.and_then(|()| patterns.build()).map_err(|cause| {
         Error::new(Code::InvalidSetting, format!("exclude has a wrong pattern: {cause}"))
             .with_help("write it as in a .gitignore, such as \"*.log\"")
     })

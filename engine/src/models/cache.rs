@@ -1,7 +1,8 @@
 //! Replies that were paid for, kept in the database under all that they depend on.
 //!
 //! A reply may quote documents, so FORGET must find it. One that was made of a document is filed under that
-//! document. Any other, such as an agent's turn, may quote the whole graph, and goes when any document does.
+//! document. Any other, such as an agent's turn, may quote the whole graph, and goes when any document does,
+//! and at every COMPACT.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -134,8 +135,7 @@ impl Cache {
             if document == WHOLE_GRAPH { self.store.begin_within(BRIEFLY) } else { self.store.begin() }?;
         tx.set_sync(sync);
         REPLIES.put(&mut tx, key, &row(reply.clone()));
-        REPLY_DOCUMENTS.put(&mut tx, &[key, document].concat(), &());
-        DOCUMENT_REPLIES.put(&mut tx, &[document, "\0", key].concat(), &key.to_owned());
+        file(&mut tx, key, document);
         tx.commit()
     }
 }
@@ -155,21 +155,44 @@ pub(crate) fn empty(store: &Store) -> Result<()> {
     Ok(tx.commit()?)
 }
 
-/// Deletes the replies that may quote these documents, but for those that another document gave as well.
+/// Deletes the answers and agents' turns, any of which may quote what has since been deleted or changed.
+pub(crate) fn drop_answers(store: &Store) -> Result<()> {
+    let mut tx = store.begin()?;
+    retain(&mut tx, WHOLE_GRAPH, |_| false)?;
+    Ok(tx.commit()?)
+}
+
+/// Deletes the replies that may quote these documents.
 pub(crate) fn purge(tx: &mut Transaction, documents: &[String]) -> Result<()> {
     let whole_graph = (!documents.is_empty()).then_some(WHOLE_GRAPH);
-    for document in documents.iter().map(String::as_str).chain(whole_graph) {
-        let filed: Vec<_> = DOCUMENT_REPLIES.scan(tx.view(), &[document, "\0"].concat()).collect();
-        for entry in filed {
-            let (place, key) = entry?;
-            DOCUMENT_REPLIES.delete(tx, &place);
-            REPLY_DOCUMENTS.delete(tx, &[&key, document].concat());
-            if REPLY_DOCUMENTS.scan(tx.view(), &key).next().transpose()?.is_none() {
-                REPLIES.delete(tx, &key);
-            }
+    documents
+        .iter()
+        .map(String::as_str)
+        .chain(whole_graph)
+        .try_for_each(|document| retain(tx, document, |_| false))
+}
+
+/// Deletes the replies of `document` whose keys are not `kept`, but for those that another document gave as well.
+pub(crate) fn retain(tx: &mut Transaction, document: &str, is_kept: impl Fn(&str) -> bool) -> Result<()> {
+    for key in filed_under(tx.view(), document)?.into_iter().filter(|key| !is_kept(key)) {
+        DOCUMENT_REPLIES.delete(tx, &[document, "\0", &key].concat());
+        REPLY_DOCUMENTS.delete(tx, &[&key, document].concat());
+        if REPLY_DOCUMENTS.scan(tx.view(), &key).next().transpose()?.is_none() {
+            REPLIES.delete(tx, &key);
         }
     }
     Ok(())
+}
+
+/// The keys of a document's replies.
+pub(crate) fn filed_under(view: &View, document: &str) -> Result<Vec<String>> {
+    DOCUMENT_REPLIES.scan(view, &[document, "\0"].concat()).map(|row| Ok(row?.1)).collect()
+}
+
+/// Notes that the reply under `key` may quote `document`.
+pub(crate) fn file(tx: &mut Transaction, key: &str, document: &str) {
+    REPLY_DOCUMENTS.put(tx, &[key, document].concat(), &());
+    DOCUMENT_REPLIES.put(tx, &[document, "\0", key].concat(), &key.to_owned());
 }
 
 #[cfg(test)]

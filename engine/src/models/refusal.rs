@@ -69,7 +69,10 @@ impl Refusal {
             300..=399 => {
                 (Code::ModelRefused, "redirects are not followed: set CLEW_LLM_URL to the final address")
             }
-            401 | 403 => (Code::ModelRefused, "check CLEW_LLM_API_KEY"),
+            401 | 403 => (
+                Code::ModelRefused,
+                "check CLEW_LLM_API_KEY; OPENAI_API_KEY is sent only to OpenAI or OPENAI_BASE_URL",
+            ),
             404 | 405 => {
                 (Code::ModelRefused, "check CLEW_LLM_MODEL, and CLEW_LLM_URL, which usually ends in /v1")
             }

@@ -10,12 +10,12 @@ use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::Value as Json;
 
+use super::endpoint::OPENAI_URL;
 use super::refusal::{Refusal, backoff};
 use super::{Caller, Endpoint};
 use crate::job::PULSE;
 use crate::{Code, Error, Result};
 
-const DEFAULT_URL: &str = "https://api.openai.com/v1";
 const MAX_REPLY_BYTES: u64 = 32 << 20;
 /// A server that asks for a longer pause is not waited for.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
@@ -35,7 +35,7 @@ struct Response {
 
 impl Server {
     pub(super) fn new(endpoint: &Endpoint) -> Self {
-        let url = endpoint.url.as_deref().unwrap_or(DEFAULT_URL).to_owned();
+        let url = endpoint.url.as_deref().unwrap_or(OPENAI_URL).to_owned();
         Self { url, key: endpoint.key.clone(), client: OnceLock::new() }
     }
 

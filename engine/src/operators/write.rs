@@ -5,6 +5,7 @@ use clewdb_query::MAX_NESTING;
 use clewdb_storage::{EdgeRef, Hop, NodeRef, NodeSet, NumberedEdge, Transaction, View, edge_id};
 
 use super::{RowKind, Rows, Scope, lookup};
+use crate::extract::deletion;
 use crate::job::Job;
 use crate::{Code, Edge, Error, Node, Properties, Result, Value};
 
@@ -230,11 +231,13 @@ impl Write {
                 (0, edges.len())
             }
             Self::DeleteNodes(nodes) => {
+                let documents = deletion::documents_among(transaction.view(), &nodes)?;
                 let mut edges = 0;
                 for batch in nodes.chunks(BATCH) {
                     job.check()?;
                     edges += transaction.delete_nodes(batch)?;
                 }
+                deletion::erase(transaction, &documents)?;
                 (nodes.len(), edges)
             }
             Self::DeleteEdges(edges) => {

@@ -44,7 +44,7 @@ settings! {
     /// The path of an OWL or RDFS file that types and names are mapped to.
     ontology: String = String::new(), Build;
     /// How alike a name must be to one in the ontology; 1 for the same.
-    ontology_similarity: f64 = 0.8, Build, 0.5..=1.0;
+    ontology_similarity: f64 = 1.0, Build, 0.5..=1.0;
     /// What gives nodes their vectors: a model in the process, or the server's. Unless set, what made those stored.
     embeddings: Embeddings = Embeddings::Off, Build;
     /// The embedding model: a folder or a name on the Hugging Face hub for `local`, the server's name for `api`.
@@ -164,6 +164,12 @@ settings! {
     format: String = "auto".into(), Files;
     /// What to pass over in a folder, as lines of a .gitignore: ["drafts/", "*.log"].
     exclude: Vec<String> = Vec::new(), Files;
+    /// Whether links that lead out of a folder, or to files that are left out of it, are followed.
+    follow_links: bool = false, Files;
+    /// Whether the keys and passwords in a folder are read as they are, and not left out or masked.
+    read_secrets: bool = false, Files;
+    /// Whether EXTRACT brings back the documents that were forgotten from its sources.
+    restore_forgotten: bool = false, Files;
     /// The encoding of a file without a byte-order mark, such as "windows-1252" or "gbk".
     encoding: String = "auto".into(), Files;
     /// The character between a table's cells.
@@ -203,7 +209,7 @@ settings! {
     /// Whether an imported edge replaces the stored edges of its source, type and target, instead of joining them.
     replace_edges: bool = false, Files;
     /// Whether images and recordings are sent to the model's server, if a model is named.
-    media: bool = true, Files;
+    media: bool = false, Files;
     /// The server's model that transcribes recordings.
     transcription_model: String = "whisper-1".into(), Files;
     /// The size of the largest record or document that is read, in MiB.

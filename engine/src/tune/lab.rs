@@ -4,26 +4,20 @@
 //! Copies are known by what they hold: two chunk sizes that cut every document alike share one.
 
 use std::collections::VecDeque;
-use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use clewdb_storage::{Store, Transaction, View, digest};
-use tempfile::TempDir;
+use clewdb_storage::{Store, Transaction, TrialFolder, View, digest};
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::Result;
 use crate::embed::{self, Shelf};
 use crate::extract::{Corpus, Document, Rebuild, chunk, graph, origin};
 use crate::job::Job;
 use crate::models::Download;
 use crate::settings::{Embeddings, Settings};
-use crate::{Error, Result};
 
-/// The folder of the copies, inside the database's.
-const SCRATCH: &str = "trials";
-/// The file in each copy's folder that its process keeps locked.
-const LOCK: &str = "in-use.lock";
 /// How many copies are kept for later trials, beside those in use.
 const KEPT: usize = 4;
 
@@ -33,7 +27,8 @@ pub(crate) struct Lab {
     pub built: Settings,
     /// Whether all its documents were extracted under them, and not only most.
     pub is_uniform: bool,
-    scratch: PathBuf,
+    /// The folder of the user's database.
+    path: PathBuf,
     /// Every vector of the study, so that no text is embedded twice. The replies of models are in the database.
     shelf: OnceLock<Shelf>,
     /// By key, the latest used last. Builds take turns under this lock, so that each finds what the others made.
@@ -43,7 +38,7 @@ pub(crate) struct Lab {
 /// A copy's folder is removed when it is dropped, after its store has closed.
 pub(crate) struct Graph {
     pub view: Arc<View>,
-    _copy: Option<(Store, TempDir, File)>,
+    _copy: Option<(Store, TrialFolder)>,
 }
 
 impl Lab {
@@ -54,13 +49,13 @@ impl Lab {
         if view.vector_space().is_none() {
             built.embeddings = Embeddings::Off;
         }
-        let scratch = store.path().join(SCRATCH);
-        sweep(&scratch);
+        // A read-only worker may not be able to, and needs no copy gone.
+        let _ = TrialFolder::remove_abandoned(store.path());
         Ok(Self {
             own: Arc::new(Graph { view, _copy: None }),
             built,
             is_uniform,
-            scratch,
+            path: store.path().to_owned(),
             shelf: OnceLock::new(),
             copies: Mutex::default(),
         })
@@ -143,15 +138,8 @@ impl Lab {
     }
 
     fn copy(&self, settings: &Settings, extracts: bool, job: &Job) -> Result<Graph> {
-        let failed = |cause| Error::io("make a scratch graph in", &self.scratch, cause);
-        fs::create_dir_all(&self.scratch).map_err(failed)?;
-        let folder = tempfile::tempdir_in(&self.scratch).map_err(failed)?;
-        // The lock gets its name once it is held, so that no sweep takes a new folder for an abandoned one.
-        let lock = tempfile::NamedTempFile::new_in(&folder).map_err(failed)?;
-        lock.as_file().lock().map_err(failed)?;
-        let lock = lock.persist(folder.path().join(LOCK)).map_err(|refused| failed(refused.error))?;
-
-        let path = folder.path().join("graph");
+        let folder = TrialFolder::new(&self.path)?;
+        let path = folder.database();
         self.own
             .view
             .backup(&path, |_| job.check().is_ok())
@@ -174,15 +162,14 @@ impl Lab {
         });
         embed::prepare(&store, settings, job, Download::Allowed)?;
         embed::fill(&store, settings, job, Some(shelf))?;
-        Ok(Graph { view: store.view()?, _copy: Some((store, folder, lock)) })
+        Ok(Graph { view: store.view()?, _copy: Some((store, folder)) })
     }
 }
 
 impl Drop for Lab {
     fn drop(&mut self) {
         self.copies = Mutex::default();
-        // It stays while another study has a copy in it.
-        let _ = fs::remove_dir(&self.scratch);
+        let _ = TrialFolder::remove_abandoned(&self.path);
     }
 }
 
@@ -190,13 +177,4 @@ fn hash(value: impl Hash) -> u64 {
     let mut hasher = Xxh3::new();
     value.hash(&mut hasher);
     hasher.finish()
-}
-
-/// Removes the copies of processes that were killed. What it cannot remove, the next study may.
-fn sweep(scratch: &Path) {
-    for folder in fs::read_dir(scratch).into_iter().flatten().flatten() {
-        if File::open(folder.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(folder.path());
-        }
-    }
 }

@@ -4,9 +4,9 @@
 //! a count of changes, by which readers notice that they are behind, the writer's process id, and the number of the
 //! last synced commit. Whoever waits holds a shared lock on `waiting.lock`, which tells an idle writer to let go.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -22,6 +22,8 @@ const WAITING: &str = "waiting.lock";
 const CHANGES: u64 = 0;
 const HOLDER: u64 = 8;
 const SYNCED: u64 = 16;
+
+const OWNER_ONLY: u32 = 0o700;
 
 /// How long a writer waits for its turn.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
@@ -72,13 +74,33 @@ impl Folder {
         Error::Io(format!("cannot {action} {}: {error}", self.0.display()))
     }
 
+    /// Makes the folder of a new database. Its permissions alone keep other users out, so one `chmod` shares it.
+    fn create(&self) -> io::Result<()> {
+        let is_new = !self.0.exists();
+        fs::create_dir_all(&self.0)?;
+        let permissions = if is_new {
+            Permissions::from_mode(OWNER_ONLY)
+        } else {
+            private(fs::metadata(&self.0)?.permissions())
+        };
+        match fs::set_permissions(&self.0, permissions) {
+            // The folder is another user's, or its file system has no permissions.
+            Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) => {
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
     /// Waits for the right to write, creating the folder if need be. A killed writer's scratch files are removed.
     pub fn lock(&self, patience: Duration) -> Result<WriteLock> {
         let failed = |error| self.failed("write to", &error);
         let open = |name| {
             File::options().read(true).write(true).create(true).truncate(false).open(self.0.join(name))
         };
-        fs::create_dir_all(&self.0).map_err(failed)?;
+        if !self.data().exists() {
+            self.create().map_err(failed)?;
+        }
         let waiting = open(WAITING).map_err(failed)?;
         let lock = WriteLock { writer: open(WRITER).map_err(failed)?, waiting };
         let deadline = Instant::now() + patience;
@@ -126,6 +148,12 @@ impl Folder {
             Err(error) => Err(self.failed("read", &error)),
         }
     }
+}
+
+/// Closes a folder that is open to every user. One that is open only to a group was made so on purpose.
+pub(crate) fn private(permissions: Permissions) -> Permissions {
+    let is_open_to_all = permissions.mode() & 0o007 != 0;
+    if is_open_to_all { Permissions::from_mode(OWNER_ONLY) } else { permissions }
 }
 
 /// Makes the creation or renaming of `path` durable. A parent that cannot be read cannot be synced.

@@ -6,4 +6,5 @@ pub(crate) mod fuzz;
 pub(crate) mod keys;
 pub(crate) mod keyspace;
 pub(crate) mod rocks;
+pub(crate) mod trials;
 pub(crate) mod values;

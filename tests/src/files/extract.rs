@@ -1,3 +1,8 @@
+//! EXTRACT and FORGET, with no model.
+
+mod privacy;
+mod sources;
+
 use clewdb::{Cancel, Code};
 use serde_json::json;
 
@@ -48,6 +53,22 @@ fn a_record_has_its_own_id_or_its_row_and_never_the_file_as_title() {
 }
 
 #[test]
+fn no_text_of_a_record_is_lost_whatever_its_fields_are_called() {
+    let records = [
+        json!({"id": "a", "abstract": "Kelp grows.", "body": "We measured it."}),
+        json!({"id": "b", "problem": "It sticks.", "steps": ["Oil it.", "Wait."], "part": {"name": "Winch"}}),
+    ];
+    let desk = Desk::with(&[("in.jsonl", &format!("{}\n{}", records[0], records[1]))]);
+    assert_eq!(
+        desk.column("EXTRACT FROM '%/in.jsonl'; NODES TYPE chunk | RETURN text", "text"),
+        json!([
+            "Kelp grows.\n\nWe measured it.",
+            "problem: It sticks.\nsteps: Oil it.\nsteps: Wait.\npart.name: Winch"
+        ])
+    );
+}
+
+#[test]
 fn a_second_run_touches_only_what_changed_and_ends_as_a_fresh_build() {
     let desk = docs();
     assert_eq!(counts(&desk, "EXTRACT FROM '%/docs'"), [2, 0, 0, 0, 0]);
@@ -59,7 +80,7 @@ fn a_second_run_touches_only_what_changed_and_ends_as_a_fresh_build() {
     now.iter().for_each(|(name, text)| desk.write(name, text));
     assert_eq!(counts(&desk, "EXTRACT FROM '%/docs'"), [1, 1, 0, 1, 0]);
     let fresh = Desk::with(&now);
-    fresh.run("EXTRACT FROM '%/docs'");
+    fresh.run("EXTRACT FROM '%/docs' WITH chunk_size = 16");
     assert_eq!(desk.graph(), fresh.graph());
 }
 

@@ -3,11 +3,13 @@
 //! A chunk's part of the graph follows from its own facts and from the set of titles, which are the names that any
 //! chunk is about. Both are stored. So a change is a list of chunks, each with its old and its new facts: those of
 //! the documents that come and go, and those that spell a title which comes or goes. Only the difference is
-//! written, so whatever a user has added by hand stays as long as its nodes do.
+//! written, and whatever a user has added by hand follows its text.
 
+mod additions;
 mod check;
 mod details;
 mod entities;
+mod heirs;
 mod outline;
 mod tables;
 mod titles;
@@ -16,10 +18,11 @@ use std::ops::Range;
 
 use clewdb_storage::{NodeRef, Transaction, View};
 
+use self::additions::Additions;
 pub(crate) use self::check::check;
 use self::outline::Outline;
 use self::tables::Contribution;
-pub(crate) use self::tables::{Stored, all_stored, stored};
+pub(crate) use self::tables::{Stored, all_stored, reading, set_source, stored};
 use super::Document;
 use super::facts::Facts;
 use crate::stored::{CHUNKS, DOCUMENTS};
@@ -69,6 +72,12 @@ pub(crate) mod schema {
     pub fn chunk_id(document: &str, index: usize) -> String {
         format!("{CHUNK}:{document}#{}", index + 1)
     }
+
+    /// The document and the index that [`chunk_id`] made an id of.
+    pub fn chunk_place(id: &str) -> Option<(&str, usize)> {
+        let (document, number) = id.strip_prefix(CHUNK)?.strip_prefix(':')?.rsplit_once('#')?;
+        Some((document, number.parse::<usize>().ok()?.checked_sub(1)?))
+    }
 }
 
 /// A document as an extractor has read it.
@@ -79,6 +88,8 @@ pub(crate) struct Reading {
     pub chunks: Vec<(Range<usize>, Facts)>,
     /// How many of them lack facts, because the extractor failed.
     pub failed: usize,
+    /// The id that the graph has the document under, if it was renamed.
+    pub former_id: Option<String>,
 }
 
 /// A chunk whose facts change. One that is new has none before, and one that goes has none after.
@@ -97,6 +108,7 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     let (mut changes, mut gone) = (Vec::new(), Vec::new());
     let olds =
         put.iter().map(|(document, _)| replaced(tx.view(), &document.id)).collect::<Result<Vec<_>>>()?;
+    let additions = Additions::take(tx, &put, &olds)?;
     for id in remove {
         let Some(old) = stored(tx.view(), id)? else { continue };
         withdraw(tx.view(), id, 0..old.chunks, &mut changes, &mut gone)?;
@@ -109,7 +121,7 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     }
     let withdrawn = changes.len();
     let (mut texts, mut outlines) = (Vec::new(), Vec::new());
-    for ((document, Reading { recipe, chunks, failed }), old) in put.into_iter().zip(olds) {
+    for ((document, Reading { recipe, chunks, failed, .. }), old) in put.into_iter().zip(olds) {
         let name = name_of(document, chunks.first().map(|(_, facts)| facts));
         tables::put(tx, document, recipe, chunks.len(), failed);
         let mut ranges = Vec::with_capacity(chunks.len());
@@ -152,7 +164,7 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     gone.extend(entities::update(tx, &changes)?);
     details::update(tx, &changes)?;
     tx.delete_nodes(&gone)?;
-    Ok(())
+    additions.restore(tx)
 }
 
 /// The earlier version of the document `id`, or an error if the id belongs to something else.

@@ -2,8 +2,10 @@
 
 use clewdb_storage::{Transaction, View};
 
+use super::{Reading, schema};
 use crate::Result;
 use crate::extract::Document;
+use crate::extract::chunk::PAGE_END;
 use crate::extract::facts::{Detail, Facts, Name, Relation};
 use crate::stored::{CHUNKS, ChunkRow, DOCUMENTS, DocumentRow};
 
@@ -33,6 +35,12 @@ impl Stored {
         let document = Document { id, source, title, text, properties };
         Self { document, recipe, chunks: chunks as usize, failed: failed as usize }
     }
+
+    /// Whether extraction gives its chunks this property, beside those of the document.
+    pub(super) fn sets_on_chunks(&self, name: &str) -> bool {
+        [schema::DOCUMENT, schema::BYTE_START, schema::BYTE_END].contains(&name)
+            || name == schema::PAGE && self.document.text.contains(PAGE_END)
+    }
 }
 
 /// The document with this id.
@@ -43,6 +51,32 @@ pub(crate) fn stored(view: &View, id: &str) -> Result<Option<Stored>> {
 /// Every document, in the order of their ids, read as the iterator goes.
 pub(crate) fn all_stored(view: &View) -> impl Iterator<Item = Result<Stored>> {
     DOCUMENTS.scan(view, "").map(|entry| Ok(entry.map(|(id, row)| Stored::new(id, row))?))
+}
+
+/// A stored document's chunks and their facts. None if a user has taken away a chunk or its place in the text.
+pub(crate) fn reading(view: &View, stored: &Stored) -> Result<Option<Reading>> {
+    let mut chunks = Vec::with_capacity(stored.chunks);
+    for id in (0..stored.chunks).map(|index| schema::chunk_id(&stored.document.id, index)) {
+        let Some((node, row)) = view.find(&id)?.zip(Contribution::of(view, &id)?) else { return Ok(None) };
+        let properties = view.node(node)?.properties;
+        let offset = |name| usize::try_from(properties.get(name)?.as_i64()?).ok();
+        let Some((start, end)) = offset(schema::BYTE_START).zip(offset(schema::BYTE_END)) else {
+            return Ok(None);
+        };
+        let follows = chunks.last().is_none_or(|(last, _): &(std::ops::Range<usize>, _)| last.end <= start);
+        if !follows || stored.document.text.get(start..end).is_none() {
+            return Ok(None);
+        }
+        chunks.push((start..end, row.facts));
+    }
+    Ok(Some(Reading { recipe: stored.recipe, chunks, failed: stored.failed, former_id: None }))
+}
+
+pub(crate) fn set_source(tx: &mut Transaction, id: &str, source: &str) -> Result<()> {
+    if let Some(row) = DOCUMENTS.get(tx.view(), id)? {
+        DOCUMENTS.put(tx, id, &DocumentRow { source: source.to_owned(), ..row });
+    }
+    Ok(())
 }
 
 pub(super) fn put(tx: &mut Transaction, document: &Document, recipe: u64, chunks: usize, failed: usize) {

@@ -6,11 +6,12 @@ mod reply;
 
 use std::sync::{Mutex, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::{Value as Json, json};
 
 pub(super) use self::reply::Salvage;
 use super::Passage;
+use super::sentence::sentences;
 use crate::job::Job;
 use crate::models::{Attachment, Message, Model, Prompt, Reply, Usage, cache, estimate_tokens};
 use crate::settings::{GraphPrompt, Settings};
@@ -18,6 +19,8 @@ use crate::{Code, Error, Result};
 
 /// How often one run asks for the same thing.
 const ATTEMPTS: usize = 2;
+/// How often a passage is halved while the replies about it are cut off. A model that rambles is cut off every time.
+const MOST_HALVINGS: usize = 3;
 /// A retry is sampled, since the same prompt at zero would fail in the same way.
 const RETRY_TEMPERATURE: f64 = 0.4;
 /// About how many tokens a summary or a caption takes.
@@ -28,6 +31,8 @@ pub(super) struct Asker<'a> {
     settings: &'a Settings,
     /// In a dry run, the cost of each distinct call.
     planned: Option<Mutex<HashMap<String, Usage>>>,
+    /// By document, the cache keys of the replies that it has needed.
+    used: Mutex<HashMap<String, HashSet<String>>>,
 }
 
 impl<'a> Asker<'a> {
@@ -36,6 +41,7 @@ impl<'a> Asker<'a> {
             model: Model::new(job, settings, "extractor = llm"),
             settings,
             planned: dry.then(Mutex::default),
+            used: Mutex::default(),
         }
     }
 
@@ -56,16 +62,47 @@ impl<'a> Asker<'a> {
         total
     }
 
+    /// Whether `document` has needed the reply that is cached under `key`.
+    pub fn has_used(&self, document: &str, key: &str) -> bool {
+        let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        used.get(document).is_some_and(|keys| keys.contains(key))
+    }
+
     pub fn graph(&self, passage: Passage<'_>) -> Result<Salvage> {
+        self.graph_in_parts(passage, MOST_HALVINGS)
+    }
+
+    /// A passage with more facts than one reply holds is asked about in halves.
+    fn graph_in_parts(&self, passage: Passage<'_>, halvings: usize) -> Result<Salvage> {
+        let middle = middle(passage.text).filter(|_| halvings > 0);
+        let whole = self.whole_graph(passage, if middle.is_some() { 1 } else { ATTEMPTS })?;
+        let Some(middle) = middle.filter(|_| whole.is_cut) else { return Ok(whole) };
+        let mut parts = Salvage::default();
+        for text in <[&str; 2]>::from(passage.text.split_at(middle)) {
+            match self.graph_in_parts(Passage { text: text.trim(), ..passage }, halvings - 1) {
+                Ok(part) => parts.merge(part),
+                Err(error) if error.code() == Code::Model => return Ok(whole),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(if parts.is_cut && parts.size() < whole.size() { whole } else { parts })
+    }
+
+    /// It settles for a reply that is cut off after so many `attempts`.
+    fn whole_graph(&self, passage: Passage<'_>, attempts: usize) -> Result<Salvage> {
         let (data, form) = (marked(passage), include_str!("form.txt"));
         let entities = ("entities", ["name", "type", "description"]);
         let relations = ("relations", ["source", "relation", "target"]);
         let ask = |task: &str, data: String, lists: &[_]| {
             let prompt = Prompt { schema: Some(schema(lists)), ..self.prompt(task, data) };
             // Each list comes to about the length of its passage.
-            self.insist(passage.document, prompt, lists.len() * estimate_tokens(passage.text), |reply| {
-                Salvage::of(&reply.text).map(|salvage| ((!salvage.is_cut, salvage.size()), salvage))
-            })
+            self.insist(
+                passage.document,
+                prompt,
+                lists.len() * estimate_tokens(passage.text),
+                attempts,
+                |reply| Salvage::of(&reply.text).map(|salvage| ((!salvage.is_cut, salvage.size()), salvage)),
+            )
         };
         let task = match &self.settings.graph_prompt {
             GraphPrompt::OneStep => include_str!("one_step.txt"),
@@ -89,7 +126,7 @@ impl<'a> Asker<'a> {
 
     pub fn summary(&self, passage: Passage<'_>) -> Result<String> {
         let prompt = self.prompt(include_str!("summary.txt"), marked(passage));
-        self.insist(passage.document, prompt, PROSE_TOKENS, |reply| {
+        self.insist(passage.document, prompt, PROSE_TOKENS, ATTEMPTS, |reply| {
             let text = reply.text.trim();
             (!text.is_empty()).then(|| ((!reply.is_cut, text.len()), text.to_owned()))
         })
@@ -103,7 +140,7 @@ impl<'a> Asker<'a> {
             attachment: Some(attachment),
             ..Prompt::default()
         };
-        self.insist(document, prompt, PROSE_TOKENS, |reply| {
+        self.insist(document, prompt, PROSE_TOKENS, ATTEMPTS, |reply| {
             Some(((true, 0), Some(reply.text.trim().to_owned())))
         })
     }
@@ -114,8 +151,8 @@ impl<'a> Asker<'a> {
         Prompt { messages: vec![system, Message::user(data)], max_tokens, ..Prompt::default() }
     }
 
-    /// Asks until `read` finds a reply whole, and else settles for the largest part. `read` says whether it is
-    /// whole and how large, beside what it found.
+    /// Asks until `read` finds a reply whole, and after so many `attempts` settles for the largest part. `read` says
+    /// whether it is whole and how large, beside what it found.
     ///
     /// Useless replies are cached like any other. They do not count as attempts, so the next run gets past them.
     fn insist<T: Default>(
@@ -123,6 +160,7 @@ impl<'a> Asker<'a> {
         document: &str,
         mut prompt: Prompt,
         expected_tokens: usize,
+        attempts: usize,
         read: impl Fn(&Reply) -> Option<((bool, usize), T)>,
     ) -> Result<T> {
         let (mut best, mut seen, mut paid) = (None::<((bool, usize), T)>, 0, 0);
@@ -133,7 +171,7 @@ impl<'a> Asker<'a> {
             (seen, paid) = (seen + 1, paid + reply.usage.calls);
             best = best.into_iter().chain(read(&reply)).max_by_key(|(worth, _)| *worth);
             match best {
-                Some(((is_whole, _), found)) if is_whole || seen >= ATTEMPTS => return Ok(found),
+                Some(((is_whole, _), found)) if is_whole || seen >= attempts => return Ok(found),
                 None if paid >= ATTEMPTS => return Err(useless(&reply)),
                 _ => {}
             }
@@ -146,7 +184,15 @@ impl<'a> Asker<'a> {
 
     fn reply(&self, document: &str, prompt: &Prompt, expected_tokens: usize) -> Result<Option<Reply>> {
         let Some(planned) = &self.planned else {
-            return self.model.clone()?.for_document(document).chat(prompt).map(Some);
+            let model = self.model.clone()?.for_document(document);
+            let key = cache::key(model.name(), prompt);
+            self.used
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(document.to_owned())
+                .or_default()
+                .insert(key);
+            return model.chat(prompt).map(Some);
         };
         let cached = self.model.as_ref().map_or(Ok(None), |model| model.cached(prompt))?;
         let completion_tokens = expected_tokens.min(prompt.max_tokens);
@@ -155,6 +201,11 @@ impl<'a> Asker<'a> {
         planned.lock().unwrap_or_else(PoisonError::into_inner).insert(cache::key("", prompt), cost);
         Ok(cached)
     }
+}
+
+/// The start of the sentence nearest to the middle of `text`, unless it has only one.
+fn middle(text: &str) -> Option<usize> {
+    sentences(text).skip(1).map(|sentence| sentence.start).min_by_key(|start| start.abs_diff(text.len() / 2))
 }
 
 fn useless(reply: &Reply) -> Error {

@@ -1,8 +1,9 @@
-//! The text of a Word document: its body as it reads with all changes accepted, and then its notes.
+//! The text of a Word document: its body as it reads with all changes accepted, and then its notes, page headers
+//! and footers.
 
 use std::io::Cursor;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, escape};
 use zip::ZipArchive;
@@ -23,6 +24,12 @@ enum Step<'a> {
 pub(super) fn read(bytes: &[u8], mut limit: usize, place: Place<'_>) -> Result<Converted> {
     let not_docx = || place.error("this is not a DOCX file, or it is damaged or locked with a password");
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| not_docx())?;
+    let is_margin = |name: &String| {
+        name.ends_with(".xml") && (name.starts_with("word/header") || name.starts_with("word/footer"))
+    };
+    let mut margins: Vec<String> =
+        archive.file_names().flatten().map(String::from).filter(is_margin).collect();
+    margins.sort();
     let mut walk_part = |name: &str, step: &mut dyn FnMut(Step<'_>)| -> Result<bool> {
         let part = match archive.by_name(name) {
             Err(zip::result::ZipError::FileNotFound) => return Ok(false),
@@ -55,7 +62,18 @@ pub(super) fn read(bytes: &[u8], mut limit: usize, place: Place<'_>) -> Result<C
     }
     walk_part("word/footnotes.xml", &mut take)?;
     walk_part("word/endnotes.xml", &mut take)?;
-    let (heading, text) = body.prose.finish();
+    let (heading, mut text) = body.prose.finish();
+    // Each section may repeat the same header, for its first, odd and even pages.
+    let mut seen = HashSet::default();
+    for name in margins {
+        let mut margin = Body::default();
+        walk_part(&name, &mut |step| margin.take(step))?;
+        let (_, words) = margin.prose.finish();
+        let is_page_number = words.len() <= 4 && !words.contains(char::is_alphabetic);
+        if !is_page_number && seen.insert(words.clone()) {
+            text.extend(["\n\n", &words]);
+        }
+    }
     let title = Some(title.trim().to_owned()).filter(|title| !title.is_empty()).or(heading);
     Ok(Converted { title, text, notes: Vec::new() })
 }
@@ -142,10 +160,14 @@ mod tests {
     use super::*;
 
     fn convert(body: &str, limit: usize) -> Result<Converted> {
+        convert_parts(&[("word/document.xml", body)], limit)
+    }
+
+    fn convert_parts(parts: &[(&str, &str)], limit: usize) -> Result<Converted> {
         let styles =
             r#"<w:styles><w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style></w:styles>"#;
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, xml) in [("word/styles.xml", styles), ("word/document.xml", body)] {
+        for &(name, xml) in [("word/styles.xml", styles)].iter().chain(parts) {
             archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
             archive.write_all(xml.as_bytes()).unwrap();
         }
@@ -162,6 +184,17 @@ mod tests {
             (title.unwrap().as_str(), text.as_str()),
             ("Tide Mill", "# Tide Mill\n\nRye & oats\n\n| 1902 | 40")
         );
+    }
+
+    #[test]
+    fn a_page_header_is_read_once_and_a_page_number_not_at_all() {
+        let parts = [
+            ("word/document.xml", "<w:p><w:t>The rent is due.</w:t></w:p>"),
+            ("word/header1.xml", "<w:p><w:t>Lease 5120</w:t></w:p>"),
+            ("word/header2.xml", "<w:p><w:t>Lease 5120</w:t></w:p>"),
+            ("word/footer1.xml", "<w:p><w:t>2</w:t></w:p>"),
+        ];
+        assert_eq!(convert_parts(&parts, 1 << 20).unwrap().text, "The rent is due.\n\nLease 5120");
     }
 
     #[test]

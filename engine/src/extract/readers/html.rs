@@ -36,6 +36,10 @@ pub(super) fn read(html: &str) -> Converted {
 }
 
 fn is_unseen(element: &Element) -> bool {
+    // A closed tab is hidden only until the reader opens it.
+    if element.attr("role") == Some("tabpanel") {
+        return false;
+    }
     UNSEEN.contains(&element.name())
         || element.attr("hidden").is_some_and(|state| state != "until-found")
         || element.attr("aria-hidden") == Some("true")
@@ -103,6 +107,13 @@ mod tests {
             page.text,
             "# Tide Mill\n\nBuilt by Ada Vané, in 1901.\n\n- rye\n\n- oats\n\n| Year | Sacks\n| 1902 | 40\n\n```\na\n  b\n```"
         );
+    }
+
+    #[test]
+    fn a_closed_tab_is_read() {
+        let tabs =
+            "<div role=tabpanel>Unpack it.</div><div role=tabpanel hidden>Run it.<p hidden>Draft</div>";
+        assert_eq!(read(tabs).text, "Unpack it.\n\nRun it.");
     }
 
     #[test]

@@ -34,6 +34,10 @@ fn media_type(path: &Path) -> Option<&'static str> {
     })
 }
 
+pub(in crate::extract) fn is_media(path: &Path) -> bool {
+    media_type(path).is_some()
+}
+
 /// How the server has done with one kind of file.
 #[derive(Default)]
 struct Record {
@@ -61,7 +65,10 @@ pub(in crate::extract) fn describe<'a>(
                 Ok(Err(place.error(format!("this is {kind}, and {why}")).with_help(help)))
             };
             if !settings.media {
-                return skip("the setting media is off", "turn it on to have it put into words");
+                return skip(
+                    "it is not sent to a model unasked",
+                    "add WITH media = true to have it put into words",
+                );
             } else if asker.model_name().is_err() {
                 return skip("no model is named to put it into words", "set CLEW_LLM_MODEL");
             }
@@ -93,10 +100,7 @@ pub(in crate::extract) fn describe<'a>(
                 }
                 Err(cause) if is_refusal(&cause) => {
                     record.refusals.push(cause.clone());
-                    skip(
-                        cause.message(),
-                        "it needs a server with vision or transcription; media = off sends none",
-                    )
+                    skip(cause.message(), "it needs a server with vision or transcription")
                 }
                 Err(stop) => Err(stop),
             }

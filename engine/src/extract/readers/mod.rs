@@ -36,11 +36,12 @@ pub(super) enum Reader {
 impl Reader {
     /// The reader that the setting `format`, or else the file's name, calls for.
     pub fn of(path: &Path, options: &ReadOptions) -> Option<Self> {
-        match (options.format, extension(path).as_str()) {
-            (Some(Format::Html), _) | (None, "html" | "htm" | "xhtml") => Some(Self::Html),
-            (None, "pdf") => Some(Self::Pdf),
-            (None, "docx" | "docm") => Some(Self::Docx),
-            _ => None,
+        let goes_by_name = options.format.is_none() || options.format_is_fallback;
+        match extension(path).as_str() {
+            "xhtml" if goes_by_name => Some(Self::Html),
+            "pdf" if goes_by_name => Some(Self::Pdf),
+            "docx" | "docm" if goes_by_name => Some(Self::Docx),
+            _ => (options.format_of(path) == Some(Format::Html)).then_some(Self::Html),
         }
     }
 
@@ -68,7 +69,7 @@ impl Reader {
     fn convert(self, path: &Path, options: &ReadOptions) -> Result<Converted> {
         let place = Place::file(path);
         let limit = options.record_limit.min(options.decompressed_limit.try_into().unwrap_or(usize::MAX));
-        let converted = match self {
+        Ok(match self {
             Self::Html => {
                 let mut input = Text::open(path, options)?;
                 let page = html::read(&input.read_all()?);
@@ -83,12 +84,7 @@ impl Reader {
                     .error("this build reads no PDF")
                     .with_help("build clewdb with the feature \"pdf\""));
             }
-        };
-        if converted.text.trim().is_empty() {
-            Err(place.error("the document has no text"))
-        } else {
-            Ok(converted)
-        }
+        })
     }
 }
 

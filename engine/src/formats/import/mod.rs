@@ -73,7 +73,7 @@ pub(crate) fn import(store: &Store, files: &Files, settings: &Settings, job: &Jo
         [(&files.graphs, Holds::Either), (&files.nodes, Holds::Nodes), (&files.edges, Holds::Edges)]
     {
         for path in paths {
-            for path in graph_files(path, &settings.exclude, store.path(), job)? {
+            for path in graph_files(path, settings, store.path(), job)? {
                 // A file that is named twice would give each of its edges twice.
                 if listed.insert((path.canonicalize().unwrap_or_else(|_| path.clone()), holds)) {
                     inputs.push(Input::new(path, holds));
@@ -116,8 +116,8 @@ fn dry_run_on_empty(files: &Files, settings: &Settings, job: &Job) -> Result<Out
 }
 
 /// The file at `path`, or the graph files in that folder.
-fn graph_files(path: &Path, exclude: &[String], database: &Path, job: &Job) -> Result<Vec<PathBuf>> {
-    let files = folder::files(path, exclude, database)?;
+fn graph_files(path: &Path, settings: &Settings, database: &Path, job: &Job) -> Result<Vec<PathBuf>> {
+    let files = folder::files(path, settings, database, job)?;
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }

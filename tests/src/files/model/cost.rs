@@ -70,7 +70,7 @@ fn identical_chunks_share_a_reply_until_the_last_of_them_is_forgotten() {
 }
 
 #[test]
-fn an_answer_is_cached_until_a_document_goes_and_a_reader_caches_none() {
+fn an_answer_is_cached_until_a_document_goes_or_compact_runs_and_a_reader_caches_none() {
     let server = Server::new(|_| Response::text("Ada"));
     let desk = Desk::with(&DOCS);
     desk.run("EXTRACT FROM '%/docs'");
@@ -83,7 +83,10 @@ fn an_answer_is_cached_until_a_document_goes_and_a_reader_caches_none() {
     assert_eq!(calls(&desk, "SCHEMA"), 2);
     assert_eq!(desk.attempt(EXTRACT).unwrap_err().code(), Code::ReadOnly);
     let desk = desk.reopened(server.options());
-    assert_eq!(["SCHEMA", "SCHEMA", "FORGET 'c.txt'"].map(|first| calls(&desk, first)), [1, 0, 1]);
+    assert_eq!(
+        ["SCHEMA", "SCHEMA", "FORGET 'c.txt'", "COMPACT"].map(|first| calls(&desk, first)),
+        [1, 0, 1, 1]
+    );
     assert_eq!(json!(desk.run("ASK 'Who built Mill?'"))["usage"]["cached_calls"], 1);
 
     let other = Database::open(desk.path("db")).unwrap();

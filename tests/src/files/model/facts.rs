@@ -58,6 +58,21 @@ fn a_cut_off_reply_is_asked_again_and_the_larger_part_is_kept() {
 }
 
 #[test]
+fn a_chunk_with_more_facts_than_a_reply_holds_is_asked_about_in_halves() {
+    let server = Server::new(|request| {
+        let names: Vec<_> = passage(request).split_terminator('.').map(str::trim).collect();
+        let reply = json!({"entities": names}).to_string();
+        match names.len() {
+            ..=2 => Response::text(reply),
+            _ => Response::completion(json!({"content": reply[..24]}), "length"),
+        }
+    });
+    let output =
+        Desk::served(&server, &[("docs/a.txt", "Ada. Bram. Cleo. Dag. Edda. Finn. Gro.")]).run(EXTRACT);
+    assert_eq!((json!(output)["extracted"]["entities"].take(), output.warnings()), (json!(7), &[][..]));
+}
+
+#[test]
 fn a_chunk_that_fails_is_reported_and_then_retried_alone() {
     let mended = Arc::new(AtomicBool::new(false));
     let is_mended = mended.clone();
@@ -112,7 +127,7 @@ fn summaries_are_searchable_and_linked_and_quoted_where_there_is_no_model() {
         let ask = format!("ASK 'Which millwright?' WITH answerer = evidence, retriever = {retriever}");
         assert_eq!(desk.column(&ask, "id"), json!(["chunk:a.txt#1"]));
     }
-    assert_eq!(desk.column("EXTRACT DOCUMENTS; SEARCH 'millwright'", "id"), json!([]));
+    assert_eq!(desk.column("EXTRACT DOCUMENTS WITH summaries = false; SEARCH 'millwright'", "id"), json!([]));
 }
 
 #[test]
@@ -133,9 +148,22 @@ fn an_ontology_maps_types_and_names_and_adds_their_parents() {
         desk.column(above, "name"),
         json!(["Building", "Living Thing", "Old Mill", "Persons", "Tide Mill"])
     );
-    desk.run("EXTRACT DOCUMENTS WITH extractor = llm");
+    desk.run("EXTRACT DOCUMENTS WITH ontology = ''");
     desk.fails("NODES 'entity:building'", &["entity:building"]);
     assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn a_name_that_is_only_near_one_in_the_ontology_stays_unless_that_is_allowed() {
+    let desk = Desk::with(&[("people.ttl", "@prefix : <http://example.org/> . :OrlaVenn a :Person .")]);
+    let names = |with: &str| {
+        desk.run(&format!("EXTRACT TEXT 'We met Orna Venn.' AS 'a' WITH ontology = '%/people.ttl'{with}"));
+        desk.column("NODES TYPE entity WHERE name CONTAINS 'Venn'", "name")
+    };
+    assert_eq!(
+        [names(""), names(", ontology_similarity = 0.8")],
+        [json!(["Orna Venn"]), json!(["Orla Venn"])]
+    );
 }
 
 #[test]

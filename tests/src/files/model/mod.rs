@@ -3,6 +3,7 @@
 mod cost;
 mod facts;
 mod media;
+mod paid;
 mod stages;
 
 use serde_json::{Value as Json, json};

@@ -1,0 +1,44 @@
+//! Keeps the facts and summaries that a model was paid for from being replaced unasked.
+
+use clewdb_storage::View;
+
+use super::graph::Stored;
+use super::origin::Origin;
+use super::recipe::Recipe;
+use super::source_options::StatementSettings;
+use crate::Result;
+use crate::settings::ExtractorKind;
+
+/// Whether to read `old` by `recipe` would discard the work of a model, or of a program's own extractor, although the
+/// statement does not say to. The same model may read it again: its replies are cached.
+pub(super) fn would_discard(
+    view: &View,
+    old: &Stored,
+    recipe: &Recipe<'_>,
+    statement: StatementSettings<'_>,
+) -> Result<bool> {
+    if old.recipe == recipe.fingerprint {
+        return Ok(false);
+    }
+    let Some(Origin { settings: then, model }) = Origin::of(view, old.recipe)? else { return Ok(false) };
+    let now = recipe.settings;
+    let (had_model, has_same_model) = match model {
+        Some(model) => (!model.is_null(), model.as_str() == recipe.model),
+        // The first release recorded no model, but the fingerprint depends on it.
+        None => (
+            recipe.fingerprint_under(&then, None)? != old.recipe,
+            recipe.fingerprint_under(&then, recipe.model)? == old.recipe,
+        ),
+    };
+    let loses_facts = match then.extractor {
+        ExtractorKind::Builtin => false,
+        ExtractorKind::Custom => now.extractor != ExtractorKind::Custom,
+        ExtractorKind::Llm => now.extractor != ExtractorKind::Llm || !has_same_model,
+    };
+    let loses_summaries = then.summaries && had_model && !(now.summaries && has_same_model);
+    // A model that is merely missing from the environment is no wish for quoted summaries.
+    let lacks_model = now.summaries && recipe.model.is_none();
+    let may_replace_facts = statement.names("extractor");
+    let may_replace_summaries = (may_replace_facts || statement.names("summaries")) && !lacks_model;
+    Ok(loses_facts && !may_replace_facts || loses_summaries && !may_replace_summaries)
+}
