@@ -1,4 +1,4 @@
-.PHONY: setup demo test lint wheel
+.PHONY: setup demo test lint quality weights wheel
 
 setup:
 	@scripts/setup
@@ -17,6 +17,13 @@ lint: setup
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	scripts/lint-python
 	scripts/check-licences
+
+# DATA is the folder of benchmark data that docs/benchmarks.md describes.
+quality: setup
+	python3 benches/quality.py $(or $(DATA),$(error give DATA=folder)) $(FLAGS)
+
+weights: setup
+	python3 benches/weights.py $(or $(DATA),$(error give DATA=folder)) $(FLAGS)
 
 # It compiles RocksDB into the wheel. RUSTFLAGS keeps out the path of the prebuilt one.
 wheel: setup

@@ -1,4 +1,4 @@
-"""Measures the built-in pipeline's recall, and its speed beside SQLite FTS5: benches/python benches/pipeline.py DATA
+"""Measures how often ASK quotes the answer, and its speed beside SQLite: benches/python benches/pipeline.py DATA
 
 DATA holds qa/SET/corpus.jsonl and qa/SET/questions.jsonl for hotpotqa, 2wiki and musique.
 """
@@ -11,42 +11,17 @@ import time
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from binaries import binary
+from corpora import Record, clew, read
 from graph_peers import words
-
-Record = dict[str, Any]
 
 SETS = {"hotpotqa": "HotpotQA", "2wiki": "2Wiki", "musique": "MuSiQue"}
 ROUNDS = 5
 
 
-def read(path: Path) -> list[Record]:
-    with path.open(encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
-
-
-def clew(database: Path, statements: list[str]) -> list[Record]:
-    """The result of each statement."""
-    command: list[Any] = [binary("clew"), database, "--format", "json"]
-    output = subprocess.check_output(command, input=";\n".join(statements).encode())
-    return [json.loads(line) for line in output.splitlines()]
-
-
 def extract(database: Path, corpus: Path) -> None:
     clew(database, [f"EXTRACT FROM {json.dumps(str(corpus))}"])
-
-
-def recall(database: Path, source: str, questions: list[Record]) -> str:
-    """Passage recall@2 and @5: the share of a question's gold documents among those of the top chunks."""
-    script = [f"{source} {json.dumps(q['question'])} TYPE chunk LIMIT 5 | RETURN document" for q in questions]
-    shares: dict[int, list[float]] = {2: [], 5: []}
-    for question, result in zip(questions, clew(database, script), strict=True):
-        gold, found = set(map(str, question["gold_ids"])), [row["document"] for row in result["rows"]]
-        for k, own in shares.items():
-            own.append(len(gold.intersection(found[:k])) / len(gold))
-    return " / ".join(f"{100 * fmean(own):.1f}" for own in shares.values())
 
 
 def quoted(database: Path, questions: list[Record]) -> str:
@@ -62,27 +37,13 @@ def quoted(database: Path, questions: list[Record]) -> str:
     return f"{100 * fmean(in_answer):.1f} / {100 * fmean(in_evidence):.1f}"
 
 
-def print_quality(data: Path, home: Path) -> None:
-    table: dict[str, list[str]] = {}
+def print_quoted(data: Path, home: Path) -> None:
+    cells = []
     for name in SETS:
-        given, bare = data / name / "corpus.jsonl", home / f"{name}.jsonl"
-        bare.write_text("".join(json.dumps({"id": row["id"], "text": row["text"]}) + "\n" for row in read(given)))
-        questions = read(data / name / "questions.jsonl")
-        for label, corpus in [("as given", given), ("`title` removed", bare)]:
-            database = home / f"{name}-{corpus.stem}"
-            extract(database, corpus)
-            cells = {
-                "SEARCH": recall(database, "SEARCH", questions),
-                "EXPLORE": recall(database, "EXPLORE", questions),
-                # The weights were tuned on the first, third, fifth... question of each file.
-                "EXPLORE, the half not tuned on": recall(database, "EXPLORE", questions[1::2]),
-                "ASK, gold in answer / evidence": quoted(database, questions),
-            }
-            for row, cell in cells.items():
-                table.setdefault(f"{label} | {row}", []).append(cell)
-    print("| Corpus | Recall@2 / recall@5 |", " | ".join(SETS.values()), "|\n|---|---|---|---|---|")
-    for row, figures in table.items():
-        print(f"| {row} |", " | ".join(figures), "|")
+        extract(home / name, data / name / "corpus.jsonl")
+        cells.append(quoted(home / name, read(data / name / "questions.jsonl")))
+    print("| |", " | ".join(SETS.values()), "|\n|---|---|---|---|")
+    print("| ASK, gold answer in the answer / in any row |", " | ".join(cells), "|")
 
 
 def time_sqlite(path: Path, passages: list[Record], questions: list[Record]) -> tuple[float, float]:
@@ -114,21 +75,21 @@ def print_speed(data: Path, home: Path) -> None:
         database, started = home / f"timed-{number}", time.perf_counter()
         extract(database, corpus)
         building = time.perf_counter() - started
-        exploring = float(subprocess.check_output([timer, database, questions]))
-        rounds.append((building, exploring, *time_sqlite(home / f"{number}.sqlite", read(corpus), read(questions))))
-    building, exploring, indexing, querying = map(median, zip(*rounds, strict=True))
+        asking = float(subprocess.check_output([timer, database, questions]))
+        rounds.append((building, asking, *time_sqlite(home / f"{number}.sqlite", read(corpus), read(questions))))
+    building, asking, indexing, querying = map(median, zip(*rounds, strict=True))
     print(f"| HotpotQA, median of {ROUNDS} | Clew | SQLite {sqlite3.sqlite_version} FTS5 | Ratio |\n|---|---|---|---|")
     print(f"| EXTRACT, against indexing | {building:.2f} s | {indexing:.2f} s | {building / indexing:.1f} |")
-    print(f"| EXPLORE, against one query | {exploring:.0f} µs | {querying:.0f} µs | {exploring / querying:.2f} |")
+    print(f"| ASK, against one query | {asking:.0f} µs | {querying:.0f} µs | {asking / querying:.2f} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["quality", "speed"])
+    parser.add_argument("--only", choices=["quoted", "speed"])
     args = parser.parse_args()
     with TemporaryDirectory() as folder:
-        for part, measure in [("quality", print_quality), ("speed", print_speed)]:
+        for part, measure in [("quoted", print_quoted), ("speed", print_speed)]:
             if args.only in (None, part):
                 measure(args.data.resolve() / "qa", Path(folder))
                 print()

@@ -14,7 +14,8 @@ import random
 import time
 from pathlib import Path
 
-from pipeline import SETS, Record, clew, read
+from corpora import Record, clew, read
+from pipeline import SETS
 
 TRAINING, HELD_OUT = 24, 12
 

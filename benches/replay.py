@@ -81,9 +81,9 @@ def main() -> None:
         for extractor in ["llm", "builtin"]:
             script = [
                 # The model saw whole passages.
-                f"SET extractor = {extractor}, chunk_size = 10000, embeddings = {args.embeddings}, "
+                f"SET chunk_size = 10000, embeddings = {args.embeddings}, "
                 "answerer = evidence, judge = false, top_k = 5",
-                f"EXTRACT FROM {sample}",
+                f"EXTRACT FROM {sample} WITH extractor = {extractor}",
                 "CHECK",
                 *(f"EVAL ASK ON {sample} WITH retriever = {retriever}" for retriever in RETRIEVERS),
             ]

@@ -11,21 +11,18 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from binaries import binary
-from pipeline import clew
+from corpora import clew
 
-WEIGHTS = "explore_own IN 0..1, explore_forward IN 0..2, explore_shared IN 0..1, bm25_b IN 0..1"
+QUERY_TIME = "bm25_k1 IN 0.4..2.4, bm25_b IN 0.2..1.0, explore_beam IN 1..16 LOG, explore_depth IN 2..10"
 
 
 def print_gain(database: Path, questions: str, seeds: range) -> None:
     """Searches the usual settings that need no other graph. Each seed holds out another third."""
-    studies = clew(database, [f'TUNE "usual" ON {questions} MAXIMIZE "recall@5" TRIALS 1', "SHOW STUDIES"])[1]["rows"]
-    [usual] = (study["over"].split(", ") for study in studies if study["name"] == "usual")
-    over = ", ".join(dimension for dimension in usual if dimension.startswith("explore_"))
     print("| Seed | Training, starting / best | Hold-out, starting / best | Gain, 95% interval |")
     print("|---|---|---|---|")
     table = []
     for seed in seeds:
-        study = f'TUNE "seed {seed}" ON {questions} MAXIMIZE "recall@5" OVER {over} WITH seed = {seed}'
+        study = f'TUNE "seed {seed}" ON {questions} MAXIMIZE "recall@5" OVER {QUERY_TIME} WITH seed = {seed}'
         [found] = clew(database, [study])
         row = [100 * one[part] for part in ("train", "holdout") for one in found["rows"]]
         gain = [100 * found["gain"]["recall@5"][end] for end in ("mean", "low", "high")]
@@ -47,7 +44,7 @@ def print_cost(database: Path, questions: str) -> None:
     """A study of query-time settings, beside one process that runs EVAL under the settings of each trial."""
     binary("clew")
     started = spent()
-    clew(database, [f'TUNE "cost" ON {questions} MAXIMIZE "recall@5" OVER {WEIGHTS} HOLDOUT 0'])
+    clew(database, [f'TUNE "cost" ON {questions} MAXIMIZE "recall@5" OVER {QUERY_TIME} HOLDOUT 0'])
     tuning = spent() - started
     trials = clew(database, ['SHOW TRIALS "cost"'])[0]["rows"]
     settings = [", ".join(f"{name} = {value}" for name, value in trial["settings"].items()) for trial in trials]
@@ -65,19 +62,16 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=["gain", "cost"])
     parser.add_argument("--seeds", type=int, nargs=2, default=[0, 4], metavar=("FIRST", "LAST"))
-    parser.add_argument("--database", type=Path, help="a database that has the corpus and its vectors")
     args = parser.parse_args()
     folder = args.data.resolve() / "qa/musique"
     corpus, questions = (json.dumps(str(folder / name)) for name in ("corpus.jsonl", "questions.jsonl"))
     with TemporaryDirectory() as home:
+        database = Path(home) / "musique"
+        clew(database, [f"EXTRACT FROM {corpus}"])
         if args.only != "cost":
-            database = args.database or Path(home) / "vectors"
-            if not args.database:
-                clew(database, [f"EXTRACT FROM {corpus} WITH embeddings = local"])
             print_gain(database, questions, range(args.seeds[0], args.seeds[1] + 1))
         if args.only != "gain":
-            clew(Path(home) / "words", [f"EXTRACT FROM {corpus}"])
-            print_cost(Path(home) / "words", questions)
+            print_cost(database, questions)
 
 
 if __name__ == "__main__":

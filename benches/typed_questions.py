@@ -11,8 +11,8 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from corpora import Record, clew
 from graph_peers import read_table
-from pipeline import Record, clew
 
 EACH = 200
 # By kind of question, the types of the nodes that it names, the type that it asks for, and its wordings.

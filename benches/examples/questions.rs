@@ -1,5 +1,5 @@
 //! Clew's side of the timing in `pipeline.py`: `questions DATABASE QUESTIONS.jsonl` prints the mean microseconds of
-//! a whole EXPLORE, from the statement's text to its rows and trace, after one pass to warm up.
+//! a whole ASK, from the statement's text to its answer and evidence, after one pass to warm up.
 
 use std::error::Error;
 use std::hint::black_box;
@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let pass = || {
         questions
             .iter()
-            .try_for_each(|params| db.query("EXPLORE $question", params).map(|rows| drop(black_box(rows))))
+            .try_for_each(|params| db.query("ASK $question", params).map(|rows| drop(black_box(rows))))
     };
     pass()?;
     let started = Instant::now();

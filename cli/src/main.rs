@@ -5,6 +5,7 @@
 
 mod arguments;
 mod failure;
+mod hint;
 mod interrupt;
 mod mcp;
 mod print;

@@ -1,5 +1,6 @@
 //! An open database with its parameters and printer: runs text, and prints each result as it is done.
 
+use std::io::{self, IsTerminal};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -7,8 +8,9 @@ use clewdb::{Database, Options, Output, Properties};
 
 use crate::arguments::Arguments;
 use crate::failure::Failure;
+use crate::hint;
 use crate::interrupt::Interrupt;
-use crate::print::Printer;
+use crate::print::{self, Format, Printer};
 use crate::progress::Bar;
 use crate::script::Origin;
 
@@ -64,6 +66,12 @@ impl Session {
             self.bar.clear();
             let output = outcome.map_err(|error| Failure::statement(&error, text, origin))?;
             self.printer.print(&output).map_err(|error| Failure::output(&error))?;
+            if self.printer.format == Format::Table
+                && io::stderr().is_terminal()
+                && let Some(hint) = hint::after(&self.database, &output)
+            {
+                print::note(format_args!("hint: {hint}"));
+            }
             then(output, took);
             started = Instant::now();
         }

@@ -31,15 +31,20 @@ mod evaluate;
 mod execute;
 mod explore;
 mod extract;
+#[cfg(feature = "fit")]
+#[doc(hidden)]
+pub mod fit;
 mod formats;
 mod job;
 mod models;
 mod operators;
 mod output;
 mod parallel;
+mod rank;
 mod report;
 mod settings;
 mod stored;
+mod text;
 mod tools;
 mod tune;
 

@@ -110,7 +110,7 @@ def test_an_export_and_a_backup_hold_the_graph(db, tmp_path):
 def test_eval_tune_and_apply(isles, tmp_path):
     scored = isles.eval("explore", QUESTIONS, limit=6, report=tmp_path / "eval.html")
     assert scored.metrics == isles.query("EVAL EXPLORE ON $q LIMIT 6", {"q": QUESTIONS}).metrics
-    over = {"explore_own": Range(0.1, 1.0, log=True), "explore_beam": Range(1, 4), "explore_depth": [2, 3]}
+    over = {"bm25_b": Range(0.1, 1.0, log=True), "explore_beam": Range(1, 4), "explore_depth": [2, 3]}
     tuned = isles.tune("s", QUESTIONS, "recall@2", task="explore", over=over, trials=3, holdout=0.5, seed=3)
     assert set(tuned.best) == set(over) and (tmp_path / "eval.html").exists()
     # Ask and tell takes up the same study only if every clause means the same there.

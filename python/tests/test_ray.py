@@ -12,7 +12,7 @@ import clewdb
 import clewdb.ray
 from clewdb import Range, errors
 
-OVER = {"chunk_size": Range(16, 64, log=True), "explore_own": Range(0.0, 2.0)}
+OVER = {"chunk_size": Range(16, 64, log=True), "bm25_k1": Range(0.0, 2.0)}
 
 
 def trials(db, study):
@@ -64,7 +64,7 @@ def test_a_study_outlives_a_killed_worker_and_scores_as_it_would_locally(cluster
 def test_a_stopped_study_resumes_with_the_trials_that_were_running(cluster, isles, tmp_path):
     split = tmp_path / "train.index"
     split.write_text("\n".join(json.loads(line)["id"] for line in QUESTIONS.read_text().splitlines()[:6]))
-    clauses = {"over": {"explore_own": Range(0.0, 2.0)}, "split": split, "holdout": 0, "seed": 5}
+    clauses = {"over": {"bm25_k1": Range(0.0, 2.0)}, "split": split, "holdout": 0, "seed": 5}
 
     def press_ctrl_c(task, done, total):
         if task == "tuning" and done:

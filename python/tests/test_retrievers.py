@@ -36,10 +36,10 @@ def test_langchain_takes_clauses_and_tools(db):
 
 
 def test_llama_index_gets_both_hops_as_nodes(isles):
-    retriever = llama_index.ClewRetriever(isles, similarity_top_k=2, types="chunk", settings={"explore_beam": 2})
+    retriever = llama_index.ClewRetriever(isles, similarity_top_k=2, types="chunk", settings={"explore_depth": 3})
     found = retriever.retrieve(QUESTION)
     assert [one.metadata["document"] for one in found] == DOCUMENTS
-    assert [one.node_id for one in found] == ids(isles.explore(QUESTION, limit=2, explore_beam=2))
+    assert [one.node_id for one in found] == ids(isles.explore(QUESTION, limit=2, explore_depth=3))
     assert asyncio.run(retriever.aretrieve(QUESTION)) == found
     # This model replies with its prompt.
     response = RetrieverQueryEngine.from_args(retriever, llm=MockLLM()).query(QUESTION)

@@ -16,7 +16,7 @@ const READS: &str = "NODES | ORDER BY id | RETURN *;
     EDGES | ORDER BY source, type, target;
     SCHEMA; SHOW DOCUMENTS; SHOW STUDIES; SHOW TRIALS 'finished'; SHOW TRIALS 'own'";
 const STUDY: &str = "TUNE 'finished' ON $questions MAXIMIZE 'recall@2'
-    OVER chunk_size IN 16..200 LOG, explore_own IN 0.0..1.0, summaries IN [true, false] TRIALS 3 HOLDOUT 0.5";
+    OVER chunk_size IN 16..200 LOG, bm25_b IN 0.0..1.0, summaries IN [true, false] TRIALS 3 HOLDOUT 0.5";
 
 fn open(folder: &Path, server: &Server) -> Database {
     server.options().embedder(Toy).open(folder).unwrap()
@@ -90,7 +90,6 @@ fn all_that_format_1_stored_is_there() {
 fn work_on_format_1_goes_on_where_it_stopped() {
     let (folder, server) = (copy_of("format-1"), Server::script([]));
     let db = open(&folder.path().join("format-1/db"), &server);
-    assert!(tune(&db)["holdout"].is_object());
     let again = db.extract(beside("files/docs")).source("wiki").run().unwrap();
     assert_eq!(json!(again)["rows"][0]["unchanged"], 3);
     // Two of them were read by a model, under options that format 1 did not remember.
@@ -104,6 +103,15 @@ fn work_on_format_1_goes_on_where_it_stopped() {
     .unwrap();
     let left = "NODES WHERE type IN ['document', 'chunk', 'entity', 'summary'] | COUNT";
     assert_eq!(first(&db, left, "count"), 0);
+}
+
+#[test]
+fn a_study_over_a_setting_that_is_gone_can_be_applied() {
+    let (folder, server) = (copy_of("format-1"), Server::script([]));
+    let db = open(&folder.path().join("format-1/db"), &server);
+    let applied = db.query("APPLY 'finished'", &[]).unwrap();
+    assert!(applied.warnings().join("\n").contains("explore_own"), "{:?}", applied.warnings());
+    db.check().unwrap();
 }
 
 fn own_space() -> Space {

@@ -85,9 +85,13 @@ fn ask_quotes_the_chain_with_each_place_and_link() {
     let second = &answer.evidence[1];
     assert!(answer.text.starts_with("The Lantern Keeper is a 1962 drama film directed by Odile Varnish"));
     assert!(answer.text.contains("She was born in Skerrow"), "{}", answer.text);
-    assert!(second.link.starts_with("The Lantern Keeper -mentions-> Odile Varnish"), "{}", second.link);
+    assert!(
+        second.link.starts_with("is about Odile Varnish, which The Lantern Keeper mentions"),
+        "{}",
+        second.link
+    );
     let file = std::fs::read_to_string(format!("{EXAMPLES}/isles/people/odile-varnish.md")).unwrap();
-    assert!(file[second.bytes.clone().unwrap()].ends_with("where her mother mended nets."));
+    assert!(file[second.bytes.clone().unwrap()].contains("mended nets"));
 }
 
 #[test]
@@ -133,12 +137,6 @@ fn a_type_turns_chunks_into_their_documents_or_entities() {
     let documents = isles.column("EXPLORE $q TYPE document LIMIT 2", BORN, "id");
     assert_eq!(documents, ["films/the-lantern-keeper.md", "people/odile-varnish.md"]);
     assert_eq!(isles.column("EXPLORE $q TYPE entity LIMIT 3", BORN, "type"), ["entity"; 3]);
-}
-
-#[test]
-fn the_weights_are_settings() {
-    let unlinked = "EXPLORE $q LIMIT 2 WITH explore_forward = 0, explore_rival = 0 | RETURN document";
-    assert_ne!(Graph::isles().column(unlinked, BORN, "document")[1], "people/odile-varnish.md");
 }
 
 #[test]

@@ -50,6 +50,17 @@ fn ids(db: &Database, statement: &str) -> Vec<String> {
 }
 
 #[test]
+fn documents_and_entities_are_embedded_only_for_a_ranking_that_compares_them() {
+    let server = Server::new(embeddings);
+    let script =
+        r#"SET embeddings = api; EXTRACT TEXT "It is steered by Ada Vane." AS "n" {title: "The ferry"}"#;
+    let (_folder, db) = open(&server, script);
+    assert_eq!(sent(&server), ["The ferry\nIt is steered by Ada Vane."]);
+    db.query("SET ranking = hybrid", &[]).unwrap();
+    assert!(sent(&server).contains(&"Ada Vane".to_owned()));
+}
+
+#[test]
 fn search_and_neighbors_rank_by_words_by_meaning_or_by_both() {
     let server = Server::new(embeddings);
     let (_folder, db) = open(&server, &format!("{GRAPH} SET embeddings = api"));

@@ -1,4 +1,5 @@
 //! ASK for people: each quotation over its source and the link that led to it, and then the answer.
+//! Where nothing is cited, the answer comes first and the nearest passages follow.
 
 use std::io::{self, Write};
 
@@ -11,18 +12,29 @@ const INDENT: &str = "    ";
 
 pub fn write(out: &mut impl Write, output: &Output, answer: &str) -> io::Result<()> {
     let (cited, read): (Vec<_>, Vec<_>) = output.rows().partition(|row| row["cited"] == Value::Bool(true));
+    if cited.is_empty() {
+        writeln!(out, "{}", style(wrapped(answer, "")).bold())?;
+        if !read.is_empty() {
+            writeln!(out, "\nThe nearest passages:")?;
+        }
+        return read.iter().try_for_each(|row| write_quotation(out, "-", row));
+    }
     let mut quotations = Vec::new();
     for (number, row) in (1..).zip(&cited) {
+        write_quotation(out, &format!("[{number}]"), row)?;
         let text = row["text"].to_string();
-        writeln!(out, "{:4}{}", format!("[{number}]"), wrapped(&text, INDENT))?;
-        let origin = format!("{}: {}", source(row), row["link"]);
-        writeln!(out, "{INDENT}{}", style(wrapped(origin.trim_end_matches(": "), INDENT)).dim())?;
         if !quotations.contains(&text) {
             quotations.push(text);
         }
     }
     if !read.is_empty() {
-        let sources = read.iter().map(source).collect::<Vec<_>>().join(", ");
+        let mut sources = Vec::new();
+        for source in read.iter().map(source) {
+            if !sources.contains(&source) {
+                sources.push(source);
+            }
+        }
+        let sources = sources.join(", ");
         writeln!(out, "{}", style(wrapped(&format!("Also read: {sources}"), INDENT)).dim())?;
     }
     // With no model the answer is the quotations, which need not stand twice.
@@ -30,6 +42,12 @@ pub fn write(out: &mut impl Write, output: &Output, answer: &str) -> io::Result<
         writeln!(out, "\n{}", style(wrapped(answer, "")).bold())?;
     }
     Ok(())
+}
+
+fn write_quotation(out: &mut impl Write, mark: &str, row: &Row<'_>) -> io::Result<()> {
+    writeln!(out, "{mark:4}{}", wrapped(&row["text"].to_string(), INDENT))?;
+    let origin = format!("{}: {}", source(row), row["link"]);
+    writeln!(out, "{INDENT}{}", style(wrapped(origin.trim_end_matches(": "), INDENT)).dim())
 }
 
 fn source(row: &Row<'_>) -> String {

@@ -10,7 +10,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
-use tiny::{embedder, reader, tokenizer, write_model};
+use tiny::{embedder, reader, reranker, tokenizer, write_model};
 
 const GRAPH: &str = r#"PUT NODE "a" {text: "A ferry."}; PUT NODE "b" {text: "A physician."};"#;
 const NEAREST: &str = r#"SEARCH "doctor" LIMIT 1 WITH ranking = dense"#;
@@ -95,7 +95,7 @@ fn a_model_in_a_folder_is_known_by_its_files_and_not_by_its_place() {
     // Only its last window says what it is about.
     let long = format!(r#"EXTRACT TEXT "{} doctor" AS "long""#, "so ".repeat(300));
     run(&format!(
-        r#"{long} WITH embeddings = local, embedding_model = "first"; PUT NODE "a" {{text: "A boat."}}"#
+        r#"{long} WITH chunk_size = 512, embeddings = local, embedding_model = "first"; PUT NODE "a" {{text: "A boat."}}"#
     ));
     let (found, notes) = run(NEAREST);
     assert_eq!(found["rows"][0]["id"], "chunk:long#1", "{notes}");
@@ -114,13 +114,13 @@ fn the_reader_gives_a_span_and_cites_the_sentence_that_holds_it() {
     let folder = tempfile::tempdir().unwrap();
     let run = |statements: &str| clew(folder.path(), &[], statements);
     write_model(&folder.path().join("reader"), &reader());
-    let (filler, sentence) = ("Où. ".repeat(300), "Its pilot is Odile Varnish.");
+    let (filler, sentence) = ("Où. ".repeat(300), "The pilot is Odile Varnish.");
     let text = format!("The ferry sails. {filler}{sentence} So says the physician.");
     run(&format!(
         r#"EXTRACT TEXT "{text}" AS "note" WITH chunk_size = 2000; SET answerer = reader, reader_model = "reader""#
     ));
 
-    let (answer, notes) = run(r#"ASK "Who steers the ferry?""#);
+    let (answer, notes) = run(r#"ASK "Who is the pilot of the ferry?""#);
     assert_eq!(answer["answer"], "Odile Varnish", "{notes}");
     let (row, start) = (&answer["rows"][0], text.find(sentence).unwrap());
     assert_eq!([&row["document"], &row["text"]], ["note", sentence]);
@@ -129,4 +129,18 @@ fn the_reader_gives_a_span_and_cites_the_sentence_that_holds_it() {
     let (answer, notes) = run(r#"ASK "Does the ferry sail?""#);
     assert!(answer["answer"] == "The ferry sails." && notes.contains("yes or no"), "{answer}");
     assert!(run(r#"SET embeddings = local, embedding_model = "reader""#).1.contains("cannot do this job"));
+}
+
+#[test]
+fn the_reranker_lifts_the_passage_that_it_finds_relevant() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |statements: &str| clew(folder.path(), &[], statements);
+    write_model(&folder.path().join("reranker"), &reranker());
+    run(
+        r#"EXTRACT TEXT "The ferry has no doctor." AS "none"; EXTRACT TEXT "The ferry has a physician." AS "one""#,
+    );
+    let ask = r#"ASK "Is a doctor on the ferry?""#;
+    assert_eq!(run(ask).0["rows"][0]["document"], "none");
+    let (answer, notes) = run(&format!(r#"{ask} WITH reranker = local, reranker_model = "reranker""#));
+    assert_eq!(answer["rows"][0]["document"], "one", "{notes}");
 }

@@ -23,6 +23,14 @@ fn field(number: u8, bytes: impl AsRef<[u8]>) -> Vec<u8> {
 
 /// An ONNX model. Each output gathers, by `input_ids`, from a table of this shape.
 fn network(shape: &[u8], outputs: &[(&str, &[f32])]) -> Vec<u8> {
+    model(gathering(shape, outputs))
+}
+
+fn model(graph: Vec<u8>) -> Vec<u8> {
+    [vec![1 << 3, 8], field(7, graph)].concat()
+}
+
+fn gathering(shape: &[u8], outputs: &[(&str, &[f32])]) -> Vec<u8> {
     let mut graph = field(11, field(1, "input_ids"));
     for (name, numbers) in outputs {
         let (table, bytes) =
@@ -38,7 +46,7 @@ fn network(shape: &[u8], outputs: &[(&str, &[f32])]) -> Vec<u8> {
         ));
         graph.extend(field(12, field(1, name)));
     }
-    [vec![1 << 3, 8], field(7, graph)].concat()
+    graph
 }
 
 pub fn embedder(doctor: f32) -> Vec<u8> {
@@ -50,6 +58,13 @@ pub fn embedder(doctor: f32) -> Vec<u8> {
 pub fn reader() -> Vec<u8> {
     let (starts, ends) = ([-9.0, -9.0, 4.0, -9.0, 1.0, 3.0, -9.0], [-9.0, -9.0, 4.0, -9.0, 1.0, -9.0, 3.0]);
     network(&[7], &[("start_logits", &starts), ("end_logits", &ends)])
+}
+
+/// It finds a text relevant if it has "physician".
+pub fn reranker() -> Vec<u8> {
+    let greatest = field(1, [field(1, "words"), field(2, "logits"), field(4, "ReduceMax")].concat());
+    let words = gathering(&[7], &[("words", &[0.0, 0.0, 0.0, 0.0, 50.0, 0.0, 0.0])]);
+    model([words, greatest, field(12, field(1, "logits"))].concat())
 }
 
 pub fn write_model(folder: &Path, weights: &[u8]) {

@@ -48,9 +48,11 @@ fn desk() -> TempDir {
             .unwrap()
             .success()
     );
-    for (name, weights) in
-        [("all-MiniLM-L6-v2", tiny::embedder(1.0)), ("distilbert-base-cased-distilled-squad", tiny::reader())]
-    {
+    for (name, weights) in [
+        ("all-MiniLM-L6-v2", tiny::embedder(1.0)),
+        ("distilbert-base-cased-distilled-squad", tiny::reader()),
+        ("ms-marco-MiniLM-L-6-v2", tiny::reranker()),
+    ] {
         let cache = desk.path().join(format!("hub/models--Xenova--{name}"));
         tiny::write_model(&cache.join("snapshots/0"), &weights);
         fs::create_dir(cache.join("refs")).unwrap();

@@ -2,15 +2,18 @@
 
 mod evidence;
 mod llm;
+mod quote;
 mod reader;
 mod retrieve;
 mod triplets;
 
-use clewdb_storage::{EdgeRef, NodeRef};
+use clewdb_storage::{EdgeRef, NodeRef, View};
 
 pub use self::evidence::Evidence;
-use crate::explore::{Effort, Exploration, Question};
+use crate::explore::{Effort, Exploration, Pick, Question, passages};
+use crate::extract::graph::schema;
 use crate::operators::{Scope, Selection};
+use crate::rank::{Weights, decline};
 use crate::settings::Answerer;
 use crate::{Output, Result, Value};
 
@@ -18,7 +21,7 @@ use crate::{Output, Result, Value};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Answer {
-    /// The answer in words. With no evidence, it says that nothing matches.
+    /// The answer in words. If the documents do not hold one it says so, and no evidence is cited.
     pub text: String,
     /// What it rests on, in the order of the chain.
     pub evidence: Vec<Evidence>,
@@ -37,17 +40,58 @@ pub struct Answer {
 pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) -> Result<Answer> {
     selection.page.limit.get_or_insert(scope.settings.top_k);
     let question = Question::new(question);
-    let Exploration { picks, trace, effort } = retrieve::run(scope, &question, &selection)?;
-    let (text, evidence) = match scope.settings.answerer {
-        Answerer::Evidence => evidence::answer(scope.view, &question, &picks)?,
-        Answerer::Reader => reader::answer(scope, &question, &picks)?,
-        Answerer::Llm => llm::answer(scope, question.text, &picks)?,
+    from_picks(scope, Weights::shipped(), &question, retrieve::run(scope, &question, &selection)?)
+}
+
+/// Makes an answer of what a retriever found.
+pub(crate) fn from_picks(
+    scope: Scope<'_>,
+    weights: &Weights,
+    question: &Question<'_>,
+    Exploration { mut picks, trace, effort }: Exploration,
+) -> Result<Answer> {
+    passages::read(scope, weights, question, &mut picks)?;
+    let mut evidence = evidence::of_picks(scope.view, &picks)?;
+    let text = if scope.settings.answerer == Answerer::Llm {
+        // A language model is the better judge of whether the evidence holds the answer.
+        llm::answer(scope, question, &picks, &mut evidence)?
+    } else if let Some(refusal) = refusal(scope.view, weights, &picks)? {
+        evidence.iter_mut().for_each(|one| one.cited = false);
+        refusal
+    } else if scope.settings.answerer == Answerer::Reader {
+        reader::answer(scope, question, &picks, &mut evidence)?
+    } else {
+        evidence::joined(&evidence)
     };
+    evidence.retain(|one| !one.text.is_empty());
     let text =
         if evidence.is_empty() { "Nothing in the database matches the question.".to_owned() } else { text };
     let read = picks.iter().map(|pick| pick.node).collect();
     let links = picks.into_iter().flat_map(|pick| pick.via).collect();
     Ok(Answer { text, evidence, trace, warnings: Vec::new(), read, links, effort })
+}
+
+/// What to say if the best passages show that the documents do not hold the answer.
+fn refusal(view: &View, weights: &Weights, picks: &[Pick]) -> Result<Option<String>> {
+    let mut passages = Vec::new();
+    for pick in picks {
+        // Agents and the edges of typed nodes find what the question's words do not.
+        if pick.votes.is_none() && view.node_kind_name(view.head(pick.node)?.kind) == schema::CHUNK {
+            passages.extend(pick.passage.as_deref());
+        } else if passages.is_empty() {
+            return Ok(None);
+        }
+    }
+    let declines = picks.first().and_then(|first| first.declines);
+    if !declines.unwrap_or_else(|| decline::declines(weights, &passages)) {
+        return Ok(None);
+    }
+    let mut refusal = "No answer was found in the documents.".to_owned();
+    let unknown = decline::unknown_words(&passages);
+    if !unknown.is_empty() {
+        refusal += &format!(" They do not mention {}.", unknown.join(", "));
+    }
+    Ok(Some(refusal))
 }
 
 impl Answer {

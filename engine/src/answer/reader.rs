@@ -6,21 +6,21 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use clewdb_storage::{Node, analyzer};
+use clewdb_storage::analyzer;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::evidence::{self, Evidence};
+use super::quote::Selection;
 use crate::Result;
 use crate::explore::{Pick, Question};
 use crate::extract::graph::schema;
-use crate::extract::sentence::sentences;
 use crate::models::local::{self, Network, Span};
 use crate::models::{Download, Memo};
-use crate::operators::{Scope, snippet};
+use crate::operators::Scope;
 use crate::settings::unless_auto;
 
 const MODEL: &str = "Xenova/distilbert-base-cased-distilled-squad";
-/// Of a longer text, only so many bytes around the question's words are read.
+/// Of a longer text, only the quotation is read.
 const LONGEST_TEXT: usize = 16 << 10;
 /// What a span's logit loses if it only repeats the question, and gains for being among the question's own choices.
 const ECHO: f32 = 5.0;
@@ -53,12 +53,13 @@ struct Best<'a> {
     bytes: Range<usize>,
 }
 
-/// The answer and its evidence, one for each pick.
+/// The answer. Of the `evidence`, which is by pick, it cites and quotes anew the one that holds it.
 pub(super) fn answer(
     scope: Scope<'_>,
     question: &Question<'_>,
     picks: &[Pick],
-) -> Result<(String, Vec<Evidence>)> {
+    evidence: &mut [Evidence],
+) -> Result<String> {
     let Scope { view, settings, job } = scope;
     let model = unless_auto(&settings.reader_model);
     let (network, _) = local::open(model.as_deref().unwrap_or(MODEL), Download::Allowed, job)?;
@@ -68,7 +69,7 @@ pub(super) fn answer(
         job.warn_once(
             "the reader cannot say yes or no, so such a question is answered with quotations".into(),
         );
-        return evidence::answer(view, question, picks);
+        return Ok(evidence::joined(evidence));
     }
     let nodes = picks.iter().map(|pick| view.node(pick.node)).collect::<Result<Vec<_>, _>>()?;
     let mut sheets = Vec::<Sheet>::new();
@@ -76,7 +77,7 @@ pub(super) fn answer(
         let mut body = if node.kind == schema::CHUNK { Vec::new() } else { evidence::facts(view, pick)? };
         body.push(match node.text.len() {
             ..=LONGEST_TEXT => node.text.clone(),
-            _ => snippet::around(&node.text, &question.terms, LONGEST_TEXT),
+            _ => evidence[at].text[..evidence[at].text.floor_char_boundary(LONGEST_TEXT)].to_owned(),
         });
         sheets.extend((at != 1).then(Sheet::default));
         sheets[at.saturating_sub(1)].add(at, &node.name, &body.join(" "));
@@ -100,29 +101,19 @@ pub(super) fn answer(
             }
         }
     }
-    let (quoted, mut evidence) = evidence::answer(view, question, picks)?;
-    let Some(Best { sheet, line, bytes, .. }) = best else { return Ok((quoted, evidence)) };
-    evidence
-        .iter_mut()
-        .enumerate()
-        .for_each(|(at, one)| one.cited = at == line.pick || (one.cited && at < line.pick.max(2)));
-    if bytes.start >= line.body.start {
-        let within = bytes.start - line.body.start..bytes.end - line.body.start;
-        quote(&mut evidence[line.pick], &nodes[line.pick], &sheet.text[line.body.clone()], within);
+    let Some(Best { sheet, line, bytes, .. }) = best else { return Ok(evidence::joined(evidence)) };
+    for (at, one) in evidence.iter_mut().enumerate() {
+        one.cited = at == line.pick || (one.cited && at < line.pick.max(2));
     }
-    Ok((sheet.text[bytes].split_whitespace().collect::<Vec<_>>().join(" "), evidence))
-}
-
-/// Makes `evidence` the sentences of `body` that hold the answer, which lies at `bytes`.
-fn quote(evidence: &mut Evidence, node: &Node, body: &str, bytes: Range<usize>) {
-    let touched = sentences(body).filter(|sentence| sentence.start < bytes.end && bytes.start < sentence.end);
-    let place = touched
-        .fold(bytes.clone(), |place, sentence| place.start.min(sentence.start)..place.end.max(sentence.end));
-    evidence.text = body[place.clone()].split_whitespace().collect::<Vec<_>>().join(" ");
-    let offset =
-        node.properties.get(schema::BYTE_START).and_then(|start| usize::try_from(start.as_i64()?).ok());
-    let offset = offset.filter(|_| node.kind == schema::CHUNK && body == node.text);
-    evidence.bytes = offset.map(|offset| offset + place.start..offset + place.end);
+    let (node, holder) = (&nodes[line.pick], &mut evidence[line.pick]);
+    if let Some(passage) = &picks[line.pick].passage
+        && bytes.start >= line.body.start
+        && sheet.text[line.body.clone()] == passage.text
+    {
+        let within = bytes.start - line.body.start..bytes.end - line.body.start;
+        *holder = Evidence::new(node, Selection::around(passage, &within).quote(), holder.link.clone(), true);
+    }
+    Ok(sheet.text[bytes].split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 /// The terms of `text` but for stop words.

@@ -61,7 +61,7 @@ pub(super) struct Likeness<'a> {
 
 impl<'a> Likeness<'a> {
     pub fn new(scope: Scope<'a>, question: &Question<'_>, kinds: Option<&[NodeKind]>) -> Result<Self> {
-        let (query, text) = (Query::if_possible(scope, question.text)?, question.text);
+        let (query, text) = (Query::if_possible(scope, question.text, kinds)?, question.text);
         let mut scores = match &query {
             Some(query) if scope.settings.ranking != Ranking::Hybrid => query.similarities(kinds)?,
             _ => ranking::matches(scope, text, &scope.view.nodes(kinds)?)?,

@@ -187,7 +187,7 @@ impl Database {
     }
 
     /// Runs one statement or typed call, and gives its result and its warnings.
-    pub(super) fn execute<T>(
+    pub(crate) fn execute<T>(
         &self,
         params: &[(&str, Value)],
         run: impl FnOnce(&Execution<'_>) -> Result<T>,

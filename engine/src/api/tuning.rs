@@ -20,7 +20,7 @@ impl Database {
     /// # let examples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples");
     /// # let questions = examples.join("questions.jsonl");
     /// # db.extract(examples.join("isles")).run()?;
-    /// let space = clewdb::Space::new().float("explore_own", 0.0..=1.0);
+    /// let space = clewdb::Space::new().float("bm25_b", 0.0..=1.0);
     /// let found = db.tune("own", questions, "recall@2").over(space).trials(12).run()?;
     /// println!("{:?}", found.field("verdict"));
     /// db.apply("own")?;

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use clewdb_storage::{Content, NodeRef, Store, Vector, View};
 use foldhash::HashMap;
 
-use super::wording;
+use super::{needed_kinds, wording};
 use crate::extract::graph::schema::CHUNK;
 use crate::job::Job;
 use crate::models::{Caller, Download, Encoder};
@@ -61,13 +61,13 @@ pub(crate) fn prepare<'a>(
     Encoder::new(Caller { job, settings }, space.as_ref(), download).map(Some)
 }
 
-/// Gives a vector to every node that lacks one, unless embeddings are off. No text is embedded if the graph or the
+/// Gives a vector to every node that needs one, unless embeddings are off. No text is embedded if the graph or the
 /// `shelf` has its vector, and new ones go on the shelf. What is done before a failure stays.
 pub(crate) fn fill(store: &Store, settings: &Settings, job: &Job, shelf: Option<&Shelf>) -> Result<()> {
     if settings.embeddings == Embeddings::Off {
         return Ok(());
     }
-    let (all, mut known) = survey(&*store.view()?, job)?;
+    let (all, mut known) = survey(&*store.view()?, settings, job)?;
     if all.is_empty() {
         return Ok(());
     }
@@ -97,10 +97,10 @@ pub(crate) fn fill(store: &Store, settings: &Settings, job: &Job, shelf: Option<
     Ok(())
 }
 
-/// The nodes without a vector, and the vectors that the graph holds for their contents.
-fn survey(view: &View, job: &Job) -> Result<(Vec<Twins>, HashMap<Content, Vector>)> {
+/// The nodes that need a vector, and the vectors that the graph holds for their contents.
+fn survey(view: &View, settings: &Settings, job: &Job) -> Result<(Vec<Twins>, HashMap<Content, Vector>)> {
     let (mut all, mut places) = (Vec::new(), HashMap::default());
-    for number in view.nodes_without_vector()? {
+    for number in view.nodes_without_vector(needed_kinds(view, settings)?.as_deref())? {
         job.check()?;
         let node = view.node(number)?;
         let content = Content::new(&node.name, &node.text);
@@ -146,13 +146,11 @@ impl Filler<'_> {
         };
         let calls: Vec<_> = texts.chunks(size).collect();
         let (vectors, failure) = parallel::until_failure(&calls, threads, |call| {
-            self.job.progress(
-                "embedding",
-                self.done.fetch_add(call.len() as u64, Relaxed),
-                Some(self.total),
-            )?;
+            self.job.progress("embedding", self.done.load(Relaxed), Some(self.total))?;
             let texts: Vec<_> = call.iter().map(|(_, text)| text.as_str()).collect();
-            self.encoder.encode(&texts, calls.len() > 1)
+            let vectors = self.encoder.encode(&texts, calls.len() > 1)?;
+            self.done.fetch_add(call.len() as u64, Relaxed);
+            Ok(vectors)
         });
         let answered =
             calls.iter().zip(vectors).filter_map(|(call, vectors)| Some(call.iter().zip(vectors?)));

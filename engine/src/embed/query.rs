@@ -8,7 +8,7 @@ use super::wording;
 use crate::models::{Caller, Download, Encoder};
 use crate::operators::Scope;
 use crate::settings::Embeddings;
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, parallel};
 
 /// A commit is visible before its nodes are embedded. A query embeds up to this many itself, so that it sees them.
 const MOST_PENDING: usize = 256;
@@ -22,10 +22,10 @@ pub(crate) struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    /// For a ranking that cannot do without vectors.
-    pub fn new(scope: Scope<'a>, text: &str) -> Result<Self> {
+    /// For a ranking that cannot do without the vectors of nodes of these types.
+    pub fn new(scope: Scope<'a>, text: &str, kinds: Option<&[NodeKind]>) -> Result<Self> {
         let Scope { view, settings, job } = scope;
-        let missing = view.nodes_without_vector()?;
+        let missing = view.nodes_without_vector(kinds)?;
         if settings.embeddings == Embeddings::Off
             || (view.vector_space().is_none() && missing.len() > MOST_PENDING)
         {
@@ -52,18 +52,22 @@ impl<'a> Query<'a> {
     }
 
     /// For a ranking that uses vectors where they exist.
-    pub fn if_possible(scope: Scope<'a>, text: &str) -> Result<Option<Self>> {
+    pub fn if_possible(scope: Scope<'a>, text: &str, kinds: Option<&[NodeKind]>) -> Result<Option<Self>> {
         if scope.settings.embeddings == Embeddings::Off {
             return Ok(None);
         }
         if scope.view.vector_space().is_none() {
-            let missing = scope.view.nodes_without_vector()?.len();
+            let missing = scope.view.nodes_without_vector(kinds)?.len();
             if missing > MOST_PENDING {
                 warn_of(scope, missing);
                 return Ok(None);
             }
         }
-        Self::new(scope, text).map(Some)
+        Self::new(scope, text, kinds).map(Some)
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.encoder.is_local()
     }
 
     fn view(&self) -> &'a View {
@@ -96,7 +100,8 @@ impl<'a> Query<'a> {
 
 fn warn_of(scope: Scope<'_>, missing: usize) {
     scope.job.warn_once(format!(
-        "{missing} nodes have no vector yet, so only their words can find them; SET embeddings embeds them"
+        "{missing} nodes have no vector yet, so their meaning cannot find them; SET embeddings embeds chunks, and \
+         SET ranking = hybrid also documents and entities"
     ));
 }
 
@@ -105,13 +110,15 @@ fn remembered(scope: Scope<'_>, encoder: &Encoder<'_>, texts: &[String]) -> Resu
     let memo = scope.job.models.as_ref().map(|models| &models.vectors);
     let key = |text: &str| xxh3_128(text.as_bytes()) ^ encoder.fingerprint;
     let mut vectors: Vec<_> = texts.iter().map(|text| memo?.get(key(text))).collect();
-    let mut open: Vec<_> = texts.iter().zip(&mut vectors).filter(|(_, vector)| vector.is_none()).collect();
-    for call in open.chunks_mut(super::fill::CALL) {
-        let made = encoder.encode(&call.iter().map(|(text, _)| text.as_str()).collect::<Vec<_>>(), false)?;
-        for ((text, place), vector) in call.iter_mut().zip(made) {
-            memo.inspect(|memo| memo.put(key(text), vector.clone()));
-            **place = Some(vector);
-        }
+    let open: Vec<_> = (0..texts.len()).filter(|&at| vectors[at].is_none()).collect();
+    let (threads, size) = if encoder.is_local() { (parallel::cores(), 1) } else { (1, super::fill::CALL) };
+    let calls: Vec<_> = open.chunks(size).collect();
+    let made = parallel::map(&calls, threads, |call| {
+        encoder.encode(&Vec::from_iter(call.iter().map(|&at| texts[at].as_str())), calls.len() > 1)
+    })?;
+    for (at, vector) in open.iter().copied().zip(made.into_iter().flatten()) {
+        memo.inspect(|memo| memo.put(key(&texts[at]), vector.clone()));
+        vectors[at] = Some(vector);
     }
     Ok(vectors.into_iter().flatten().collect())
 }

@@ -6,7 +6,7 @@ use super::Execution;
 use super::export::graph_of_evidence;
 use crate::models::Models;
 use crate::operators::{Rows, Scope};
-use crate::settings::Answerer;
+use crate::settings::{Answerer, Reranker};
 use crate::{Answer, Result, answer};
 
 impl Execution<'_> {
@@ -17,9 +17,10 @@ impl Execution<'_> {
         export: Option<&(Arg, Vec<Assignment>)>,
     ) -> Result<Answer> {
         let settings = self.binder.settings(self.session.outside_transaction("ASK")?.1, &clauses.with)?;
-        // The reader may have to be downloaded.
-        let may_last =
-            settings.answerer == Answerer::Reader || self.job.models.as_deref().is_some_and(Models::is_any);
+        // The reader or the reranker may have to be downloaded.
+        let may_last = settings.answerer == Answerer::Reader
+            || settings.reranker == Reranker::Local
+            || self.job.models.as_deref().is_some_and(Models::is_any);
         self.session.read(
             self.job,
             |_| may_last,

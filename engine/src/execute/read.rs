@@ -7,7 +7,7 @@ use super::{Execution, limit};
 use crate::Result;
 use crate::models::Models;
 use crate::operators::Scope;
-use crate::settings::{Embeddings, Policy, Ranking, Settings};
+use crate::settings::{Embeddings, Policy, Ranking, Reranker, Settings};
 
 /// What decides whether a read calls a model.
 #[derive(Clone, Copy)]
@@ -41,6 +41,10 @@ impl Calls {
             Self::Maybe => true,
         }
     }
+
+    fn reranks(self, settings: &Settings) -> bool {
+        !matches!(self, Self::ToRank) && settings.reranker == Reranker::Local
+    }
 }
 
 impl Execution<'_> {
@@ -55,6 +59,10 @@ impl Execution<'_> {
 
     pub fn read_calling<T>(&self, calls: Calls, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
         let has_model = self.job.models.as_deref().is_some_and(Models::is_any);
-        self.session.read(self.job, |settings| has_model && calls.under(settings), read)
+        self.session.read(
+            self.job,
+            |settings| (has_model && calls.under(settings)) || calls.reranks(settings),
+            read,
+        )
     }
 }

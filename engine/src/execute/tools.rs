@@ -1,6 +1,6 @@
 //! The tools that need what lies above `tools`: the language, the policies and the answerers.
 
-use clewdb_query::Statement;
+use clewdb_query::{Clauses, Statement};
 use serde_json::Value as Json;
 
 use super::limit::assignments;
@@ -9,11 +9,12 @@ use crate::explore::{self, Question};
 use crate::operators::{Page, Rows, Scope, Selection};
 use crate::settings::{Embeddings, Policy, Ranking, Settings};
 use crate::tools::text::{counted, quoted};
-use crate::tools::{Tool, Toolbox};
+use crate::tools::{Call, Tool, Toolbox};
 use crate::{Code, Error, Result, answer};
 
-/// How many nodes the `explore` tool gives.
+/// How many nodes the `explore` tool gives unless told, and the most that it and `ask` read.
 const EXPLORED: usize = 10;
+const MOST_ROWS: usize = 100;
 
 /// The `query` tool: one pipeline, with no write, no file and no model.
 pub(crate) fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
@@ -53,15 +54,29 @@ impl Execution<'_> {
         self.read_calling(super::Calls::Maybe, |scope| {
             let observation = Toolbox::for_clients(scope).run(name, arguments, |tools, call| {
                 let run = if call.tool == Tool::Ask { ask } else { explore };
-                Ok(run(tools, call.text("question"))?.into())
+                Ok(run(tools, call.text("question"), selection(tools.scope, call)?)?.into())
             })?;
             Ok(observation.text)
         })
     }
 }
 
-fn explore(tools: &Toolbox<'_>, question: &str) -> Result<String> {
-    let selection = Selection { page: Page { limit: Some(EXPLORED), offset: 0 }, ..Selection::default() };
+/// The `filter` and `limit` of a call.
+fn selection(scope: Scope<'_>, call: &Call) -> Result<Selection> {
+    let limit = call.count("limit");
+    if limit.is_some_and(|limit| !(1..=MOST_ROWS).contains(&limit)) {
+        return Err(Error::invalid(format!("limit takes a number from 1 to {MOST_ROWS}")));
+    }
+    let mut clauses = Clauses::default();
+    if let [filter] = call.texts("filter") {
+        clauses.condition = Some(clewdb_query::parse_condition(filter)?);
+    }
+    let selection = Binder(&[]).selection(scope.view, &clauses, &Rows::default())?;
+    Ok(Selection { page: Page { limit, offset: 0 }, ..selection })
+}
+
+fn explore(tools: &Toolbox<'_>, question: &str, mut selection: Selection) -> Result<String> {
+    selection.page.limit.get_or_insert(EXPLORED);
     let (question, mut lines) = (Question::new(question), tools.lines(0));
     for pick in explore::run(tools.scope, &question, &selection)?.picks {
         let why = quoted(&pick.why(tools.scope.view)?, 300);
@@ -76,8 +91,8 @@ fn explore(tools: &Toolbox<'_>, question: &str) -> Result<String> {
     Ok(lines.under(heading))
 }
 
-fn ask(tools: &Toolbox<'_>, question: &str) -> Result<String> {
-    let answer = answer::ask(tools.scope, question, Selection::default())?;
+fn ask(tools: &Toolbox<'_>, question: &str, selection: Selection) -> Result<String> {
+    let answer = answer::ask(tools.scope, question, selection)?;
     let heading = format!("answer={}", quoted(&answer.text, 3000));
     let mut lines = tools.lines(heading.len());
     answer.evidence.iter().all(|evidence| {
@@ -88,7 +103,8 @@ fn ask(tools: &Toolbox<'_>, question: &str) -> Result<String> {
         );
         line.extend(evidence.document.iter().map(|id| format!(" document={}", quoted(id, usize::MAX))));
         line.extend(evidence.bytes.iter().map(|bytes| format!(" bytes={bytes:?}")));
-        lines.push(&format!("{line} text={}", quoted(&evidence.text, 1000)))
+        line += &format!(" why={}", quoted(&evidence.link, 300));
+        lines.push(&format!("{line} text={}", quoted(&evidence.text, 2000)))
     });
     Ok(lines.under(heading))
 }

@@ -109,7 +109,13 @@ impl Execution<'_> {
             setting.name().starts_with("embedding") && value.is_some()
         };
         if !changes.iter().any(names_model) {
-            return self.write_settings(changes);
+            // These may need vectors for documents and entities too.
+            let ranks = changes.iter().any(|(setting, _)| ["ranking", "retriever"].contains(&setting.name()));
+            let output = self.write_settings(changes)?;
+            if ranks && !self.job.is_dry_run() {
+                self.embed_written();
+            }
+            return Ok(output);
         }
         let (store, mut settings) = self.session.outside_transaction("SET embeddings")?;
         if settings.dry_run {

@@ -9,10 +9,12 @@
 mod agents;
 mod effort;
 pub(crate) mod learned;
-mod passages;
+pub(crate) mod passages;
 mod question;
 pub(crate) mod summaries;
 mod typed;
+
+use std::sync::Arc;
 
 use clewdb_storage::{Direction, EdgeRef, Hop, NodeKind, NodeRef, Scored, View};
 use foldhash::HashSet;
@@ -23,6 +25,8 @@ pub(crate) use self::question::{Question, akin};
 use crate::embed::Query;
 use crate::extract::graph::schema;
 use crate::operators::{Rows, Scope, Selection};
+use crate::rank::Weights;
+use crate::rank::passage::Passage;
 use crate::settings::Policy;
 use crate::{Properties, Result, Value};
 
@@ -34,6 +38,12 @@ pub(crate) struct Pick {
     pub score: f32,
     /// What it adds to the earlier picks, as a share of what the first is worth.
     pub worth: f32,
+    /// How likely it is to hold a part of the answer, where the policy can tell.
+    pub chance: Option<f32>,
+    /// For the first pick, whether the documents seem not to hold the answer, where the policy can tell.
+    pub declines: Option<bool>,
+    /// Its text with the scores of its sentences, once it has been read.
+    pub passage: Option<Arc<Passage>>,
     /// The edges that led to it, from an earlier pick or from a node that the question names.
     pub via: Vec<EdgeRef>,
     /// The words of the question that name it.
@@ -46,7 +56,18 @@ pub(crate) struct Pick {
 
 impl Pick {
     pub fn new(node: NodeRef, score: f32) -> Self {
-        Self { node, score, worth: 0.0, via: Vec::new(), named: None, words: Vec::new(), votes: None }
+        Self {
+            node,
+            score,
+            worth: 0.0,
+            chance: None,
+            declines: None,
+            passage: None,
+            via: Vec::new(),
+            named: None,
+            words: Vec::new(),
+            votes: None,
+        }
     }
 
     /// The reason in words.
@@ -54,14 +75,41 @@ impl Pick {
         let mut reasons: Vec<_> =
             self.named.iter().map(|name| format!("the question names {name}")).collect();
         reasons.extend(self.votes.map(|(votes, voters)| format!("chosen by {votes} of {voters} agents")));
-        for &edge in &self.via {
-            let [source, target] = [edge.source, edge.target].map(|end| view.head(end).map(|head| head.name));
-            reasons.push(format!("{} -{}-> {}", source?, view.edge_kind_name(edge.kind), target?));
+        if let Some(link) = self.link_in_words(view)? {
+            reasons.push(link);
+        } else {
+            for &edge in &self.via {
+                let (source, target) = (view.head(edge.source)?.name, view.head(edge.target)?.name);
+                reasons.push(format!("{source} -{}-> {target}", view.edge_kind_name(edge.kind)));
+            }
         }
         if !self.words.is_empty() {
             reasons.push(format!("matches {}", self.words.join(", ")));
         }
         Ok(if reasons.is_empty() { "resembles the question".to_owned() } else { reasons.join("; ") })
+    }
+
+    /// How an entity leads to this chunk, from another chunk or by itself.
+    fn link_in_words(&self, view: &View) -> Result<Option<String>> {
+        let verb = |edge: &EdgeRef| match view.edge_kind_name(edge.kind) {
+            schema::ABOUT => Some("is about"),
+            schema::MENTIONS => Some("mentions"),
+            _ => None,
+        };
+        let Some((own, earlier)) = self.via.split_last().filter(|(own, _)| own.source == self.node) else {
+            return Ok(None);
+        };
+        let (Some(own_verb), entity) = (verb(own), view.head(own.target)?.name) else { return Ok(None) };
+        let other = match earlier {
+            [] => return Ok(Some(format!("{own_verb} {entity}"))),
+            [other] if other.target == own.target => other,
+            _ => return Ok(None),
+        };
+        let name = view.head(other.source)?.name;
+        Ok(verb(other).map(|other_verb| match other_verb {
+            "is about" if name == entity => format!("{own_verb} {entity}, the subject of an earlier passage"),
+            _ => format!("{own_verb} {entity}, which {name} {other_verb}"),
+        }))
     }
 }
 
@@ -112,8 +160,8 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
             present.iter().copied().filter(|kind| !extracted.contains(kind)).collect(),
         ),
     };
-    let query =
-        if scope.settings.explore_dense > 0.0 { Query::if_possible(scope, question.text)? } else { None };
+    let ranked: Vec<_> = chunk.iter().filter(|_| !from_text.is_empty()).chain(&from_graph).copied().collect();
+    let query = Query::if_possible(scope, question.text, Some(&ranked))?;
     let mut picks = Vec::new();
     if let Some(chunk) = chunk.filter(|_| !from_text.is_empty()) {
         picks = through_passages(scope, question, query.as_ref(), chunk, &from_text, selection)?;
@@ -169,7 +217,9 @@ fn through_passages(
     let others: Vec<_> = wanted.iter().copied().filter(|&kind| kind != chunk).collect();
     let mut depth = count;
     loop {
-        let chunks = passages::explore(scope, question, query, chunk, selection.filter.as_ref(), depth)?;
+        let filter = selection.filter.as_ref();
+        let chunks =
+            passages::Search::new(scope, Weights::shipped(), question, query, chunk, filter)?.picks(depth)?;
         if others.is_empty() {
             return Ok(chunks);
         }

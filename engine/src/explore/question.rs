@@ -3,11 +3,29 @@
 use std::ops::Range;
 
 use clewdb_storage::analyzer;
+use foldhash::HashMap;
 
-use crate::extract::builtin::words::{Shape, Words};
+use crate::extract::builtin::Class;
+use crate::extract::builtin::words::{Gap, Shape, Words};
+use crate::rank::terms::Wanted;
 
 /// The most words of a name that a question is searched for.
 const LONGEST_NAME: usize = 14;
+/// How far into a question its question word is looked for.
+const OPENING_WORDS: usize = 4;
+/// Function words of questions that never begin a name, and the parts of contractions such as "don't".
+#[rustfmt::skip]
+const SMALL_WORDS: [&str; 22] = [
+    "am", "him", "me", "might", "must", "please", "shall", "us", "aren", "couldn", "didn", "doesn", "don", "isn",
+    "shouldn", "wasn", "d", "ll", "m", "re", "t", "ve",
+];
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TermUse {
+    /// Whether it is written as a name, a number or a part of an identifier.
+    pub is_name: bool,
+    pub is_function_word: bool,
+}
 
 pub(crate) struct Question<'a> {
     pub text: &'a str,
@@ -22,10 +40,13 @@ pub(crate) struct Question<'a> {
 
 impl<'a> Question<'a> {
     pub fn new(text: &'a str) -> Self {
-        let (words, terms, mut uses) = (Words::new(text), analyzer::query_terms(text), Vec::new());
+        let (words, terms) = (Words::new(text), analyzer::query_terms(text));
+        let numbers: HashMap<&str, usize> = terms.iter().map(String::as_str).zip(0..).collect();
+        let mut uses = Vec::new();
         analyzer::words(text, |bytes| {
-            let term = analyzer::term(&text[bytes.clone()]);
-            uses.extend(terms.iter().position(|known| *known == term).map(|term| (bytes, term)));
+            if let Some(&term) = numbers.get(analyzer::term(&text[bytes.clone()]).as_str()) {
+                uses.push((bytes, term));
+            }
         });
         let cased = words.iter().skip(1).any(|word| word.is_proper());
         Self { text, words, terms, uses, cased }
@@ -36,6 +57,37 @@ impl<'a> Question<'a> {
         let written =
             self.uses.iter().find(|(_, used)| *used == term).map(|(bytes, _)| &self.text[bytes.clone()]);
         written.unwrap_or(&self.terms[term]).to_owned()
+    }
+
+    /// How the question uses each of its terms.
+    pub fn term_uses(&self) -> Vec<TermUse> {
+        let mut uses = vec![TermUse::default(); self.terms.len()];
+        for (at, word) in self.words.iter().enumerate() {
+            let is_function_word =
+                word.class == Class::Function || SMALL_WORDS.contains(&self.words.word(at));
+            let is_capital =
+                word.shape == Shape::Capital && word.gap != Gap::Sentence && !self.words.is_letter(at);
+            let is_joined =
+                self.text[..word.bytes.start].ends_with('_') || self.text[word.bytes.end..].starts_with('_');
+            for term in self.terms_in(&(at..at + 1)) {
+                uses[term].is_name |= is_capital || is_joined || word.shape == Shape::Number;
+                uses[term].is_function_word = is_function_word && !uses[term].is_name;
+            }
+        }
+        uses
+    }
+
+    pub fn wanted(&self) -> Wanted {
+        for at in 0..self.words.len().min(OPENING_WORDS) {
+            match (self.words.word(at), self.words.word(at + 1)) {
+                ("when", _) if at == 0 => return Wanted::Number,
+                ("who" | "whom" | "where", _) if at == 0 => return Wanted::Name,
+                ("how", "many" | "much" | "long" | "large" | "big" | "old" | "often" | "far")
+                | ("what" | "which", "year" | "date" | "percentage" | "age") => return Wanted::Number,
+                _ => {}
+            }
+        }
+        Wanted::Anything
     }
 
     /// The terms that a run of words uses.

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::sentence::{is_heading, sentences};
+use crate::text::sentence::{is_heading, sentences};
+use crate::text::structure::is_label;
 
 /// A longer run of letters counts as several tokens, so that text without spaces is cut too.
 const LONGEST_TOKEN: usize = 16;
@@ -15,7 +16,7 @@ pub(crate) const PAGE_END: char = '\x0c';
 
 /// The byte ranges of the chunks of `text`. They are in order, and only white space lies between them.
 ///
-/// A chunk that is half full ends early at a heading, or at a paragraph that would not fit. Only a
+/// A chunk that is half full ends at the next heading or paragraph, so that most paragraphs stay whole. Only a
 /// sentence longer than `size` is cut. A chunk lies on one page, so that it can be cited by it.
 pub(crate) fn chunks(text: &str, size: usize) -> Vec<Range<usize>> {
     let (mut all, mut start) = (Vec::new(), 0);
@@ -36,35 +37,26 @@ fn of_page(text: &str, size: usize) -> Vec<Range<usize>> {
     }
     let mut chunks: Vec<Range<usize>> = Vec::new();
     let mut held = 0;
-    // The latest paragraph break in the open chunk, and the tokens before it.
-    let mut paragraph: Option<(Range<usize>, usize)> = None;
+    // A heading, a label or a lead-in belongs with what follows it.
+    let mut follows_opener = false;
     for (piece, tokens) in sentences(text).flat_map(|sentence| pieces(text, sentence, size)) {
-        let Some(open) = chunks.last_mut() else {
-            chunks.push(piece);
-            held = tokens;
-            continue;
+        let sentence = &text[piece.clone()];
+        let opens_paragraph =
+            |open: &Range<usize>| text[open.end..piece.start].matches('\n').nth(1).is_some();
+        let ends_early = |open: &Range<usize>| {
+            held * 2 >= size && !follows_opener && (is_heading(sentence) || opens_paragraph(open))
         };
-        let gap = open.end..piece.start;
-        if held * 2 >= size && text[gap.clone()].matches('\n').nth(1).is_some() {
-            paragraph = Some((gap, held));
-        }
-        let heading = held * 2 >= size && is_heading(&text[piece.clone()]);
-        if held + tokens <= size && !heading {
-            open.end = piece.end;
-            held += tokens;
-            continue;
-        }
-        match paragraph.take().filter(|(_, before)| !heading && held - before + tokens <= size) {
-            Some((gap, before)) => {
-                open.end = gap.start;
-                chunks.push(gap.end..piece.end);
-                held = held - before + tokens;
+        match chunks.last_mut() {
+            Some(open) if held + tokens <= size && !ends_early(open) => {
+                open.end = piece.end;
+                held += tokens;
             }
-            None => {
-                chunks.push(piece);
+            _ => {
+                chunks.push(piece.clone());
                 held = tokens;
             }
         }
+        follows_opener = is_heading(sentence) || is_label(text, &piece) || sentence.ends_with(':');
     }
     chunks
 }
@@ -125,7 +117,7 @@ mod tests {
     }
 
     #[test]
-    fn a_paragraph_that_does_not_fit_starts_the_next_chunk() {
+    fn a_chunk_that_is_half_full_ends_with_its_paragraph() {
         let text = "One two three four.\n\nFive six. Seven eight.";
         assert_eq!(cut(text, 9), ["One two three four.", "Five six. Seven eight."]);
     }
@@ -135,6 +127,14 @@ mod tests {
         assert_eq!(
             cut("One two three four.\n# Five\nSix seven eight.", 8),
             ["One two three four.", "# Five\nSix seven eight."]
+        );
+    }
+
+    #[test]
+    fn a_label_stays_with_the_paragraph_that_it_names() {
+        assert_eq!(
+            cut("One two three four.\n\ndelay\n\nIt is five seconds.", 8),
+            ["One two three four.", "delay\n\nIt is five seconds."]
         );
     }
 

@@ -3,7 +3,7 @@
 use clewdb_storage::{Properties, Value};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use super::sentence::is_heading;
+use crate::text::sentence::is_heading;
 
 /// How far into a text its title is looked for.
 const TITLE_REACH: usize = 64 << 10;

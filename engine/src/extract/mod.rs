@@ -28,7 +28,6 @@ mod recipe;
 mod records;
 mod scan;
 mod secrets;
-pub(crate) mod sentence;
 mod skips;
 mod source;
 mod source_options;

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::builtin::Class;
 use super::builtin::words::Words;
-use super::sentence::{is_heading, sentences};
+use crate::text::sentence::{is_heading, sentences};
 
 /// A summary has at most one sentence in so many, and at most this many.
 const SHARE: usize = 3;

@@ -148,7 +148,7 @@ impl<'a> Model<'a> {
 
     fn call(&self, prompt: &Prompt) -> Result<Reply> {
         let Caller { job, settings } = self.caller;
-        job.meter.spend(job, settings, || {
+        let reply = job.meter.spend(job, settings, || {
             let mut reply = self.chat.reply(prompt, self.caller)?;
             // A server that reports no usage must not escape the budget.
             if reply.usage.tokens() == 0 {
@@ -158,6 +158,14 @@ impl<'a> Model<'a> {
             }
             reply.usage.calls = 1;
             Ok((reply.usage, reply))
-        })
+        })?;
+        let counted = reply.usage.prompt_tokens;
+        if !reply.usage.estimated && prompt.was_cut_to(counted) {
+            let message = format!("the server of {} cut the prompt to {counted} tokens", self.name());
+            return Err(Error::new(Code::ContextOverflow, message).with_help(
+                "give the model a longer context, as with OLLAMA_CONTEXT_LENGTH, or send it less",
+            ));
+        }
+        Ok(reply)
     }
 }

@@ -43,6 +43,17 @@ impl Prompt {
         let tools = self.tools.iter().map(|tool| estimate_tokens(&tool.to_json().to_string()));
         self.messages.iter().map(Message::tokens).chain(tools).sum()
     }
+
+    /// Whether a server that counted so many tokens has dropped a part of the prompt, as Ollama does without a word.
+    pub fn was_cut_to(&self, counted: usize) -> bool {
+        // No context is shorter. A lower count is of what a server did not have in its cache.
+        const SHORTEST_CONTEXT: usize = 2000;
+        let texts = self.messages.iter().map(Message::content);
+        let words: usize = texts.map(|text| text.split_whitespace().count()).sum();
+        // Each word takes a token or more. A smaller cut shows in a count that is the usual size of a context.
+        counted >= SHORTEST_CONTEXT
+            && (counted < words || counted.is_power_of_two() && counted < self.tokens())
+    }
 }
 
 /// It serialises in OpenAI's chat format.
@@ -75,18 +86,23 @@ impl Message {
         Self::User { content: content.into() }
     }
 
+    fn content(&self) -> &str {
+        let (Self::System { content }
+        | Self::User { content }
+        | Self::Assistant { content, .. }
+        | Self::Tool { content, .. }) = self;
+        content
+    }
+
     pub fn tokens(&self) -> usize {
         const FRAME: usize = 5;
-        match self {
-            Self::System { content } | Self::User { content } | Self::Tool { content, .. } => {
-                FRAME + estimate_tokens(content)
-            }
-            Self::Assistant { content, tool_calls } => {
-                let calls =
-                    tool_calls.iter().map(|call| FRAME + estimate_tokens(&call.sent_arguments().to_string()));
-                FRAME + estimate_tokens(content) + calls.sum::<usize>()
+        let mut tokens = FRAME + estimate_tokens(self.content());
+        if let Self::Assistant { tool_calls, .. } = self {
+            for call in tool_calls {
+                tokens += FRAME + estimate_tokens(&call.sent_arguments().to_string());
             }
         }
+        tokens
     }
 }
 

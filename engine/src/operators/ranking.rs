@@ -1,5 +1,7 @@
 //! The setting `ranking`: how well nodes match a text, by its words, by its meaning or by both.
 
+use std::collections::BTreeSet;
+
 use clewdb_storage::{NodeKind, NodeRef, Scored, View, analyzer};
 
 use super::{Filter, Scope};
@@ -15,7 +17,8 @@ pub(crate) fn matches(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result
         scored.retain(|one| one.score > 0.0);
         return Ok(scored);
     }
-    let query = Query::new(scope, text)?;
+    let kinds = nodes.iter().map(|&node| Ok(scope.view.head(node)?.kind)).collect::<Result<BTreeSet<_>>>()?;
+    let query = Query::new(scope, text, Some(&Vec::from_iter(kinds)))?;
     scored.iter_mut().for_each(|one| one.score = query.similarity(one.node));
     if scope.settings.ranking == Ranking::Hybrid {
         // Each side is a share of its best, as BM25 has no scale and each model has its own.
@@ -36,7 +39,7 @@ fn bm25(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result<Vec<f32>> {
 /// Scores all nodes of these types, for a ranking that uses vectors.
 pub(super) fn everything(scope: Scope<'_>, text: &str, kinds: Option<&[NodeKind]>) -> Result<Vec<Scored>> {
     match scope.settings.ranking {
-        Ranking::Dense => Query::new(scope, text)?.similarities(kinds),
+        Ranking::Dense => Query::new(scope, text, kinds)?.similarities(kinds),
         _ => matches(scope, text, &scope.view.nodes(kinds)?),
     }
 }

@@ -24,11 +24,12 @@ choice!(
 prompt_choice!(QaPrompt { Conversational = "conversational", Brief = "brief", Terse = "terse" });
 choice!(Embeddings { Off = "off", Local = "local", Api = "api" });
 choice!(Ranking { Lexical = "lexical", Dense = "dense", Hybrid = "hybrid" });
+choice!(Reranker { Off = "off", Local = "local" });
 choice!(Retriever { Explore = "explore", Chunks = "chunks", Triplets = "triplets" });
 
 settings! {
     /// The most tokens in a chunk. A token is a word, a punctuation mark or an ideograph.
-    chunk_size: usize = 512, Build, 16..=1_000_000;
+    chunk_size: usize = 224, Build, 16..=1_000_000;
     /// What finds entities and relations; `custom` is one that a program has given.
     extractor: ExtractorKind = ExtractorKind::Builtin, Build;
     /// How the `llm` extractor is told to read a chunk; `staged` makes two calls.
@@ -57,6 +58,10 @@ settings! {
     bm25_k1: f64 = 1.2, Retrieve, 0.0..=10.0;
     /// How much BM25 discounts long texts.
     bm25_b: f64 = 0.75, Retrieve, 0.0..=1.0;
+    /// Whether a cross-encoder in the process reads the best passages of EXPLORE and ASK, and helps to rank them.
+    reranker: Reranker = Reranker::Off, Retrieve;
+    /// The cross-encoder: a folder, or a name on the Hugging Face hub.
+    reranker_model: String = "auto".into(), Retrieve;
     /// Who decides where EXPLORE and ASK go.
     policy: Policy = Policy::Builtin, Retrieve;
     /// How many agents of the `llm` policy explore, each on its own, and then vote.
@@ -81,42 +86,10 @@ settings! {
     context_tokens: usize = 32_000, Retrieve, 1000..=10_000_000;
     /// The most tokens in a reply to one, thinking included.
     reply_tokens: usize = 4096, Retrieve, 1..=1_000_000;
-    /// How many first passages, or routes from a named node, the built-in policy follows.
+    /// How many of the best passages, or routes from a named node, the built-in policy follows.
     explore_beam: usize = 5, Retrieve, 1..=64;
-    /// How many passages it chooses one by one, following the links of each.
+    /// How many passages into a chain it follows the links of each.
     explore_depth: usize = 7, Retrieve, 2..=64;
-    /// The weight of matching words of the question that are still open.
-    explore_cover: f64 = 1.0, Retrieve, 0.0..=4.0;
-    /// The weight of a node's own BM25 score.
-    explore_own: f64 = 0.2, Retrieve, 0.0..=2.0;
-    /// The weight of a node's vector being near the question's.
-    explore_dense: f64 = 0.3, Retrieve, 0.0..=4.0;
-    /// How much more a link counts to a passage whose vector is near the question's.
-    explore_resonance: f64 = 0.4, Retrieve, 0.0..=8.0;
-    /// The weight of the question naming what a passage is about.
-    explore_named: f64 = 0.27, Retrieve, 0.0..=2.0;
-    /// The weight of the question and a passage sharing a name of several words.
-    explore_phrase: f64 = 0.13, Retrieve, 0.0..=2.0;
-    /// The weight of a link to a passage about what a chosen one mentions.
-    explore_forward: f64 = 0.6, Retrieve, 0.0..=2.0;
-    /// The weight of a link to a passage that mentions what a chosen one is about.
-    explore_backward: f64 = 0.45, Retrieve, 0.0..=2.0;
-    /// The weight of a link to a passage that mentions what a chosen one mentions.
-    explore_shared: f64 = 0.3, Retrieve, 0.0..=2.0;
-    /// The weight of a link to a passage about the same as a chosen one.
-    explore_same: f64 = 0.35, Retrieve, 0.0..=2.0;
-    /// The weight of a link to the chunk before or after a chosen one.
-    explore_next: f64 = 0.15, Retrieve, 0.0..=2.0;
-    /// How much more a link counts from a passage that the question names.
-    explore_onward: f64 = 1.7, Retrieve, 0.0..=8.0;
-    /// How much more a link counts to a passage that also matches open words.
-    explore_synergy: f64 = 1.5, Retrieve, 0.0..=8.0;
-    /// The weight of having been in a pair of passages that nearly came first.
-    explore_rival: f64 = 0.4, Retrieve, 0.0..=2.0;
-    /// What each further edge from a named node counts for, against the one before.
-    explore_hop: f64 = 0.5, Retrieve, 0.0..=1.0;
-    /// The weight of the question spelling out the type of an edge or node on the way.
-    explore_cue: f64 = 0.8, Retrieve, 0.0..=4.0;
     /// What finds the evidence: the policy, the chunks most like the question, or the edges most like it.
     retriever: Retriever = Retriever::Explore, Answer;
     /// How many passages, other nodes or triplets ASK reads.

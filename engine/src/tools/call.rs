@@ -76,7 +76,7 @@ impl Call {
         self.texts(name).first().map_or("", String::as_str)
     }
 
-    pub(super) fn count(&self, name: &str) -> Option<usize> {
+    pub fn count(&self, name: &str) -> Option<usize> {
         if let Some(Argument::Count(count)) = self.argument(name) { Some(*count) } else { None }
     }
 }

@@ -39,6 +39,11 @@ impl Tool {
         use Shape::*;
         const NODE_TYPES: Parameter = Parameter("node_types", Texts, "Keep only nodes of these types.");
         const QUESTION: Parameter = Parameter("question", Text, "The whole question, in plain words.");
+        const FILTER: Parameter = Parameter(
+            "filter",
+            Text,
+            "Read only what meets this condition on properties, such as year >= 2020 AND document = \"a.md\".",
+        );
         match self {
             Self::Schema => {
                 ("schema", "List the graph's node types, edge types and counts. Call it first.", &[])
@@ -87,9 +92,21 @@ impl Tool {
                 "explore",
                 "Follow the graph for a question, and list the nodes that answer it with the reason for each. \
                  A good first try; check what it gives with the other tools.",
-                &[QUESTION],
+                &[
+                    QUESTION,
+                    FILTER,
+                    Parameter("limit", Count, "How many to show: 10 by default, 100 at most."),
+                ],
             ),
-            Self::Ask => ("ask", "Answer a question from the graph, citing the evidence.", &[QUESTION]),
+            Self::Ask => (
+                "ask",
+                "Answer a question from the graph, quoting the evidence. It says so if it finds no answer.",
+                &[
+                    QUESTION,
+                    FILTER,
+                    Parameter("limit", Count, "How many passages or nodes to read: 100 at most."),
+                ],
+            ),
         }
     }
 }

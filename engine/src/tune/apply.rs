@@ -10,8 +10,8 @@ use crate::job::Job;
 use crate::settings::{Embeddings, Setting, Settings};
 use crate::{Error, Output, Result};
 
-/// It gives a row for each setting that changes. `stored` is what the database has, and `tuned` what the statement
-/// runs under, from the graph's own settings on.
+/// It gives a row for each setting that changes. If the best trial lost on the hold-out, trial 0 takes its place.
+/// `stored` is what the database has, and `tuned` what the statement runs under, from the graph's own settings on.
 pub(crate) fn apply(
     store: &Store,
     lab: &Lab,
@@ -21,17 +21,26 @@ pub(crate) fn apply(
     job: &Job,
 ) -> Result<Output> {
     let entries = study.entries(lab.view())?;
-    let Some((best, _)) = ledger::best(&entries) else {
+    let Some((mut best, _)) = ledger::best(&entries) else {
         return Err(Error::invalid(format!("no trial of the study {:?} has a score", study.name))
             .with_help("its TUNE statement resumes it"));
     };
     let holdout = Holdout::stored(lab.view(), study, best)?;
     if let Some(holdout) = holdout.filter(|holdout| mean(&holdout.gains(0)) < 0.0) {
-        job.warn(holdout.verdict(study.plan.seed as usize));
+        let verdict = holdout.verdict(study.plan.seed as usize);
+        job.warn(format!(
+            "the starting settings are kept, since those of trial {} lost. {verdict}",
+            best.number
+        ));
+        best = &entries[0];
     }
     let mut changes = Vec::new();
+    let mut gone = Vec::new();
     for (name, value) in study.settings(best) {
-        let setting = Setting::named(&name)?;
+        let Ok(setting) = Setting::named(&name) else {
+            gone.push(name);
+            continue;
+        };
         setting.assign(&mut tuned, &value)?;
         let before = [&lab.built, stored]
             .map(|old| setting.value(old))
@@ -39,9 +48,12 @@ pub(crate) fn apply(
             .find(|old| *old != setting.value(&tuned));
         changes.extend(before.map(|before| (setting, before)));
     }
+    if !gone.is_empty() {
+        job.warn(format!("this release has no such settings, so they were passed over: {}", gone.join(", ")));
+    }
 
     let extracts = lab.changes_facts(&tuned);
-    let embeds = tuned.embeddings != Embeddings::Off && (extracts || lab.changes_vectors(&tuned));
+    let embeds = tuned.embeddings != Embeddings::Off && (extracts || lab.lacks_vectors(&tuned));
     // No model may run inside the commit, so a scratch graph gets the vectors first.
     let embedded = embeds.then(|| lab.graph(&tuned, job)).transpose()?;
     let mut transaction = lab.rebuild(store, &tuned, extracts.then_some(&|_| true), job)?;
@@ -53,16 +65,15 @@ pub(crate) fn apply(
         rows.push(vec![setting.name().into(), before, after]);
     }
     transaction.commit()?;
-    Ok(Output::table(["setting", "before", "after"], rows)
-        .with("trial", best.number)
-        .with("rebuilt", extracts || embeds))
+    let output = Output::table(["setting", "before", "after"], rows);
+    Ok(output.with("trial", best.number).with("rebuilt", extracts || embeds))
 }
 
 /// Gives each node that has no vector the one that `donor` has for the same content.
 fn take_vectors(transaction: &mut Transaction, donor: &View) -> Result<()> {
     let (Some(space), view) = (donor.vector_space(), transaction.view()) else { return Ok(()) };
     let (known, mut rows) = (HashMap::from_iter(donor.vectors_by_content(|_| true)), Vec::new());
-    for number in view.nodes_without_vector()? {
+    for number in view.nodes_without_vector(None)? {
         let node = view.node(number)?;
         let content = Content::new(&node.name, &node.text);
         rows.extend(known.get(&content).map(|vector| (number, content, vector.clone())));

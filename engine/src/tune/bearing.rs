@@ -10,9 +10,6 @@ use crate::extract::origin;
 use crate::settings::{ExtractorKind, Setting, Settings, Stage};
 use crate::{Code, Error, Result, Value};
 
-/// How far, as a factor each way, a weight is searched round its starting value.
-const WEIGHT_SPREAD: f64 = 3.0;
-
 const IMPORTED: &str = "the graph was not extracted from documents, so it is not built again";
 
 /// What a study measures, and on what kind of graph.
@@ -20,9 +17,7 @@ pub(super) struct Situation {
     task: Task,
     metric: Metric,
     has_documents: bool,
-    /// Which halves of the built-in policy run.
     ranks_passages: bool,
-    ranks_nodes: bool,
 }
 
 /// Whether some trial can give the setting `name` this value.
@@ -57,7 +52,6 @@ impl Situation {
             metric,
             has_documents: graph::all_stored(view).next().is_some(),
             ranks_passages: ranked.iter().any(is_text),
-            ranks_nodes: !ranked.iter().all(is_text),
         })
     }
 
@@ -79,7 +73,6 @@ impl Situation {
         let builtin = || explores().or_else(|| needs("policy", &["builtin", "learned"]));
         let agents = || explores().or_else(|| needs("policy", &["llm"]));
         let writes = || answers().or_else(|| needs("answerer", &["llm"]));
-        let vectors = || needs("embeddings", &["local", "api"]);
         let passages = || builtin().or(because(!self.ranks_passages, "no passages are ranked"));
         let searches = || {
             let retrieves = asks().or_else(|| needs("retriever", &["chunks", "triplets"])).is_none();
@@ -94,20 +87,16 @@ impl Situation {
             (_, "extract_max_tokens") => {
                 needs("extractor", &["llm"]).filter(|_| needs("summaries", &["true"]).is_some())
             }
-            (_, "embedding_model") => vectors(),
+            (_, "embedding_model") => needs("embeddings", &["local", "api"]),
             (_, "ranking") => searches(),
             (_, "hybrid_dense") => searches().or_else(|| needs("ranking", &["hybrid"])),
             (_, "bm25_k1" | "bm25_b") if self.task == Task::Search => {
                 needs("ranking", &["lexical", "hybrid"])
             }
             (_, "policy") => explores(),
-            (_, "explore_beam" | "explore_cover" | "explore_own") => builtin(),
-            (_, "explore_dense") => builtin().or_else(vectors),
-            (_, "explore_resonance") => passages().or_else(vectors),
-            (_, "explore_hop" | "explore_cue") => {
-                builtin().or(because(!self.ranks_nodes, "only passages are ranked"))
-            }
-            (_, name) if name.starts_with("explore_") => passages(),
+            (_, "explore_beam") => builtin(),
+            (_, "explore_depth" | "reranker") => passages(),
+            (_, "reranker_model") => passages().or_else(|| needs("reranker", &["local"])),
             (_, "agents" | "max_steps" | "agent_temperature" | "agent_tools" | "agent_prompt") => agents(),
             (_, "subquery" | "type_filters" | "tool_calls" | "tool_tokens") => agents(),
             (_, "context_tokens" | "reply_tokens") => agents().filter(|_| writes().is_some()),
@@ -135,6 +124,11 @@ impl Situation {
             .any(|setting| ["extract_max_tokens", "agents", "qa_prompt"].contains(&setting.name()))
     }
 
+    /// Whether the weights in [`crate::rank`] take part in some trial.
+    pub fn uses_ranker(&self) -> bool {
+        self.task == Task::Ask || (self.task == Task::Explore && self.ranks_passages)
+    }
+
     /// Whether some trial explores with the learned policy.
     pub fn may_use_learned(&self, start: &Settings, space: &Space) -> bool {
         may_be("policy", "learned", start, space)
@@ -156,29 +150,18 @@ impl Situation {
         })
     }
 
-    /// The six parameters of the pipeline and the weights of the built-in policy, where they apply.
+    /// The six parameters of the pipeline, those of BM25 and the reach of the built-in policy, where they apply.
     pub fn usual_space(&self, start: &Settings, has_model: bool) -> Result<Space> {
         let mut space = Space::new().log_int("chunk_size", 200..=2000).int("top_k", 1..=20);
         // A model would write the summaries, and it reads a whole corpus only when asked to.
         if !has_model || start.summaries || start.extractor == ExtractorKind::Llm {
             space = space.choice("summaries", [false, true]);
         }
-        for setting in Setting::all() {
-            let name = setting.name();
-            if ["retriever", "qa_prompt", "graph_prompt"].contains(&name) {
-                space = space.choice(name, setting.choices().iter().copied());
-            } else if let (Value::Float(weight), Some((low, high))) = (setting.value(start), setting.range)
-                && name.starts_with("explore_")
-            {
-                let near = |factor: f64| (weight * factor * 1e3).round() / 1e3;
-                let (below, above) = (near(1.0 / WEIGHT_SPREAD), near(WEIGHT_SPREAD).min(high));
-                space = if below > 0.0 {
-                    space.log_float(name, below..=above)
-                } else {
-                    space.float(name, low..=high / 4.0)
-                };
-            }
+        for name in ["graph_prompt", "retriever", "qa_prompt"] {
+            space = space.choice(name, Setting::named(name)?.choices().iter().copied());
         }
+        space = space.float("bm25_k1", 0.4..=2.4).float("bm25_b", 0.2..=1.0);
+        space = space.log_int("explore_beam", 1..=16).int("explore_depth", 2..=10);
         let whole = space.clone();
         space.0.retain(|dimension| self.require(&dimension.name, start, &whole).is_ok());
         if space.0.is_empty() {

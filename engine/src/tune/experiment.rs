@@ -20,7 +20,7 @@ use crate::job::Job;
 use crate::models::Model;
 use crate::operators::Scope;
 use crate::settings::{Answerer, Setting, Settings};
-use crate::{Error, Properties, Result};
+use crate::{Error, Properties, Result, rank};
 
 /// The term of a plan whose space was written out.
 const OVER: &str = "OVER";
@@ -144,6 +144,8 @@ impl Experiment {
             ("the graph", Some(fingerprint::of_graph(self.lab.view(), job)?)),
             ("the model", model.map(|model| model.name().to_owned())),
             ("the learned policy", learned.transpose()?.flatten()),
+            // The scores of two rankers do not compare.
+            ("the ranker", self.situation.uses_ranker().then(|| format!("{:08x}", rank::checksum()))),
             ("TYPE", exam.types.as_ref().map(|types| types.join(", "))),
             ("WHERE", passing.transpose()?),
             (OVER, (!self.is_usual).then(|| "written".to_owned())),

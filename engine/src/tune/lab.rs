@@ -68,7 +68,7 @@ impl Lab {
     /// The graph that `settings` build.
     pub fn graph(&self, settings: &Settings, job: &Job) -> Result<Arc<Graph>> {
         // Vectors that a trial does not use are not in its way.
-        let has_vectors = settings.embeddings == Embeddings::Off || !self.changes_vectors(settings);
+        let has_vectors = !self.lacks_vectors(settings);
         if has_vectors && !self.changes_facts(settings) {
             return Ok(self.own.clone());
         }
@@ -78,7 +78,8 @@ impl Lab {
         if has_vectors && is_own {
             return Ok(self.own.clone());
         }
-        let key = hash((facts, is_own, settings.embeddings as u8, &settings.embedding_model));
+        let vectors = (settings.embeddings as u8, &settings.embedding_model, embed::needs_entities(settings));
+        let key = hash((facts, is_own, vectors));
         let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
         let known = copies.iter().position(|(other, _)| *other == key).and_then(|at| copies.remove(at));
         let graph = match known {
@@ -96,7 +97,13 @@ impl Lab {
         origin::values(settings) != origin::values(&self.built)
     }
 
-    pub fn changes_vectors(&self, settings: &Settings) -> bool {
+    /// Whether `settings` need vectors that the user's graph does not have.
+    pub fn lacks_vectors(&self, settings: &Settings) -> bool {
+        let needs_more = embed::needs_entities(settings) && !embed::needs_entities(&self.built);
+        self.changes_vectors(settings) || settings.embeddings != Embeddings::Off && needs_more
+    }
+
+    fn changes_vectors(&self, settings: &Settings) -> bool {
         let model = |settings: &Settings| (settings.embeddings, settings.embedding_model.clone());
         settings.embeddings != Embeddings::Off && model(settings) != model(&self.built)
     }

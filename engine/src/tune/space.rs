@@ -14,11 +14,11 @@ use crate::{Error, Result, Value};
 /// ```
 /// let space = clewdb::Space::new()
 ///     .log_int("chunk_size", 200..=2000)
-///     .float("explore_own", 0.0..=1.0)
+///     .float("bm25_b", 0.0..=1.0)
 ///     .choice("retriever", ["chunks", "triplets"]);
 /// assert_eq!(
 ///     space.to_string(),
-///     "chunk_size IN 200..2000 LOG, explore_own IN 0.0..1.0, retriever IN [\"chunks\", \"triplets\"]"
+///     "chunk_size IN 200..2000 LOG, bm25_b IN 0.0..1.0, retriever IN [\"chunks\", \"triplets\"]"
 /// );
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]

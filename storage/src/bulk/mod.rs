@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use compact_str::CompactString;
 use crossbeam::channel::{self, RecvTimeoutError};
 use foldhash::HashMap;
 
@@ -73,7 +74,8 @@ impl Pulse {
 /// A load in progress. Dropping it changes nothing.
 pub struct Bulk {
     transaction: Transaction,
-    ids: HashMap<Box<str>, NodeRef>,
+    /// A short id lies in the table itself, which saves a cache miss for each end of each edge.
+    ids: HashMap<CompactString, NodeRef>,
     kinds: Kinds,
     nodes: NodeLog,
     ends: Sorter<u128>,
@@ -259,7 +261,7 @@ impl Bulk {
     }
 }
 
-fn write_ids(view: &View, ids: HashMap<Box<str>, NodeRef>) -> Result<Option<PathBuf>> {
+fn write_ids(view: &View, ids: HashMap<CompactString, NodeRef>) -> Result<Option<PathBuf>> {
     let mut new: Vec<_> = ids.into_iter().filter(|(_, node)| node.0 >= view.first_new_node).collect();
     new.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     let mut file = view.keyspace.rocks().sorted_file("ids");

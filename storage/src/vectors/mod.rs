@@ -149,15 +149,25 @@ impl View {
         rows.filter(move |row| wanted(row.content)).map(|row| (row.content, Vector(row.vector.into())))
     }
 
-    /// The ascending nodes that have no vector. It costs nothing if there are none.
-    pub fn nodes_without_vector(&self) -> Result<Vec<NodeRef>> {
-        let nodes = self.node_kinds().map(|(kind, _)| self.node_count(kind)).sum::<Result<u64>>()?;
-        if self.vectors.segments.iter().map(Segment::live_len).sum::<usize>() as u64 == nodes {
+    /// The ascending nodes of these types that have no vector. It costs nothing if every node has one.
+    pub fn nodes_without_vector(&self, kinds: Option<&[NodeKind]>) -> Result<Vec<NodeRef>> {
+        let count = |kinds: Option<&[NodeKind]>| {
+            let wanted = self.node_kinds().filter(|(kind, _)| kinds.is_none_or(|kinds| kinds.contains(kind)));
+            wanted.map(|(kind, _)| self.node_count(kind)).sum::<Result<u64>>()
+        };
+        let segments = &self.vectors.segments;
+        let rows = || {
+            let live = segments.iter().flat_map(Segment::live);
+            live.filter(|row| kinds.is_none_or(|kinds| kinds.contains(&row.kind)))
+        };
+        if segments.iter().map(Segment::live_len).sum::<usize>() as u64 == count(None)?
+            || rows().count() as u64 == count(kinds)?
+        {
             return Ok(Vec::new());
         }
         let mut with = NodeSet::new(self);
-        self.vectors.segments.iter().flat_map(Segment::live).for_each(|row| _ = with.insert(row.node));
-        Ok(self.nodes(None)?.into_iter().filter(|&node| !with.contains(node)).collect())
+        rows().for_each(|row| _ = with.insert(row.node));
+        Ok(self.nodes(kinds)?.into_iter().filter(|&node| !with.contains(node)).collect())
     }
 
     /// The cosine of `query` with the vector of each node of these types, in no order.

@@ -26,7 +26,7 @@ fn missing(view: &View) -> Vec<(NodeRef, Content, Vector)> {
         let Node { name, text, .. } = view.node(number).unwrap();
         (number, Content::new(&name, &text), vector(&text))
     };
-    view.nodes_without_vector().unwrap().into_iter().map(made).collect()
+    view.nodes_without_vector(None).unwrap().into_iter().map(made).collect()
 }
 
 fn write(store: &Store, change: impl FnOnce(&mut Transaction)) {

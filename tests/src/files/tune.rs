@@ -54,6 +54,27 @@ fn a_study_finds_better_settings_proves_them_on_the_hold_out_and_apply_adopts_th
 }
 
 #[test]
+fn apply_leaves_settings_that_lost_on_the_hold_out() {
+    let desk = library();
+    // The trials see only questions that want the long text. Which those are shows in a first study.
+    desk.run(&format!("TUNE 'first' {LENGTH} TRIALS 12 REPORT '%/tune.html'"));
+    let page = desk.read("tune.html");
+    let mut questions = desk.read("q.jsonl");
+    for n in (0..30).filter(|n| page.contains(&format!(">word{n}<"))) {
+        questions = questions.replace(&format!("\"long{n}\""), &format!("\"note{n}\""));
+    }
+    desk.write("q.jsonl", &questions);
+    let found = json!(desk.run(&format!("TUNE 's' {LENGTH} TRIALS 12")));
+    assert_eq!(found["gain"]["hit@1"]["mean"], -1.0);
+    let applied = desk.run("APPLY 's'");
+    assert_mentions(&applied.warnings().join("\n"), &["the starting settings are kept"]);
+    assert_eq!(
+        desk.column("SEARCH 'word3' TYPE chunk LIMIT 1 | RETURN document", "document"),
+        json!(["note3"])
+    );
+}
+
+#[test]
 fn a_study_that_is_stopped_or_extended_goes_on_as_if_it_never_was() {
     let mut desk = library();
     let tune = |name: &str, trials: usize| format!("TUNE '{name}' {LENGTH} TRIALS {trials}");
@@ -112,7 +133,7 @@ fn what_cannot_be_searched_is_refused_with_the_reason() {
     for (rest, reason) in [
         ("'recall@5' OVER top_k IN 1..20", "the metric says how many"),
         ("'f1' OVER qa_prompt IN [brief, terse]", "it needs answerer = llm"),
-        ("'mrr' OVER explore_hop IN 0..1", "only passages are ranked"),
+        ("'mrr' OVER reranker_model IN ['a', 'b']", "it needs reranker = local"),
         ("'mrr' OVER sync IN [true, false]", "no part of building"),
         ("'mrr' OVER chunk_size IN 1..100", "chunk_size cannot be 1"),
         ("'mrr' OVER policy IN 1..2", "one of builtin"),
@@ -138,7 +159,7 @@ fn an_imported_graph_is_tuned_only_at_query_time() {
     desk.run("PUT NODE 'd1' TYPE drug; PUT NODE 'asthma'; PUT EDGE 'd1' treats 'asthma'");
     let found = json!(desk.run("TUNE 's' ON '%/q.csv' MAXIMIZE 'mrr' TRIALS 2 HOLDOUT 0"));
     let searched = Vec::from_iter(found["best"].as_object().unwrap().keys());
-    assert_eq!(searched, ["explore_cover", "explore_cue", "explore_hop", "explore_own"]);
+    assert_eq!(searched, ["bm25_b", "bm25_k1", "explore_beam"]);
     assert_eq!(found["holdout"], Value::Null);
     desk.fails("TUNE 't' ON '%/q.csv' MAXIMIZE 'mrr' OVER chunk_size IN 50..99", &["not extracted"]);
 }
@@ -156,11 +177,11 @@ fn other_chunks_are_tried_in_scratch_graphs_and_apply_rebuilds_the_users() {
     ));
     assert_eq!(desk.graph(), before);
     assert!(!desk.path("db/trials").exists());
-    assert_eq!(found["recall_budget"], 512);
+    assert_eq!(found["recall_budget"], 224);
 
     desk.run("TUNE 'small' SEARCH ON '%/q.jsonl' MAXIMIZE 'recall@2' OVER chunk_size IN [16] TRIALS 2 WITH recall_budget = 30");
     assert_eq!(history(&desk, "small")[1], json!([0.0, 1.0]), "the whole gold is longer than the budget");
-    assert_eq!(desk.rows("APPLY 'small'"), json!([{"setting": "chunk_size", "before": 512, "after": 16}]));
+    assert_eq!(desk.rows("APPLY 'small'"), json!([{"setting": "chunk_size", "before": 224, "after": 16}]));
     assert_eq!(desk.column("NEIGHBORS OF 'mine' | NEIGHBORS VIA part_of | COUNT", "count"), json!([5]));
     assert_eq!(desk.column("CHECK; EXTRACT FROM '%/corpus.jsonl'", "unchanged"), json!([60]));
 }
@@ -168,9 +189,8 @@ fn other_chunks_are_tried_in_scratch_graphs_and_apply_rebuilds_the_users() {
 #[test]
 fn a_failed_trial_is_recorded_and_the_study_goes_on() {
     let desk = library();
-    let found = desk.run(
-        "TUNE 's' ON '%/q.jsonl' MAXIMIZE 'mrr' OVER policy IN [builtin, llm], explore_own IN 0..1 TRIALS 9",
-    );
+    let found = desk
+        .run("TUNE 's' ON '%/q.jsonl' MAXIMIZE 'mrr' OVER policy IN [builtin, llm], bm25_b IN 0..1 TRIALS 9");
     assert_mentions(&found.warnings().join("\n"), &["failed", "needs a language model"]);
     for trial in desk.rows("SHOW TRIALS 's'").as_array().unwrap() {
         assert_eq!(trial["state"], if trial["settings"]["policy"] == "llm" { "failed" } else { "done" });

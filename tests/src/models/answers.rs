@@ -21,11 +21,41 @@ fn a_named_model_answers_by_default_and_its_sources_are_cited_by_document_and_pl
 }
 
 #[test]
+fn a_row_is_cited_only_if_the_answer_rests_on_it() {
+    for (reply, documents) in [
+        ("The sources do not say.\nSources: none", json!([])),
+        ("Timbuktu, I believe.", json!([])),
+        ("In Skerrow; her mother mended nets.", json!(["people/odile-varnish.md"])),
+    ] {
+        let result = Lab::on(ISLES, Server::script([Response::text(reply)])).run(ASK);
+        let cited = result["rows"].as_array().unwrap().iter().filter(|row| row["cited"] == true);
+        assert_eq!(Json::from_iter(cited.map(|row| row["document"].clone())), documents, "{reply}");
+    }
+}
+
+#[test]
+fn a_prompt_that_the_server_cut_is_sent_again_shorter() {
+    let server = Server::new(|request| {
+        let tokens = request.texts("user")[0].len() / 4;
+        let message = json!({"content": if tokens > 2048 { "Who knows?" } else { "Swim." }});
+        let usage = json!({"prompt_tokens": tokens.min(2048), "completion_tokens": 2});
+        Response::new(
+            200,
+            json!({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage}),
+        )
+    });
+    let text = format!("Eels swim. {}", "Afterwards everything continues. ".repeat(400));
+    let lab = Lab::on(&format!("EXTRACT TEXT '{text}' AS 'eels' WITH chunk_size = 9000"), server);
+    for _ in 0..2 {
+        assert_eq!(lab.run("ASK 'What do eels do?'")["answer"], "Swim.");
+    }
+}
+
+#[test]
 fn there_are_three_prompts_and_a_users_own() {
     let lab = Lab::on(ISLES, Server::new(|_| Response::text("There.")));
     for prompt in ["conversational", "brief", "terse", "'Answer in Welsh.'"] {
-        let result = lab.run(&format!("{ASK} WITH qa_prompt = {prompt}"));
-        assert!(result["rows"].as_array().unwrap().iter().all(|row| row["cited"] == true));
+        lab.run(&format!("{ASK} WITH qa_prompt = {prompt}"));
     }
     for (number, words) in ["colleague", "one short sentence", "as few words", "in Welsh."].iter().enumerate()
     {

@@ -55,6 +55,22 @@ Its edges: out -treats-> disease (1), out -worsens-> disease (1)."#
 }
 
 #[test]
+fn explore_and_ask_take_a_limit_and_a_filter() {
+    let lab = Lab::on(&format!("{TEAMS}; SET answerer = evidence"), Server::script([]));
+    for tool in ["explore", "ask"] {
+        let call = |mut arguments: Json| {
+            arguments["question"] = json!("Wenna Thrupp pager");
+            let shown = lab.call(tool, arguments);
+            ["Mondays", "Casimir"].map(|word| shown.contains(word))
+        };
+        assert_eq!(call(json!({})), [true, true]);
+        assert_eq!(call(json!({"filter": "team = 'infra'"})), [true, false]);
+        assert_eq!(call(json!({"limit": 1})).iter().filter(|&&shown| shown).count(), 1);
+        assert!(lab.call(tool, json!({"question": "pager", "limit": 101})).contains("from 1 to 100"));
+    }
+}
+
+#[test]
 fn a_large_neighbourhood_says_how_to_narrow_and_its_pages_miss_nothing() {
     let lab = hub();
     let first = lab.call("neighbors", json!({"node": "hub"}));

@@ -3,77 +3,101 @@
 //! The model reads the picks as numbered sources and names those that it used. The numbers are taken out of its
 //! answer, and mark the evidence as cited.
 
+mod sources;
+
+use clewdb_storage::analyzer;
+
+use self::sources::{SHORTEST, Source};
 use super::evidence::{self, Evidence};
-use crate::explore::{Pick, Question};
-use crate::extract::graph::schema;
+use crate::explore::{Pick, Question, passages};
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, Reply};
-use crate::operators::{Scope, snippet};
+use crate::operators::Scope;
+use crate::rank::Weights;
 use crate::settings::QaPrompt;
-use crate::tools::text::{clip, json, quoted};
 use crate::{Code, Error, Result};
 
-/// The least of a source, in bytes, that is worth sending.
-const SHORTEST: usize = 200;
-/// The most bytes of one edge, or of a node's properties.
-const LONGEST_FACT: usize = 600;
 const SHORTENED: &str =
     "long sources were shortened to fit the model's context; lower top_k, or raise context_tokens";
+/// The share of an answer's own words that the sources must have, to bear it out.
+const BORNE_OUT: f32 = 0.5;
 
-/// The answer and its evidence, one for each pick.
-pub(super) fn answer(scope: Scope<'_>, question: &str, picks: &[Pick]) -> Result<(String, Vec<Evidence>)> {
+/// The answer. It quotes the `evidence`, which is by pick, anew for it, and cites what the answer rests on.
+pub(super) fn answer(
+    scope: Scope<'_>,
+    question: &Question<'_>,
+    picks: &[Pick],
+    evidence: &mut Vec<Evidence>,
+) -> Result<String> {
     let model = Model::new(scope.job, scope.settings, "answerer = llm")?;
     if picks.is_empty() {
-        return Ok(Default::default());
+        return Ok(String::new());
     }
-    let reply = ask(scope, model, question, picks)?;
-    let (text, cited) = split_citations(&reply.text, picks.len());
+    let sources =
+        picks.iter().map(|pick| Source::new(scope.view, question, pick)).collect::<Result<Vec<_>>>()?;
+    let reply = ask(scope, model, question.text, &sources)?;
+    let (text, named) = split_citations(&reply.text, picks.len());
     let help = if reply.is_cut { "raise the setting reply_tokens" } else { "try another qa_prompt or model" };
     if text.is_empty() {
         return Err(Error::new(Code::Model, format!("{} gave no answer", model.name())).with_help(help));
     } else if reply.is_cut {
         scope.job.warn_once(format!("the answer was cut off; {help}"));
     }
+    let cited = named.unwrap_or_else(|| bearing_out(question, &text, &sources));
     // With the answer's words, the quoted sentences are those that bear it out.
-    let (_, mut evidence) =
-        evidence::answer(scope.view, &Question::new(&format!("{question} {text}")), picks)?;
-    for (number, evidence) in (1..).zip(&mut evidence) {
-        evidence.cited = cited.is_empty() || cited.contains(&number);
+    let mut picks = Vec::from_iter(picks.iter().map(|pick| Pick { passage: None, ..pick.clone() }));
+    passages::read(
+        scope,
+        Weights::shipped(),
+        &Question::new(&format!("{} {text}", question.text)),
+        &mut picks,
+    )?;
+    for ((number, old), new) in (1..).zip(evidence).zip(evidence::of_picks(scope.view, &picks)?) {
+        if cited.contains(&number) {
+            *old = new;
+        }
+        old.cited = cited.contains(&number);
     }
-    Ok((text, evidence))
+    Ok(text)
+}
+
+/// For a model that names no source: the fewest that have the words which its answer adds to the question.
+fn bearing_out(question: &Question<'_>, answer: &str, sources: &[Source<'_>]) -> Vec<usize> {
+    let mut open = analyzer::query_terms(answer);
+    open.retain(|term| !question.terms.contains(term));
+    let added = open.len();
+    let held: Vec<_> = sources.iter().map(Source::terms).collect();
+    let mut cited = Vec::new();
+    loop {
+        let count = |at: usize| open.iter().filter(|term| held[at].contains(term)).count();
+        let Some(best) = (0..held.len()).rev().max_by_key(|&at| count(at)).filter(|&at| count(at) > 0) else {
+            break;
+        };
+        open.retain(|term| !held[best].contains(term));
+        cited.push(best + 1);
+    }
+    if ((added - open.len()) as f32) < BORNE_OUT * added as f32 { Vec::new() } else { cited }
 }
 
 /// Long sources are shortened to fit `context_tokens`, and further if the server finds them too long.
-fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, picks: &[Pick]) -> Result<Reply> {
-    let (view, settings) = (scope.view, scope.settings);
+fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>]) -> Result<Reply> {
+    let settings = scope.settings;
     let style = match &settings.qa_prompt {
         QaPrompt::Conversational => include_str!("conversational.txt"),
         QaPrompt::Brief => include_str!("brief.txt"),
         QaPrompt::Terse => include_str!("terse.txt"),
         QaPrompt::Own(text) => text,
     };
-    let (rules, terms) = ([include_str!("rules.txt"), style].concat(), Question::new(question).terms);
-    let nodes = picks.iter().map(|pick| view.node(pick.node)).collect::<Result<Vec<_>, _>>()?;
-    let lengths = Vec::from_iter(nodes.iter().map(|node| node.text.len()));
+    let rules = [include_str!("rules.txt"), style].concat();
+    let lengths = Vec::from_iter(sources.iter().map(Source::len));
     let mut room = (settings.context_tokens * BYTES_PER_TOKEN).saturating_sub(rules.len() + question.len());
     loop {
-        let (most, mut sources) = (share(&lengths, room).max(SHORTEST), String::new());
-        for ((number, pick), node) in (1..).zip(picks).zip(&nodes) {
-            sources += &format!("[{number}] {}", quoted(&node.name, SHORTEST));
-            if node.text.len() > most {
-                sources += &format!(": {}", quoted(&snippet::around(&node.text, &terms, most), usize::MAX));
-            } else if !node.text.is_empty() {
-                sources += &format!(": {}", quoted(&node.text, most));
-            }
-            if node.kind != schema::CHUNK && !node.properties.is_empty() {
-                sources += &format!("\n    {}", clip(&json(&node.properties.clone().into()), LONGEST_FACT));
-            }
-            for fact in evidence::facts(view, pick)? {
-                sources += &format!("\n    {}", quoted(&fact, LONGEST_FACT));
-            }
-            sources += "\n";
-        }
+        let most = share(&lengths, room).max(SHORTEST);
+        let shown: String = (1..)
+            .zip(sources)
+            .map(|(number, source)| format!("[{number}] {}\n", source.show(most)))
+            .collect();
         let messages =
-            vec![Message::system(&*rules), Message::user(format!("{sources}\nQuestion: {question}"))];
+            vec![Message::system(&*rules), Message::user(format!("{shown}\nQuestion: {question}"))];
         let seed = settings.seed as u64;
         match model.chat(&Prompt { messages, max_tokens: settings.reply_tokens, seed, ..Prompt::default() }) {
             Err(error) if error.code() == Code::ContextOverflow && most > SHORTEST => {
@@ -104,7 +128,8 @@ fn share(lengths: &[usize], mut room: usize) -> usize {
 }
 
 /// Parts a reply into the answer and the sources that it cites, in a closing "Sources: 1, 3" or in marks like "[1]".
-fn split_citations(reply: &str, sources: usize) -> (String, Vec<usize>) {
+/// None if it has neither.
+fn split_citations(reply: &str, sources: usize) -> (String, Option<Vec<usize>>) {
     // Any other word shows that the text is a part of the answer.
     let numbers = |list: &str| {
         let words =
@@ -116,6 +141,7 @@ fn split_citations(reply: &str, sources: usize) -> (String, Vec<usize>) {
         let at = lower.rfind(mark)?;
         Some((reply[..at].trim_end_matches(['*', '(', '[', '_']), numbers(&lower[at + mark.len()..])?))
     });
+    let has_closing = closing.is_some();
     let (body, mut cited) = closing.unwrap_or((reply, Vec::new()));
     let mut parts = body.split('[');
     let (mut text, mut follows_mark) = (parts.next().unwrap_or_default().to_owned(), false);
@@ -133,7 +159,7 @@ fn split_citations(reply: &str, sources: usize) -> (String, Vec<usize>) {
         }
     }
     cited.retain(is_source);
-    (text.trim().to_owned(), cited)
+    (text.trim().to_owned(), (has_closing || !cited.is_empty()).then_some(cited))
 }
 
 #[cfg(test)]
@@ -149,11 +175,11 @@ mod tests {
             "Paris [1][3]",
             "Paris [1, 3]",
         ] {
-            assert_eq!(split_citations(reply, 5), ("Paris".to_owned(), vec![1, 3]), "{reply}");
+            assert_eq!(split_citations(reply, 5), ("Paris".to_owned(), Some(vec![1, 3])), "{reply}");
         }
-        assert_eq!(split_citations("Not known.\nSources: none", 5), ("Not known.".to_owned(), vec![]));
+        assert_eq!(split_citations("Not known.\nSources: none", 5), ("Not known.".to_owned(), Some(vec![])));
         let river = "It has two sources: rivers[1] and the Brigach [sic] [1902].";
-        assert_eq!(split_citations(river, 5), (river.to_owned(), vec![]));
+        assert_eq!(split_citations(river, 5), (river.to_owned(), None));
     }
 
     #[test]

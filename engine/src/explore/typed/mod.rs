@@ -23,8 +23,11 @@ const ASKED_OF: f32 = 0.6;
 const ONLY_NAMED: f32 = 1.3;
 /// How much more a node counts for having the type that is asked for.
 const ASKED_KIND: f32 = 1.5;
-/// What nearness in meaning counts for here, against passages: edges say more than the short texts of such nodes.
-const MEANING: f32 = 0.6;
+/// What a node's text counts for: for all the question's words, and for those that name nothing.
+const ALL_WORDS: f32 = 0.2;
+const OTHER_WORDS: f32 = 1.0;
+/// What nearness in meaning counts for. Edges say more than the short texts of such nodes.
+const MEANING: f32 = 0.18;
 
 #[derive(Clone, Copy)]
 pub(super) struct Kinds<'a> {
@@ -97,17 +100,15 @@ pub(super) fn explore(
     }
 
     let other_words: Vec<_> = other_terms.iter().map(|&term| question.terms[term].clone()).collect();
-    let texts = [(&question.terms, settings.explore_own), (&other_words, settings.explore_cover)];
+    let texts = [(&question.terms, ALL_WORDS), (&other_words, OTHER_WORDS)];
     let mut scorers = Vec::new();
     for (terms, weight) in texts {
-        scorers.push((view.scorer(terms, settings.bm25())?, weight as f32 / whole));
+        scorers.push((view.scorer(terms, settings.bm25())?, weight / whole));
     }
     let asked_kinds = asked.map_or(&[][..], |asked| &cues[asked].node_kinds);
     let mut near = query.map_or(Ok(Vec::new()), |query| query.similarities(Some(kinds.wanted)))?;
     near.retain(|hit| hit.score > 0.0);
-    let meaning = |node| {
-        query.map_or(0.0, |query| MEANING * settings.explore_dense as f32 * query.similarity(node).max(0.0))
-    };
+    let meaning = |node| query.map_or(0.0, |query| MEANING * query.similarity(node).max(0.0));
     let mut depth = count.max(100);
     let mut passed = loop {
         let (mut nodes, mut more) = (scores.keys().copied().collect::<Vec<_>>(), false);

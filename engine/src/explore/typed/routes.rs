@@ -14,6 +14,10 @@ use crate::Result;
 use crate::operators::Scope;
 
 const MOST_HOPS: usize = 3;
+/// What each further edge from a named node counts for, against the one before.
+const HOP: f32 = 0.5;
+/// What it counts for that the question spells out the type of an edge or node on the way.
+const CUE: f32 = 0.8;
 /// The most nodes of one route whose edges are read.
 const MOST_FOLLOWED: usize = 400;
 
@@ -68,10 +72,10 @@ impl Walker<'_> {
                 for (run, ends) in self.step(&routes[at], start)? {
                     let (used, credit, answers) = self.spell(&routes[at], run, name);
                     let credit = routes[at].credit + credit;
-                    let cued = settings.explore_cue as f32 * (credit + if answers { 0.3 } else { 0.0 });
+                    let cued = CUE * (credit + if answers { 0.3 } else { 0.0 });
                     // Among routes that are otherwise equal, the one to fewer nodes says more.
                     let spread = 1.0 + 0.01 * (ends.len() as f32).ln();
-                    let worth = ((settings.explore_hop as f32).powi(hops as i32 - 1) + cued) / spread;
+                    let worth = (HOP.powi(hops as i32 - 1) + cued) / spread;
                     routes.push(Route { from: Some((at, run)), hops, used, credit, worth, ends });
                 }
             }

@@ -18,6 +18,9 @@ pub(crate) use phrases::Known;
 use self::words::{Gap, Words};
 use super::facts::{Facts, Name};
 
+/// How many sentences at the start of a document may define its subject.
+const OPENING_SENTENCES: usize = 3;
+
 /// The facts of each chunk of one document. The first name that the first chunk is about is the document's subject.
 pub(crate) fn facts<'a>(title: Option<&str>, chunks: impl IntoIterator<Item = &'a str>) -> Vec<Facts> {
     let mut of_document: Vec<Name> = title.into_iter().flat_map(subject::of_title).collect();
@@ -61,18 +64,39 @@ fn subjects(text: &str, words: &Words, phrases: &[Range<usize>], opens_document:
             names.extend(subject::of_title(numbered.map_or(heading, |(_, rest)| rest).trim()));
         } else if after_break && words.get(start).is_some_and(|word| word.bytes.start < offset) {
             // Further down, "The result is a mess" defines nothing; only a proper name does.
-            let defined = subject::defined(words, start, phrases);
-            let is_proper = |name: &Name| {
-                let own = Words::new(&name.spelling);
-                own.len() > 1 && !own.iter().any(|word| word.is_common() || word.gap == Gap::Other)
-            };
-            if std::mem::take(&mut first_paragraph) || defined.first().is_some_and(is_proper) {
-                names.extend(defined);
+            if std::mem::take(&mut first_paragraph) {
+                names.extend(opening_subjects(words, start, phrases));
+            } else {
+                let defined = subject::defined(words, start, phrases);
+                if defined.first().is_some_and(|name| is_proper(name, 2)) {
+                    names.extend(defined);
+                }
             }
         }
         after_break = heading.is_some() || line.trim().is_empty();
     }
     names
+}
+
+/// What a document opens by defining. A greeting or a remark may come first, so this reads on to a proper name.
+fn opening_subjects(words: &Words, start: usize, phrases: &[Range<usize>]) -> Vec<Name> {
+    let mut names = subject::defined(words, start, phrases);
+    if names.first().is_some_and(|name| is_proper(name, 1)) {
+        return names;
+    }
+    let later =
+        (start + 1..words.len()).filter(|&at| words.gap(at) == Gap::Sentence).take(OPENING_SENTENCES - 1);
+    let mut defined = later.map(|at| subject::defined(words, at, phrases));
+    names.extend(
+        defined.find(|names| names.first().is_some_and(|name| is_proper(name, 1))).unwrap_or_default(),
+    );
+    names
+}
+
+/// Whether a name has at least so many words, none of them a common one.
+fn is_proper(name: &Name, least_words: usize) -> bool {
+    let own = Words::new(&name.spelling);
+    own.len() >= least_words && !own.iter().any(|word| word.is_common() || word.gap == Gap::Other)
 }
 
 /// The titles that `text` spells out, by longest match. `known` answers for the set of all titles.
@@ -101,6 +125,12 @@ mod tests {
     #[test]
     fn an_untitled_document_is_about_what_it_opens_by_defining() {
         assert_eq!(about(None, &["Heron is a film.", "The result is a mess."]), [["heron"], ["heron"]]);
+    }
+
+    #[test]
+    fn a_remark_before_the_definition_does_not_hide_it() {
+        assert_eq!(about(None, &["I copied this out for you. Heron is a film."]), [["heron"]]);
+        assert_eq!(about(None, &["Thanks for asking.\n\nHeron is a film."]), [["heron"]]);
     }
 
     #[test]

@@ -44,7 +44,7 @@ pub(super) fn defined(words: &Words, start: usize, phrases: &[Range<usize>]) -> 
     } else {
         common <= 1 && proper && (bracket || verb.is_some())
     };
-    if !defines || end - start > LONGEST_PHRASE {
+    if !defines || end - start > LONGEST_PHRASE || words.written(start..end).contains("\n\n") {
         return Vec::new();
     }
     let definite = words.word(start) == "the";

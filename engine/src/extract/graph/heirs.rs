@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::extract::sentence::{is_heading, sentences};
+use crate::text::sentence::{is_heading, sentences};
 
 /// How many chunks, from where an edited chunk would stand, are compared with it.
 const REACH: usize = 4;

@@ -48,6 +48,8 @@ pub(crate) mod schema {
     pub const BYTE_END: &str = "byte_end";
     /// A chunk's page, from 1, in a document that has pages.
     pub const PAGE: &str = "page";
+    /// The properties of a chunk that say where it is. The others are its document's.
+    pub const PLACE: [&str; 4] = [DOCUMENT, BYTE_START, BYTE_END, PAGE];
     pub const ENTITY_TYPE: &str = "entity_type";
 
     pub fn entity_id(key: &str) -> String {
@@ -68,6 +70,11 @@ pub(crate) mod schema {
         Some([CHUNK, ":", summary.strip_prefix(SUMMARY)?.strip_prefix(':')?].concat())
     }
 
+    /// The document of the chunk with this id, and how many chunks come before it. Any other node stands alone.
+    pub fn place_of(id: &str) -> (&str, usize) {
+        chunk_place(id).unwrap_or((id, 0))
+    }
+
     /// Chunks count from 1.
     pub fn chunk_id(document: &str, index: usize) -> String {
         format!("{CHUNK}:{document}#{}", index + 1)
@@ -76,7 +83,7 @@ pub(crate) mod schema {
     /// The document and the index that [`chunk_id`] made an id of.
     pub fn chunk_place(id: &str) -> Option<(&str, usize)> {
         let (document, number) = id.strip_prefix(CHUNK)?.strip_prefix(':')?.rsplit_once('#')?;
-        Some((document, number.parse::<usize>().ok()?.checked_sub(1)?))
+        Some((document, number.parse::<u32>().ok()?.checked_sub(1)? as usize))
     }
 }
 

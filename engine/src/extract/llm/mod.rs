@@ -11,10 +11,10 @@ use serde_json::{Value as Json, json};
 
 pub(super) use self::reply::Salvage;
 use super::Passage;
-use super::sentence::sentences;
 use crate::job::Job;
 use crate::models::{Attachment, Message, Model, Prompt, Reply, Usage, cache, estimate_tokens};
 use crate::settings::{GraphPrompt, Settings};
+use crate::text::sentence::sentences;
 use crate::{Code, Error, Result};
 
 /// How often one run asks for the same thing.

@@ -1,6 +1,6 @@
 //! Writes the text of marked-up documents with the few marks of Markdown that chunking and titles look for.
 
-use crate::extract::sentence::is_heading;
+use crate::text::sentence::is_heading;
 
 #[derive(Default)]
 pub(super) struct Prose {

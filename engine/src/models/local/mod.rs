@@ -49,6 +49,10 @@ mod absent {
             match self.never {}
         }
 
+        pub fn relevance(&self, _: &str, _: &str, _: &Job) -> Result<f32> {
+            match self.never {}
+        }
+
         pub fn read(&self, _: &str, _: &str, _: &Job) -> Result<Vec<Span>> {
             match self.never {}
         }

@@ -80,7 +80,7 @@ impl Network {
 
     fn fault(&self, cause: impl Display) -> Error {
         Error::new(Code::Model, format!("the model {} cannot do this job: {cause}", self.name))
-            .with_help("embedding_model takes a sentence-embedding model, and reader_model one for extractive question answering")
+            .with_help("embedding_model takes a sentence-embedding model, reranker_model a cross-encoder, and reader_model one for extractive question answering")
     }
 
     /// The tokens of `text`, at most `size` at a time. There is always a first window.
@@ -151,11 +151,32 @@ impl Network {
         texts.iter().map(embed).collect()
     }
 
-    /// The runs of whole words in `text` that are likeliest to answer `question`.
-    pub fn read(&self, question: &str, text: &str, job: &Job) -> Result<Vec<Span>> {
-        let mut question = self.tokenizer.encode(question, false).map_err(|cause| self.fault(cause))?;
+    fn question(&self, text: &str) -> Result<Encoding> {
+        let mut question = self.tokenizer.encode(text, false).map_err(|cause| self.fault(cause))?;
         question.truncate(LONGEST_QUESTION, 0, TruncationDirection::Right);
         question.take_overflowing();
+        Ok(question)
+    }
+
+    /// A cross-encoder's score for the window of `text` that best answers `question`. It runs on one core.
+    pub fn relevance(&self, question: &str, text: &str, job: &Job) -> Result<f32> {
+        let question = self.question(question)?;
+        let mut best = f32::MIN;
+        for window in self.windows(text, READING_WINDOW, OVERLAP)? {
+            job.check()?;
+            let pair = self.tokenizer.post_process(question.clone(), Some(window), true);
+            let [logits] = self.run(&pair.map_err(|cause| self.fault(cause))?, ["logits"], true)?;
+            match logits.into_shape_vec::<f32, 2>() {
+                Ok(([1, 1], logits)) if logits[0].is_finite() => best = best.max(logits[0]),
+                _ => return Err(self.fault("it does not give one number for a pair of texts")),
+            }
+        }
+        Ok(best)
+    }
+
+    /// The runs of whole words in `text` that are likeliest to answer `question`.
+    pub fn read(&self, question: &str, text: &str, job: &Job) -> Result<Vec<Span>> {
+        let question = self.question(question)?;
         let mut spans = Vec::new();
         for window in self.windows(text, READING_WINDOW, OVERLAP)? {
             job.check()?;

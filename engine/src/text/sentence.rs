@@ -3,7 +3,7 @@
 //! A sentence ends at `.`, `!` or `?` before white space, unless a lower-case letter follows or the
 //! stop belongs to an initial or an abbreviation. Unicode's own rules know no abbreviations and end
 //! a sentence at every line break, which would cut names such as "J. R. Firth" and wrapped prose.
-//! Blank lines, headings, list items and table rows end a sentence too.
+//! Blank lines, headings, list items, table rows and the turns of a conversation end a sentence too.
 
 use std::ops::Range;
 
@@ -19,6 +19,9 @@ const BEFORE_NUMBERS: &[&str] = &[
     "Apr", "Art", "Aug", "Ch", "Dec", "Eq", "Feb", "Fig", "Jan", "Jul", "Jun", "Mar", "No", "Nos", "Nov",
     "Oct", "Op", "Sec", "Sep", "Sept", "Vol", "al", "est", "fig", "fl", "no", "op", "pop", "pp", "vol",
 ];
+
+/// The most bytes in the name of a speaker.
+const LONGEST_SPEAKER: usize = 40;
 
 /// The byte ranges of the sentences of `text`, in order, without the white space between them.
 pub(crate) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -36,6 +39,30 @@ pub(crate) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
 pub(crate) fn is_heading(line: &str) -> bool {
     let marks = line.bytes().take(7).take_while(|&byte| byte == b'#').count();
     (1..=6).contains(&marks) && line[marks..].starts_with(' ')
+}
+
+/// The length of the bullet or number that opens `line`, with its space.
+pub(crate) fn list_mark(line: &str) -> Option<usize> {
+    if let Some(bullet) = ["- ", "* ", "+ ", "• "].iter().find(|bullet| line.starts_with(**bullet)) {
+        return Some(bullet.len());
+    }
+    let digits = line.bytes().take(3).take_while(u8::is_ascii_digit).count();
+    let is_numbered =
+        (1..=2).contains(&digits) && [". ", ") "].iter().any(|mark| line[digits..].starts_with(mark));
+    is_numbered.then_some(digits + 2)
+}
+
+/// The length of the name and colon that open a message, as in "Ada Vane: hello".
+pub(crate) fn speaker(line: &str) -> Option<usize> {
+    let colon = line.bytes().take(LONGEST_SPEAKER).position(|byte| byte == b':' || byte == b'\n')?;
+    let is_name = |word: &str| {
+        let word = word.trim_matches('*');
+        word.starts_with(|c: char| c.is_uppercase() || c == '@') && !word.ends_with([',', ';'])
+    };
+    let name = &line[..colon];
+    let is_speaker =
+        line[colon..].starts_with(": ") && name.split(' ').count() <= 3 && name.split(' ').all(is_name);
+    is_speaker.then_some(colon + 1)
 }
 
 fn first_length(text: &str) -> usize {
@@ -94,15 +121,13 @@ fn ends_here(before: &str, mark: u8, after: &str) -> bool {
         || first.is_ascii_digit() && BEFORE_NUMBERS.contains(&word))
 }
 
-/// Whether a line is blank, or opens a heading, a list item, a table row or a code fence.
+/// Whether a line is blank, or opens a heading, a list item, a message, a table row or a code fence.
 fn starts_block(line: &str) -> bool {
     let line = line.trim_start_matches([' ', '\t', '\r']);
-    let digits = line.bytes().take(3).take_while(u8::is_ascii_digit).count();
-    let numbered =
-        (1..=2).contains(&digits) && [". ", ") "].iter().any(|mark| line[digits..].starts_with(mark));
-    numbered
-        || is_heading(line)
-        || ["\n", "- ", "* ", "+ ", "• ", "|", "```"].iter().any(|mark| line.starts_with(mark))
+    is_heading(line)
+        || list_mark(line).is_some()
+        || speaker(line).is_some()
+        || ["\n", "|", "```"].iter().any(|mark| line.starts_with(mark))
 }
 
 #[cfg(test)]
@@ -135,6 +160,14 @@ mod tests {
         assert_eq!(
             split("# Part 1. Tides\nThe sea rises\ntwice a day\n\nCauses:\n- the moon\n2. The sun"),
             ["# Part 1. Tides", "The sea rises\ntwice a day", "Causes:", "- the moon", "2. The sun"]
+        );
+    }
+
+    #[test]
+    fn a_new_speaker_ends_a_sentence() {
+        assert_eq!(
+            split("Ada: see this\nIvo Marsh: fine\nby me: really"),
+            ["Ada: see this", "Ivo Marsh: fine\nby me: really"]
         );
     }
 

@@ -1,0 +1,199 @@
+//! Reads a chunk into a [`Passage`], and scores its sentences.
+
+use std::sync::Arc;
+
+use clewdb_storage::{Node, NodeRef, Value, analyzer};
+use foldhash::HashMap;
+
+use super::matches::{Matches, idf};
+use crate::Result;
+use crate::extract::graph::schema;
+use crate::operators::Scope;
+use crate::rank::Weights;
+use crate::rank::passage::{Carried, Document, Match, Passage};
+use crate::rank::sentence::{MeaningFeatures, WordFeatures};
+use crate::rank::terms::{Matcher, TermSet};
+use crate::text::date::spell_dates;
+use crate::text::structure::{self, Kind, Sentence};
+
+/// A longer value is a text of its own, and no fact about its document.
+const LONGEST_VALUE: usize = 200;
+/// A shorter number, such as a year, may well be what the question asks for.
+const SHORTEST_CODE: usize = 5;
+/// What a sentence's score loses if it is about another code than the question.
+const OTHER_CODE: f32 = 6.0;
+
+pub(super) struct Reader<'a> {
+    pub scope: Scope<'a>,
+    pub weights: &'a Weights,
+    pub matches: Matches<'a>,
+    pub matcher: Matcher,
+    documents: HashMap<usize, Arc<Document>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(scope: Scope<'a>, weights: &'a Weights, matches: Matches<'a>) -> Self {
+        let matcher = Matcher::new(&matches.terms);
+        Self { scope, weights, matches, matcher, documents: HashMap::default() }
+    }
+
+    /// The scores of its sentences compare with those of other passages, but are no probabilities yet.
+    pub fn read(&mut self, number: NodeRef) -> Result<Passage> {
+        self.scope.job.check()?;
+        let node = self.scope.view.node(number)?;
+        let (document_id, position) = schema::place_of(self.scope.view.head(number)?.id);
+        let document = self.document(document_id, &node);
+        let terms = self.matches.terms.clone();
+        let sentences = structure::parse(&node.text);
+        let found =
+            sentences.iter().map(|one| self.matcher.find(&terms, &node.text[one.bytes.clone()])).collect();
+        let nearby = self.matches.around(document.number, position, 3);
+        let at = |position: Option<usize>| {
+            nearby
+                .iter()
+                .find(|row| Some(row.position) == position)
+                .map_or_else(Match::default, |row| row.own)
+        };
+        let mut passage = Passage {
+            own: self.matches.of(number),
+            before: at(position.checked_sub(1)),
+            after: at(position.checked_add(1)),
+            nearby: nearby.iter().map(|row| row.own.terms).collect(),
+            repeated: vec![false; sentences.len()],
+            closeness: vec![None; sentences.len()],
+            text: node.text,
+            terms,
+            sentences,
+            found,
+            position,
+            document,
+            carried_heading: None,
+            carried_header: None,
+            reranked: 0.0,
+            rival: 0.0,
+            features: Vec::new(),
+            scores: Vec::new(),
+        };
+        self.carry_over(&mut passage, document_id)?;
+        passage.features = WordFeatures::of(&passage);
+        passage.scores = passage.features.iter().map(|features| self.score(&passage, features)).collect();
+        demote_other_codes(&mut passage);
+        Ok(passage)
+    }
+
+    fn score(&self, passage: &Passage, features: &WordFeatures) -> f32 {
+        let words = self.weights.words.score(features);
+        if self.matches.has_vectors {
+            words + self.weights.meaning.score(&MeaningFeatures::new(passage, features, words))
+        } else {
+            words
+        }
+    }
+
+    /// Finds, in the chunk before, the heading and the table header that the passage begins under.
+    fn carry_over(&mut self, passage: &mut Passage, document: &str) -> Result<()> {
+        let view = self.scope.view;
+        let Some(first) = passage.sentences.first().filter(|first| !first.is_title()) else { return Ok(()) };
+        let continues_table = first.kind == Kind::Row;
+        // Only a heading with a term counts, so a chunk with none beside those of the title is not worth reading.
+        if passage.position == 0 || (passage.before.terms - passage.document.title.terms).is_empty() {
+            return Ok(());
+        }
+        let Some(before) = view.find(&schema::chunk_id(document, passage.position - 1))? else {
+            return Ok(());
+        };
+        let text = view.node(before)?.text;
+        let sentences = structure::parse(&text);
+        let mut carried = |sentence: &Sentence| {
+            let text = text[sentence.bytes.clone()].to_owned();
+            Carried { terms: self.matcher.find(&passage.terms, &text).terms, text }
+        };
+        passage.carried_heading = sentences.iter().rfind(|sentence| sentence.is_title()).map(&mut carried);
+        // A row at the start of that chunk is no header, but goes on from a still earlier one.
+        let header = sentences
+            .last()
+            .filter(|last| continues_table && last.kind == Kind::Row)
+            .and_then(|last| last.lead);
+        passage.carried_header =
+            header.filter(|&header| header > 0).map(|header| carried(&sentences[header]));
+        Ok(())
+    }
+
+    /// What the document of `chunk` has of the question. Its chunks all bear its title and properties.
+    fn document(&mut self, id: &'a str, chunk: &Node) -> Arc<Document> {
+        let number = self.matches.document_number(id);
+        if let Some(known) = self.documents.get(&number) {
+            return known.clone();
+        }
+        let terms = self.matches.terms.clone();
+        let matched = &self.matches.documents[number];
+        let rows = &self.matches.rows[matched.rows.clone()];
+        let mut document = Document { number, bm25: matched.bm25, ..Document::default() };
+        let mut holders = vec![0.0; terms.weights.len()];
+        for row in rows {
+            row.own.terms.iter().for_each(|term| holders[term] += 1.0);
+            document.terms |= row.own.terms;
+            document.best_bm25 = document.best_bm25.max(row.own.bm25);
+            document.best_nearness = document.best_nearness.max(row.own.nearness);
+        }
+        let length = rows.last().map_or(1.0, |last| last.position as f32 + 1.0);
+        let local =
+            |(weight, holders): (&f32, f32)| weight * idf(length, holders.max(1.0)) / idf(length, 1.0);
+        document.local_weights = terms.weights.iter().zip(holders).map(local).collect();
+        document.title = self.matcher.find(&terms, &chunk.name);
+        self.add_dates(&mut document, &chunk.name);
+        for (_, value) in chunk.properties.iter().filter(|(name, _)| !schema::PLACE.contains(&name.as_str()))
+        {
+            for value in value.as_list().unwrap_or(std::slice::from_ref(value)) {
+                self.add_value(&mut document, value);
+            }
+        }
+        self.documents.entry(number).or_insert(document.into()).clone()
+    }
+
+    fn add_value(&mut self, document: &mut Document, value: &Value) {
+        let text = match value {
+            Value::String(text) if text.len() <= LONGEST_VALUE => text.clone(),
+            Value::Int(number) => number.to_string(),
+            _ => return,
+        };
+        if !self.add_dates(document, &text) {
+            self.add_words(document, &text);
+        }
+    }
+
+    /// Whether `text` had a date.
+    fn add_dates(&mut self, document: &mut Document, text: &str) -> bool {
+        let spellings = spell_dates(text);
+        spellings.iter().for_each(|spelling| self.add_words(document, spelling));
+        !spellings.is_empty()
+    }
+
+    fn add_words(&mut self, document: &mut Document, value: &str) {
+        let found = self.matcher.find(&self.matches.terms, value);
+        document.properties |= found.terms;
+        let is_named = !found.terms.is_empty() && analyzer::query_terms(value).len() == found.terms.len();
+        if is_named {
+            document.named_values |= found.terms;
+        }
+    }
+}
+
+/// Where the passage has the 23503 that the question asks about, a sentence with 23505 in its place is no evidence.
+/// The data that the scorer is fitted on has too few codes to teach it that.
+fn demote_other_codes(passage: &mut Passage) {
+    let is_code = |word: &str| word.len() >= SHORTEST_CODE && word.contains(|c: char| c.is_ascii_digit());
+    let spellings = &passage.terms.spellings;
+    let codes: TermSet =
+        passage.held().iter().filter(|&term| is_code(&spellings[term])).map(TermSet::of).collect();
+    if codes.is_empty() {
+        return;
+    }
+    let is_alike = |word: &str| is_code(word) && codes.iter().any(|term| spellings[term].len() == word.len());
+    for at in 0..passage.sentences.len() {
+        let mut words = passage.sentence(at).split(|c: char| !c.is_alphanumeric());
+        if (passage.terms_of(at) & codes).is_empty() && words.any(is_alike) {
+            passage.scores[at] -= OTHER_CODE;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What ASK quotes from documents, and when it declines.
+
+use clewdb::{Answer, Database};
+
+const ISLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/isles");
+
+/// Asks the example documents and these further ones.
+fn ask(documents: &[&str], question: &str) -> Answer {
+    let folder = tempfile::tempdir().unwrap();
+    let db = Database::open(folder.path()).unwrap();
+    db.extract(ISLES).run().unwrap();
+    for (number, &text) in documents.iter().enumerate() {
+        let parameters = [("text", text.into()), ("id", format!("note{number}").into())];
+        db.query("EXTRACT TEXT $text AS $id", &parameters).unwrap();
+    }
+    db.ask(question).run().unwrap()
+}
+
+#[track_caller]
+fn assert_first_quotation(document: &str, question: &str, parts: &[&str]) {
+    let first = ask(&[document], question).evidence.remove(0);
+    assert!(first.cited && parts.iter().all(|part| first.text.contains(part)), "{first:?}");
+}
+
+#[test]
+fn a_value_comes_with_its_subject() {
+    let settings = "# Settings\n\nmax_crew (integer)\n\nHow many may board. More are turned away at the pier. \
+                    The default is 12.\n\nmax_load (integer)\n\nHow much may be stowed. The default is 900 kg.";
+    assert_first_quotation(settings, "What is the default of max_load?", &["max_load", "900 kg"]);
+}
+
+#[test]
+fn a_row_comes_with_its_header() {
+    let table = "| Vessel | Tonnage |\n|---|---|\n| Petrel | 512 |\n| Zephyr | 799 |";
+    assert_first_quotation(table, "What is the tonnage of Zephyr?", &["Tonnage", "799"]);
+}
+
+#[test]
+fn a_message_comes_with_its_speaker() {
+    let chat = "Ann: Good morning, all.\nBob: Morning! The roads were dreadful. Still, here we are. \
+                I have ordered the new winch from the foundry.\nAnn: Thank you.\nBob: Not at all.";
+    assert_first_quotation(chat, "Who ordered the winch?", &["Bob:", "winch"]);
+}
+
+#[test]
+fn a_sentence_about_another_code_is_left_out() {
+    let orders = "Order 100516 shipped on Monday. Order 100517 shipped on Friday.";
+    assert_eq!(
+        ask(&[orders], "When was order 100517 shipped?").evidence[0].text,
+        "Order 100517 shipped on Friday."
+    );
+    let invoices = "Invoice INV20418 was paid in May. Invoice INV20419 was paid in June.";
+    assert_eq!(
+        ask(&[invoices], "When was INV20419 paid?").evidence[0].text,
+        "Invoice INV20419 was paid in June."
+    );
+}
+
+#[test]
+fn what_several_documents_say_alike_is_quoted_once() {
+    let notice = "The winch on the north pier is oiled on every first Monday of the month.";
+    let copies =
+        [format!("Notice. {notice}"), format!("Reminder. {notice}"), notice.replace("every", "each")];
+    let answer = ask(&copies.each_ref().map(String::as_str), "When is the winch oiled?");
+    assert_eq!(answer.text.matches("is oiled").count(), 1, "{}", answer.text);
+}
+
+#[test]
+fn a_question_that_the_documents_cannot_answer_is_declined_and_the_nearest_passages_are_shown() {
+    let answer = ask(&[], "Which film won the Palme d'Or at Cannes?");
+    assert_eq!(answer.text, "No answer was found in the documents. They do not mention Palme, Cannes.");
+    assert!(!answer.evidence.is_empty() && answer.evidence.iter().all(|one| !one.cited));
+}
+
+#[test]
+fn a_reason_leaves_out_words_that_tell_nothing() {
+    let answer = ask(&["You can oil my winch with linseed."], "Can I oil my winch?");
+    assert_eq!(answer.evidence[0].link, "matches oil, winch");
+}
