@@ -20,6 +20,14 @@ pub(crate) const SOURCES: Table<String> = Table::new(8);
 pub(crate) const SOURCE_OPTIONS: Table<SourceOptionsRow> = Table::new(9);
 /// What was forgotten from a source: by its name, a NUL, and `i` with the hash of an id or `t` with that of a text.
 pub(crate) const FORGOTTEN: Table<()> = Table::new(10);
+/// The version of the rules that a document's file was last read by, by its id. Absent for 0.
+pub(crate) const RULES_VERSIONS: Table<u32> = Table::new(11);
+/// A document's links, by its id. Absent if it has none.
+pub(crate) const LINKS: Table<Vec<LinkRow>> = Table::new(12);
+/// By `p` with a document's id or `n` with a note's name, a NUL, and the id of a document that links to it.
+pub(crate) const BACKLINKS: Table<()> = Table::new(13);
+/// By the name that wikilinks find a Markdown file by, a NUL and its id.
+pub(crate) const NOTES: Table<()> = Table::new(14);
 /// By document id.
 pub(crate) const DOCUMENTS: Table<DocumentRow> = Table::new(16);
 /// By chunk id.
@@ -73,6 +81,12 @@ pub(crate) struct SourceOptionsRow {
     pub properties: Named,
     /// A setting's name, the value that `WITH` gave it, and the one that `SET` had stored then.
     pub settings: Vec<(String, StoredValue, Option<StoredValue>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum LinkRow {
+    Path(String),
+    Note(String),
 }
 
 /// A name is its key and its spelling.

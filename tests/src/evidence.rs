@@ -31,8 +31,11 @@ fn a_value_comes_with_its_subject() {
 
 #[test]
 fn a_row_comes_with_its_header() {
-    let table = "| Vessel | Tonnage |\n|---|---|\n| Petrel | 512 |\n| Zephyr | 799 |";
-    assert_first_quotation(table, "What is the tonnage of Zephyr?", &["Tonnage", "799"]);
+    for rows_between in [1, 300] {
+        let rows = String::from_iter((0..rows_between).map(|number| format!("| Boat{number} | 512 |\n")));
+        let table = format!("| Vessel | Tonnage |\n|---|---|\n{rows}| Zephyr | 799 |");
+        assert_first_quotation(&table, "What is the tonnage of Zephyr?", &["Tonnage", "799"]);
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ pub(crate) use self::query::Query;
 use crate::Result;
 use crate::extract::graph::schema;
 use crate::settings::{Ranking, Retriever, Settings};
+use crate::text::address::without_addresses;
 
 /// Whether `settings` compare documents and entities with the question. EXPLORE reaches them through their chunks,
 /// and there are several for each chunk, so they are otherwise not embedded.
@@ -27,23 +28,13 @@ fn needed_kinds(view: &View, settings: &Settings) -> Result<Option<Vec<NodeKind>
     Ok(Some(needed.map(|(kind, _)| kind).collect()))
 }
 
-/// What is embedded of a node.
+/// What is embedded of a node. Web addresses take many of a model's tokens, and blur the meaning of the rest.
 fn wording(node: &Node) -> String {
     if node.text.is_empty() {
         node.name.clone()
     } else {
         format!("{}\n{}", node.name, without_addresses(&node.text))
     }
-}
-
-/// Web addresses take many of a model's tokens, and blur the meaning of the rest.
-pub(crate) fn without_addresses(mut text: &str) -> String {
-    let mut kept = String::new();
-    while let Some((before, address)) = text.split_once("://") {
-        kept += before.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-        text = address.trim_start_matches(|c: char| c.is_ascii_graphic() && !")>]\"".contains(c));
-    }
-    kept + text
 }
 
 #[cfg(test)]

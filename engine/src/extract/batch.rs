@@ -11,9 +11,10 @@ use super::graph::{self, Reading};
 use super::recipe::Recipe;
 use super::source::Source;
 use super::source_options::StatementSettings;
-use super::{Document, moves, origin, sources};
+use super::{Document, moves, origin, readers, sources};
 use crate::job::Job;
 use crate::models::cache;
+use crate::stored::RULES_VERSIONS;
 use crate::{Code, Error, Output, Result, Value};
 
 /// How much text one commit takes. Larger batches are faster, and lose more to an interruption.
@@ -238,6 +239,10 @@ impl<'a> Batch<'a> {
                 sources::delete(tx, &old.document.source, &one.document.id);
             }
             sources::put(tx, &one.document.source, &one.document.id, &one.file);
+            let version = readers::rules_version(&one.file);
+            if version > 0 && !self.only_replaces {
+                RULES_VERSIONS.put(tx, &one.document.id, &version);
+            }
             filed.push(one);
         }
         Ok(filed)

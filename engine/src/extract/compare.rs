@@ -12,8 +12,9 @@ use super::graph::{self, Reading, Stored};
 use super::recipe::Recipe;
 use super::source::Source;
 use super::source_options::StatementSettings;
-use super::{Document, paid, sources};
+use super::{Document, paid, readers, sources};
 use crate::job::Job;
+use crate::stored::RULES_VERSIONS;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +23,7 @@ pub(super) enum Status {
     Changed,
     /// Some of its chunks have failed.
     Incomplete,
-    /// The same, but from another file.
+    /// The same, but from another file or by newer rules.
     Refiled,
     Unchanged,
     /// It seems to come from another source or another id. That is certain only when all has been loaded.
@@ -87,11 +88,21 @@ pub(super) struct Comparer<'a> {
     /// How many documents keep a model's work although the settings differ, and how many edited ones lose it.
     protected: usize,
     downgraded: usize,
+    /// The ids of those that keep a model's work although their files now give another text.
+    outdated: Vec<String>,
 }
 
 impl<'a> Comparer<'a> {
     pub fn new(recipes: &'a [Recipe<'a>], sources: &'a [Source], statement: StatementSettings<'a>) -> Self {
-        Self { recipes, sources, statement, known_texts: None, protected: 0, downgraded: 0 }
+        Self {
+            recipes,
+            sources,
+            statement,
+            known_texts: None,
+            protected: 0,
+            downgraded: 0,
+            outdated: Vec::new(),
+        }
     }
 
     /// Sets the status of each document, and its former id and its reading where the graph has them. `gone` comes
@@ -124,10 +135,21 @@ impl<'a> Comparer<'a> {
             return Ok(Status::Deferred);
         }
         one.has_other_text = old.document.text != document.text;
+        let recipe = &self.recipes[one.recipe];
+        let has_old_rules =
+            RULES_VERSIONS.get(view, &document.id)?.unwrap_or(0) < readers::rules_version(&one.file);
+        // Its text may differ only since the rules do, and that is no reason to pay a model again or lose its work.
+        if one.has_other_text
+            && has_old_rules
+            && !self.statement.names("extractor")
+            && paid::is_paid_for(view, &old, recipe, self.statement)?
+        {
+            self.outdated.push(document.id.clone());
+            return Ok(Status::Unchanged);
+        }
         if old.document != *document || view.find(&document.id)?.is_none() {
             return Ok(Status::Changed);
         }
-        let recipe = &self.recipes[one.recipe];
         if paid::would_discard(view, &old, recipe, self.statement)? {
             self.protected += 1;
         } else if old.recipe != recipe.fingerprint {
@@ -136,7 +158,7 @@ impl<'a> Comparer<'a> {
             return Ok(Status::Incomplete);
         }
         let is_refiled = sources::file(view, &document.source, &document.id)?.unwrap_or_default() != one.file;
-        Ok(if is_refiled { Status::Refiled } else { Status::Unchanged })
+        Ok(if is_refiled || has_old_rules { Status::Refiled } else { Status::Unchanged })
     }
 
     /// The stored document with the same id. It is an error if a source that the statement does not read holds it.
@@ -199,6 +221,13 @@ impl<'a> Comparer<'a> {
                 "{} documents keep the facts or summaries that a model gave them, although the model or the settings \
                  now differ; to read them again, give extractor or summaries after WITH",
                 self.protected
+            ));
+        }
+        if let Some(first) = self.outdated.first() {
+            job.warn(format!(
+                "{} documents, such as {first:?}, keep their earlier text and what a model made of it, although their \
+                 files are edited or this release reads them differently; to read them again, give extractor after WITH",
+                self.outdated.len()
             ));
         }
         if self.downgraded > 0 {

@@ -1,6 +1,10 @@
 //! A document: what loading gives, what is kept as the source of truth, and what a graph is built from.
 
+use std::collections::BTreeSet;
+
 use clewdb_storage::Properties;
+
+use super::links::Link;
 
 /// One file, or one record of a file.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +18,7 @@ pub(crate) struct Document {
     pub text: String,
     /// Passed on to its node and to those of its chunks.
     pub properties: Properties,
+    pub links: BTreeSet<Link>,
 }
 
 impl Document {

@@ -1,6 +1,7 @@
 //! Finds a source's files and reads them as documents: one for a text file, one for each record of a
 //! JSON file or a table. What cannot be read is reported with its reason, and the rest goes on.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use clewdb_storage::Properties;
@@ -80,33 +81,46 @@ fn read(
     take: &mut dyn FnMut(Loaded) -> Result<()>,
 ) -> Result<()> {
     let format = options.format_of(&file.path);
-    let converted = |Converted { title, text, notes }| {
-        (Document { title, text: tidy(text), ..Document::default() }, notes)
-    };
     let place = Place::file(&file.path);
     let read = match (&file.fault, described, Reader::of(&file.path, options)) {
         (Some(fault), ..) => Err(fault.clone()),
         _ if is_blank(&file.path) => return take(Loaded::Empty(place.error("the file is empty"))),
-        (_, Some(described), _) => described.map(converted),
-        (.., Some(reader)) => reader.read(&file.path, options, job)?.map(converted),
+        (_, Some(described), _) => described.map(|described| vec![described]),
+        (.., Some(reader)) => reader.read(&file.path, options, job)?,
         _ if matches!(format, Some(Format::Table | Format::Json | Format::JsonLines | Format::Parquet)) => {
             let cause = records::read(file, options, columns, masks_secrets, take)?;
             return cause.map_or(Ok(()), |cause| take(Loaded::Skipped { cause, id: None }));
         }
-        _ => plain(file, options, format == Some(Format::Markdown)),
+        _ => plain(file, options, format == Some(Format::Markdown)).map(|text| vec![text]),
     };
-    let (document, notes) = match read {
-        Ok(read) => read,
-        Err(cause) => return take(Loaded::Skipped { cause, id: None }),
-    };
+    match read {
+        Ok(all) => all.into_iter().try_for_each(|converted| hand_on(converted, file, take)),
+        Err(cause) => take(Loaded::Skipped { cause, id: None }),
+    }
+}
+
+fn hand_on(converted: Converted, file: &File, take: &mut dyn FnMut(Loaded) -> Result<()>) -> Result<()> {
+    let Converted { title, text, mut properties, links, number, notes } = converted;
+    let place = Place::file(&file.path);
     notes.into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
-    if document.text.trim().is_empty() {
-        return take(Loaded::Empty(place.error("the document has no text")));
+    if text.trim().is_empty() {
+        let what = number.map_or("the document".to_owned(), |number| format!("message {number}"));
+        return take(Loaded::Empty(place.error(format!("{what} has no text"))));
     }
     let name = file.name.rsplit('/').next().unwrap_or_default();
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(name)).file_stem();
-    let title = document.title.or_else(|| Some(stem?.to_string_lossy().into_owned()));
-    take(Loaded::Document(Document { id: file.name.clone(), title, ..document }, place))
+    let title = title.or_else(|| Some(stem?.to_string_lossy().into_owned()));
+    let id = number.map_or_else(|| file.name.clone(), |number| format!("{}#{number}", file.name));
+    // Times in one zone compare and sort as text.
+    if let Some(date) = properties.get_mut("date")
+        && let Some(moment) = date.as_str().and_then(|date| date.parse::<jiff::Timestamp>().ok())
+    {
+        *date = moment.to_string().into();
+    }
+    take(Loaded::Document(
+        Document { id, title, text: tidy(text), properties, links, ..Document::default() },
+        place,
+    ))
 }
 
 /// Whether a file has been emptied, but perhaps for the line break that an editor leaves. To the readers of most
@@ -116,7 +130,7 @@ fn is_blank(path: &Path) -> bool {
     is_short && std::fs::read(path).is_ok_and(|bytes| bytes.trim_ascii().is_empty())
 }
 
-fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<(Document, Vec<String>)> {
+fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<Converted> {
     let place = Place::file(&file.path);
     let mut input = Text::open(&file.path, options)?;
     if input.rest().starts_with("%PDF-") {
@@ -131,18 +145,23 @@ fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<(Docum
             properties = fields;
         }
         Some(Err(cause)) => {
-            notes.push(format!("{place}: the front matter is not valid YAML and was read as text: {cause}"))
+            notes.push(format!("{place}: the front matter is not valid and was read as text: {cause}"))
         }
         None => {}
     }
+    if extension(&file.path) == "mdx" {
+        text = markdown::without_components(&text);
+    }
+    let mut links = BTreeSet::new();
     if is_markdown {
-        text = markdown::without_comments(text);
+        (text, links) = markdown::clean(&text);
+        links.extend(properties.values().flat_map(markdown::links_in));
     }
     // In a script or a configuration file, `# …` is a comment.
     let has_headings = is_markdown || ["txt", "text", ""].contains(&extension(&file.path).as_str());
     let title =
         take_title(&mut properties).or_else(|| first_heading(&text, is_markdown).filter(|_| has_headings));
-    Ok((Document { title, text, properties, ..Document::default() }, notes))
+    Ok(Converted { title, text, properties, links, number: None, notes })
 }
 
 /// A document given as text, as `EXTRACT TEXT` does.

@@ -15,6 +15,7 @@ mod extractor;
 pub(crate) mod facts;
 mod forgotten;
 pub(crate) mod graph;
+mod links;
 mod llm;
 mod load;
 mod markdown;

@@ -42,3 +42,57 @@ pub(super) fn would_discard(
     let may_replace_summaries = (may_replace_facts || statement.names("summaries")) && !lacks_model;
     Ok(loses_facts && !may_replace_facts || loses_summaries && !may_replace_summaries)
 }
+
+/// Whether a model or a program's own extractor has read `old`, and `recipe` would repeat or discard its work.
+pub(super) fn is_paid_for(
+    view: &View,
+    old: &Stored,
+    recipe: &Recipe<'_>,
+    statement: StatementSettings<'_>,
+) -> Result<bool> {
+    Ok(old.recipe == recipe.fingerprint && recipe.is_paid() || would_discard(view, old, recipe, statement)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use clewdb_storage::Store;
+
+    use crate::stored::RULES_VERSIONS;
+    use crate::{Extraction, Extractor, Options, Passage};
+
+    struct Costly;
+
+    impl Extractor for Costly {
+        fn name(&self) -> &str {
+            "costly"
+        }
+
+        fn extract(&self, _: Passage<'_>) -> Result<Extraction, Box<dyn std::error::Error + Send + Sync>> {
+            Ok(Extraction::new())
+        }
+    }
+
+    #[test]
+    fn a_document_that_older_rules_read_is_not_paid_for_again_unasked() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, page) = (folder.path().join("db"), folder.path().join("a.html"));
+        let replaced = |html: &str, with: &str| {
+            std::fs::write(&page, html).unwrap();
+            let db = Options::new().extractor(Costly).open(&path).unwrap();
+            let output =
+                db.query(&format!("EXTRACT FROM $page {with}"), &[("page", page.to_str().into())]).unwrap();
+            let kept = output.warnings().iter().filter(|warning| warning.contains("keep their earlier text"));
+            (output.rows().next().unwrap()["replaced"].as_i64().unwrap(), kept.count())
+        };
+        replaced("106", "WITH extractor = custom");
+        let store = Store::open(&path, false).unwrap();
+        let mut transaction = store.begin().unwrap();
+        RULES_VERSIONS.delete(&mut transaction, "a.html");
+        transaction.commit().unwrap();
+        drop(store);
+
+        assert_eq!(replaced("10<sup>6</sup>", ""), (0, 1));
+        assert_eq!(replaced("10<sup>6</sup>", "WITH extractor = custom"), (1, 0));
+        assert_eq!(replaced("10<sup>7</sup>", ""), (1, 0));
+    }
+}

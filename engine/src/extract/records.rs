@@ -6,9 +6,7 @@ use super::load::{Loaded, tidy};
 use super::markdown::first_heading;
 use super::{Document, secrets};
 use crate::formats::folder::File;
-use crate::formats::{
-    Place, ReadOptions, Record, Records, as_text, composed, find_column, official, rereadable,
-};
+use crate::formats::{Place, ReadOptions, Record, Records, as_text, composed, find_column, official};
 use crate::settings::{Settings, unless_auto};
 use crate::{Code, Error, Result};
 
@@ -47,17 +45,9 @@ pub(super) fn read(
     take: &mut dyn FnMut(Loaded) -> Result<()>,
 ) -> Result<Option<Error>> {
     let known = |names: &[String]| columns.find(names).iter().flatten().count();
-    let opened = Records::open(&file.path, options, &known).and_then(|records| {
-        // Any table can be read as documents, so one with no known name has its header on top.
-        let on_top = ReadOptions { header_line: Some(1), ..options.clone() };
-        if records.lacks_header() && options.header_line.is_none() {
-            rereadable(&file.path).map_err(|error| error.with_help("add WITH header_line = 1"))?;
-            Records::open(&file.path, &on_top, &known)
-        } else {
-            Ok(records)
-        }
-    });
-    let mut records = match opened {
+    // Any table can be read as documents, so one with no known name still has a header.
+    let options = ReadOptions { always_has_header: true, ..options.clone() };
+    let mut records = match Records::open(&file.path, &options, &known) {
         Ok(records) => records,
         Err(cause) => return Ok(Some(cause)),
     };

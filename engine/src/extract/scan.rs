@@ -5,7 +5,6 @@ use std::hash::BuildHasher;
 use clewdb_storage::{Properties, Store, View};
 use foldhash::{HashMap, HashSet};
 
-use super::Document;
 use super::batch::Batch;
 use super::forgotten::Forgotten;
 use super::load::{Loaded, Loader};
@@ -14,6 +13,7 @@ use super::recipe::Recipe;
 use super::skips::Skips;
 use super::source::Source;
 use super::sync::Request;
+use super::{Document, graph};
 use crate::formats::Place;
 use crate::formats::folder::{File, Listing};
 use crate::job::Job;
@@ -186,6 +186,15 @@ impl<'a> Scan<'a> {
         // To name a file is to ask for it, but not for each of its records.
         let is_asked_for = file.is_named && document.id == file.name;
         document.id = self.request.prefixed(document.id);
+        if let Err(cause) = graph::check_id(&document.id) {
+            if is_asked_for {
+                return Err(cause);
+            }
+            self.job.warn(format!("skipped {place}: {cause}"));
+            self.batch.summary.skipped += 1;
+            contents.first_fault.get_or_insert(cause);
+            return Ok(());
+        }
         document.source.clone_from(&context.source.name);
         document.properties.extend(context.properties.clone());
         if !is_asked_for

@@ -35,7 +35,8 @@ impl TextKind {
     pub fn of(path: &Path) -> Self {
         match extension(path).as_str() {
             "md" | "markdown" | "mdx" | "rst" | "adoc" | "tex" | "html" | "htm" | "xhtml" | "pdf"
-            | "docx" | "docm" | "json" | "jsonl" | "ndjson" | "csv" | "tsv" | "parquet" => Self::Prose,
+            | "docx" | "docm" | "pptx" | "pptm" | "vtt" | "srt" | "json" | "jsonl" | "ndjson" | "csv"
+            | "tsv" | "parquet" => Self::Prose,
             "yaml" | "yml" | "toml" | "ini" | "cfg" | "cnf" | "conf" | "config" | "properties" | "" => {
                 Self::Configuration
             }

@@ -93,6 +93,7 @@ pub(crate) fn list(root: &Path, settings: &Settings, database: &Path, job: &Job)
             }
         }
     }
+    refuse_namesakes(&mut files);
     let mut state = std::mem::take(&mut *walk.state.lock().unwrap_or_else(PoisonError::into_inner));
     state.seen.extend(files.iter().map(|file| file.path.clone()));
     walk.warn_of_ignored(&folders, &state.seen, job);
@@ -101,6 +102,15 @@ pub(crate) fn list(root: &Path, settings: &Settings, database: &Path, job: &Job)
         walk.leave_out_links_to_unlisted_files(&mut listing);
     }
     Ok(listing)
+}
+
+/// Two names may differ only in how an accent is written, or in bytes that are not UTF-8. The first file is read.
+fn refuse_namesakes(files: &mut [File]) {
+    let mut names = HashSet::default();
+    for file in files.iter_mut().filter(|file| !names.insert(file.name.clone())) {
+        let fault = Place::file(&file.path).error("the name of another file reads the same");
+        file.fault.get_or_insert(fault.with_help("rename one of them"));
+    }
 }
 
 struct Walk {
@@ -157,6 +167,12 @@ impl Walk {
         } else if self.secret.matched(path, false).is_ignore() {
             let error = place.error("a file of this name holds keys or passwords");
             Some(error.with_help("to read it, name it on its own, or add WITH read_secrets = true"))
+        } else if is_backup(path) {
+            Some(
+                place
+                    .error("this is an editor's backup or lock file")
+                    .with_help("to read it, name it on its own"),
+            )
         } else {
             None
         }
@@ -203,6 +219,12 @@ impl Walk {
 }
 
 const TO_FOLLOW: &str = "to read it, name it on its own, or add WITH follow_links = true";
+
+/// As Emacs, Vim and Office leave them beside a file.
+fn is_backup(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with('~') || name.starts_with("~$") || name.starts_with('#') && name.ends_with('#')
+}
 
 fn is_folder(entry: &DirEntry) -> bool {
     entry.file_type().is_some_and(|kind| kind.is_dir())

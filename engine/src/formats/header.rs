@@ -92,6 +92,12 @@ pub(super) fn find(text: &str, ended: bool, options: &ReadOptions, recognise: Re
         Some((rank, *delimiter, rows, at))
     });
     let (_, delimiter, rows, widest) = shapes.max_by_key(|shape| shape.0)?;
+    if options.always_has_header && options.header_line.is_none() {
+        let is_header = |row: &Early| !row.is_comment() && row.cells.len() >= rows[widest].cells.len();
+        let at = rows.iter().position(is_header)?;
+        let dialect = dialect(delimiter, options, rows[at].quoted);
+        return Some(Header { dialect, names: rows[at].names(), named: true, above: at, data: rows[at].end });
+    }
     // Without a header to tell titles from data, only comments are passed over.
     let at = rows.iter().position(|row| !row.is_comment())?;
     let names = (1..=rows[widest].cells.len()).map(|number| number.to_string()).collect();

@@ -124,19 +124,21 @@ impl JsonRecords {
 
     /// Whether the object ahead has a section, before any member that a record would have.
     fn is_wrapper(&mut self) -> Result<bool> {
-        let mut at = 1;
+        let (mut at, mut is_named, mut has_section) = (1, false, false);
         while let Some((name, value)) = self.member(at)? {
-            if self.is_section(&name, value) {
+            has_section |= self.is_section(&name, value);
+            is_named |= ["id", "title"].contains(&name.as_str());
+            // A record with a name may have a list before its text. A long list is not read twice to find out.
+            if has_section && (!is_named || name == "nodes" || !self.text.ended()) {
                 return Ok(true);
             }
-            match self.parse::<IgnoredAny>(value)? {
-                Ok((_, length)) if !["text", "question", "source"].contains(&name.as_str()) => {
-                    at = value + length
-                }
-                _ => break,
+            if name == "text" || !has_section && ["question", "source"].contains(&name.as_str()) {
+                return Ok(false);
             }
+            let Ok((_, length)) = self.parse::<IgnoredAny>(value)? else { break };
+            at = value + length;
         }
-        Ok(false)
+        Ok(has_section)
     }
 
     fn is_section(&self, name: &str, value: usize) -> bool {

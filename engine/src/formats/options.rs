@@ -19,6 +19,8 @@ pub(crate) struct ReadOptions {
     pub quotes: Option<bool>,
     /// Zero for a table without a header.
     pub header_line: Option<u64>,
+    /// Whether a table in which no name is known has a header all the same.
+    pub always_has_header: bool,
     /// The most bytes in one record or document.
     pub record_limit: usize,
     /// The most bytes that a compressed file may unpack to.
@@ -53,6 +55,7 @@ impl ReadOptions {
                 mark.parse().ok().filter(|mark| ['.', ','].contains(mark))
             })?,
             quotes: (settings.quotes != Quoting::Auto).then_some(settings.quotes == Quoting::On),
+            always_has_header: false,
             header_line: if settings.header {
                 (settings.header_line > 0).then_some(settings.header_line as u64)
             } else {

@@ -12,9 +12,9 @@ use crate::text::structure::Sentence;
 const CLOSE: f32 = 1.2;
 const FAR: f32 = 4.0;
 /// The same for a sentence with no word of the question, where there are no vectors to speak for it.
-const FAR_WITHOUT_TERMS: f32 = 2.5;
+const FAR_WITHOUT_TERMS: f32 = 3.0;
 /// The sentences of a weak passage all score alike. It gives only so many, unless they reach this score.
-const MOST_UNLIKELY: usize = 3;
+const MOST_UNLIKELY: usize = 4;
 const LIKELY: f32 = -4.5;
 
 /// The text of a chunk, or of any other node.

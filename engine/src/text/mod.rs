@@ -1,5 +1,6 @@
 //! What a text is made of, with no graph and no question: its sentences, and the part that each plays.
 
+pub(crate) mod address;
 pub(crate) mod date;
 pub(crate) mod repeats;
 pub(crate) mod sentence;

@@ -6,8 +6,10 @@ mod export;
 mod extract;
 mod forget;
 mod import;
+mod links;
 mod lossless;
 mod model;
+mod readers;
 mod tune;
 
 use clewdb::{Database, Edge, Error, Node, Output};

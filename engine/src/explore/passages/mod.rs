@@ -34,7 +34,7 @@ const TELLING_LINK: f32 = 0.7;
 /// How sure a naming must be for that.
 const TELLING_NAME: f32 = 0.25;
 /// A passage is quoted down to the best sentence of the one that is so many places behind it.
-const RIVAL: usize = 4;
+const RIVAL: usize = 7;
 /// What a sentence's score loses if an earlier passage has said the same.
 const REPEAT: f32 = 6.0;
 

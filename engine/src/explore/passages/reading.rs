@@ -18,6 +18,8 @@ use crate::text::structure::{self, Kind, Sentence};
 
 /// A longer value is a text of its own, and no fact about its document.
 const LONGEST_VALUE: usize = 200;
+/// How many chunks back the header of a table is sought.
+const LONGEST_TABLE: usize = 256;
 /// A shorter number, such as a year, may well be what the question asks for.
 const SHORTEST_CODE: usize = 5;
 /// What a sentence's score loses if it is about another code than the question.
@@ -29,12 +31,14 @@ pub(super) struct Reader<'a> {
     pub matches: Matches<'a>,
     pub matcher: Matcher,
     documents: HashMap<usize, Arc<Document>>,
+    /// By document and position, the header of the table that a chunk goes on with.
+    headers: HashMap<(usize, usize), Option<String>>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(scope: Scope<'a>, weights: &'a Weights, matches: Matches<'a>) -> Self {
         let matcher = Matcher::new(&matches.terms);
-        Self { scope, weights, matches, matcher, documents: HashMap::default() }
+        Self { scope, weights, matches, matcher, documents: HashMap::default(), headers: HashMap::default() }
     }
 
     /// The scores of its sentences compare with those of other passages, but are no probabilities yet.
@@ -90,33 +94,54 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Finds, in the chunk before, the heading and the table header that the passage begins under.
+    /// Finds the heading that the passage begins under in the chunk before, and the header of a table that it goes on with.
     fn carry_over(&mut self, passage: &mut Passage, document: &str) -> Result<()> {
-        let view = self.scope.view;
         let Some(first) = passage.sentences.first().filter(|first| !first.is_title()) else { return Ok(()) };
-        let continues_table = first.kind == Kind::Row;
-        // Only a heading with a term counts, so a chunk with none beside those of the title is not worth reading.
-        if passage.position == 0 || (passage.before.terms - passage.document.title.terms).is_empty() {
-            return Ok(());
+        if first.kind == Kind::Row {
+            let header = self.header_before(document, passage.document.number, passage.position)?;
+            passage.carried_header = header.map(|header| self.carried(header));
         }
-        let Some(before) = view.find(&schema::chunk_id(document, passage.position - 1))? else {
-            return Ok(());
-        };
-        let text = view.node(before)?.text;
-        let sentences = structure::parse(&text);
-        let mut carried = |sentence: &Sentence| {
-            let text = text[sentence.bytes.clone()].to_owned();
-            Carried { terms: self.matcher.find(&passage.terms, &text).terms, text }
-        };
-        passage.carried_heading = sentences.iter().rfind(|sentence| sentence.is_title()).map(&mut carried);
-        // A row at the start of that chunk is no header, but goes on from a still earlier one.
-        let header = sentences
-            .last()
-            .filter(|last| continues_table && last.kind == Kind::Row)
-            .and_then(|last| last.lead);
-        passage.carried_header =
-            header.filter(|&header| header > 0).map(|header| carried(&sentences[header]));
+        // Only a heading with a term counts, so a chunk with none beside those of the title is not worth reading.
+        if passage.position > 0 && !(passage.before.terms - passage.document.title.terms).is_empty() {
+            let text = self.chunk_text(document, passage.position - 1)?;
+            let heading = structure::parse(&text).into_iter().rfind(Sentence::is_title);
+            passage.carried_heading = heading.map(|heading| self.carried(text[heading.bytes].to_owned()));
+        }
         Ok(())
+    }
+
+    fn carried(&mut self, text: String) -> Carried {
+        Carried { terms: self.matcher.find(&self.matches.terms, &text).terms, text }
+    }
+
+    /// The first row of the table that the chunks before `position` end with, if they end with one.
+    fn header_before(&mut self, document: &str, number: usize, position: usize) -> Result<Option<String>> {
+        let (mut header, mut start) = (None, position);
+        while start > 0 && position - start < LONGEST_TABLE {
+            if let Some(known) = self.headers.get(&(number, start)) {
+                header = known.clone().or(header);
+                break;
+            }
+            let text = self.chunk_text(document, start - 1)?;
+            let rows = Vec::from_iter(text.lines().rev().take_while(|line| line.starts_with('|')));
+            header = rows.last().map(|&row| row.to_owned()).or(header);
+            if rows.len() < text.lines().count().max(1) {
+                break;
+            }
+            start -= 1;
+        }
+        if position - start == LONGEST_TABLE {
+            return Ok(None);
+        }
+        self.headers.extend((start + 1..=position).map(|position| ((number, position), header.clone())));
+        Ok(header)
+    }
+
+    /// Empty if a user has deleted the chunk.
+    fn chunk_text(&self, document: &str, position: usize) -> Result<String> {
+        let view = self.scope.view;
+        let Some(chunk) = view.find(&schema::chunk_id(document, position))? else { return Ok(String::new()) };
+        Ok(view.node(chunk)?.text)
     }
 
     /// What the document of `chunk` has of the question. Its chunks all bear its title and properties.

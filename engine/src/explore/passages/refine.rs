@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use clewdb_storage::NodeRef;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::embed::{self, Query};
+use crate::embed::Query;
 use crate::models::{Download, Memo, local};
 use crate::operators::Scope;
 use crate::rank::passage::Passage;
 use crate::settings::unless_auto;
+use crate::text::address::without_addresses;
 use crate::{Result, parallel};
 
 const MODEL: &str = "Xenova/ms-marco-MiniLM-L-6-v2";
@@ -30,7 +31,7 @@ pub(super) fn embed_sentences(query: &Query<'_>, passages: &mut [Passage]) -> Re
         let passage = &passages[place];
         let sentence = &passage.sentences[at];
         let above = sentence.lead.or(sentence.heading).map_or("", |above| passage.sentence(above));
-        embed::without_addresses(&format!("{above}\n{}", passage.sentence(at)))
+        without_addresses(&format!("{above}\n{}", passage.sentence(at)))
     };
     let cosines = query.similarities_of(&Vec::from_iter(best.iter().map(wording)))?;
     let mean = cosines.iter().sum::<f32>() / cosines.len() as f32;
@@ -58,7 +59,7 @@ pub(super) fn rerank(
     let scores = parallel::map(&best, parallel::cores(), |&place| {
         let passage = &passages[place];
         let heading = passage.carried_heading.as_ref().map_or("", |heading| &heading.text);
-        let text = embed::without_addresses(&format!(
+        let text = without_addresses(&format!(
             "{}\n{heading}\n{}",
             scope.view.head(nodes[place])?.name,
             passage.text

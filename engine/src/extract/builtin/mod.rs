@@ -11,12 +11,15 @@ mod subject;
 pub(crate) mod words;
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 pub(crate) use lexicon::Class;
 pub(crate) use phrases::Known;
+use regex::Regex;
 
 use self::words::{Gap, Words};
 use super::facts::{Facts, Name};
+use crate::text::address::without_addresses;
 
 /// How many sentences at the start of a document may define its subject.
 const OPENING_SENTENCES: usize = 3;
@@ -26,6 +29,7 @@ pub(crate) fn facts<'a>(title: Option<&str>, chunks: impl IntoIterator<Item = &'
     let mut of_document: Vec<Name> = title.into_iter().flat_map(subject::of_title).collect();
     let mut all = Vec::new();
     for text in chunks {
+        let text = &without_markup(text);
         let words = Words::new(text);
         let phrases = phrases::phrases(&words);
         let mut about = of_document.clone();
@@ -42,6 +46,14 @@ pub(crate) fn facts<'a>(title: Option<&str>, chunks: impl IntoIterator<Item = &'
         all.push(Facts::new(about, mentions, relations));
     }
     all
+}
+
+/// The words of an address are no names, and a change of emphasis does not end one.
+fn without_markup(text: &str) -> String {
+    static EMPHASIS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b\*+ \*+\b").expect("it is a constant"));
+    let text = without_addresses(text);
+    if text.contains("* *") { EMPHASIS.replace_all(&text, " ").into_owned() } else { text }
 }
 
 /// The chunk's headings, and what its paragraphs open by defining.
@@ -125,6 +137,13 @@ mod tests {
     #[test]
     fn an_untitled_document_is_about_what_it_opens_by_defining() {
         assert_eq!(about(None, &["Heron is a film.", "The result is a mess."]), [["heron"], ["heron"]]);
+    }
+
+    #[test]
+    fn markup_gives_no_names_and_splits_none() {
+        let text = "It was built by **Maren** *Holt* for [us](https://x.example/Big_Stone?Ref=Home).";
+        let mentions = facts(Some("Pier"), [text]).remove(0).mentions;
+        assert_eq!(Vec::from_iter(mentions.iter().map(|name| &name.spelling)), ["Maren Holt"]);
     }
 
     #[test]

@@ -162,7 +162,7 @@ impl Additions {
     }
 }
 
-fn all_properties(view: &View, pair: EdgeRef) -> Result<Vec<Properties>> {
+pub(super) fn all_properties(view: &View, pair: EdgeRef) -> Result<Vec<Properties>> {
     view.numbered(&[pair])?.into_iter().map(|edge| Ok(view.properties_of(edge)?)).collect()
 }
 

@@ -10,6 +10,7 @@ mod check;
 mod details;
 mod entities;
 mod heirs;
+mod links;
 mod outline;
 mod tables;
 mod titles;
@@ -25,7 +26,7 @@ use self::tables::Contribution;
 pub(crate) use self::tables::{Stored, all_stored, reading, set_source, stored};
 use super::Document;
 use super::facts::Facts;
-use crate::stored::{CHUNKS, DOCUMENTS};
+use crate::stored::{CHUNKS, DOCUMENTS, RULES_VERSIONS};
 use crate::{Code, Error, Result};
 
 /// The node types, edge types and properties that extraction makes.
@@ -36,6 +37,7 @@ pub(crate) mod schema {
     pub const SUMMARY: &str = "summary";
     pub const PART_OF: &str = "part_of";
     pub const NEXT: &str = "next";
+    pub const LINKS_TO: &str = "links_to";
     pub const HAS_SUMMARY: &str = "has_summary";
     pub const ABOUT: &str = "about";
     pub const MENTIONS: &str = "mentions";
@@ -115,12 +117,17 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     let (mut changes, mut gone) = (Vec::new(), Vec::new());
     let olds =
         put.iter().map(|(document, _)| replaced(tx.view(), &document.id)).collect::<Result<Vec<_>>>()?;
+    let removed =
+        remove.iter().filter_map(|id| stored(tx.view(), id).transpose()).collect::<Result<Vec<_>>>()?;
+    // Before the additions are taken, which would count these edges as a user's.
+    links::remove(tx, &Vec::from_iter(olds.iter().flatten().chain(&removed).map(|old| &old.document)))?;
     let additions = Additions::take(tx, &put, &olds)?;
-    for id in remove {
-        let Some(old) = stored(tx.view(), id)? else { continue };
+    for old in &removed {
+        let id = &old.document.id;
         withdraw(tx.view(), id, 0..old.chunks, &mut changes, &mut gone)?;
         gone.extend(tx.view().find(id)?);
         DOCUMENTS.delete(tx, id);
+        RULES_VERSIONS.delete(tx, id);
     }
     for ((document, reading), old) in put.iter().zip(&olds) {
         let surplus = reading.chunks.len()..old.as_ref().map_or(0, |old| old.chunks);
@@ -171,23 +178,31 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     gone.extend(entities::update(tx, &changes)?);
     details::update(tx, &changes)?;
     tx.delete_nodes(&gone)?;
+    links::add(tx, &Vec::from_iter(outlines.iter().map(|outline| outline.document)))?;
     additions.restore(tx)
+}
+
+const RENAME: &str = "give the source a name with AS, which goes before its ids";
+
+/// Fails if a document may not have this id.
+pub(crate) fn check_id(id: &str) -> Result<()> {
+    if let Some((prefix @ (schema::CHUNK | schema::ENTITY | schema::SUMMARY), _)) = id.split_once(':') {
+        let message =
+            format!("the document id {id:?} starts with \"{prefix}:\", which is kept for {prefix} nodes");
+        return Err(Error::new(Code::Conflict, message).with_help(RENAME));
+    }
+    Ok(())
 }
 
 /// The earlier version of the document `id`, or an error if the id belongs to something else.
 fn replaced(view: &View, id: &str) -> Result<Option<Stored>> {
-    let remedy = "give the source a name with AS, which goes before its ids";
-    if let Some((prefix @ (schema::CHUNK | schema::ENTITY | schema::SUMMARY), _)) = id.split_once(':') {
-        let message =
-            format!("the document id {id:?} starts with \"{prefix}:\", which is kept for {prefix} nodes");
-        return Err(Error::new(Code::Conflict, message).with_help(remedy));
-    }
+    check_id(id)?;
     let old = stored(view, id)?;
     if let (None, Some(node)) = (&old, view.find(id)?) {
         let kind = view.node_kind_name(view.head(node)?.kind);
         let message =
             format!("the document id {id:?} is taken by a node of type {kind:?} that was not extracted");
-        return Err(Error::new(Code::Conflict, message).with_help(format!("{remedy}, or delete that node")));
+        return Err(Error::new(Code::Conflict, message).with_help(format!("{RENAME}, or delete that node")));
     }
     Ok(old)
 }

@@ -2,7 +2,7 @@
 
 use clewdb_storage::{Transaction, View};
 
-use super::{Reading, schema};
+use super::{Reading, links, schema};
 use crate::Result;
 use crate::extract::Document;
 use crate::extract::chunk::PAGE_END;
@@ -29,11 +29,11 @@ pub(super) struct Contribution {
 }
 
 impl Stored {
-    fn new(id: String, row: DocumentRow) -> Self {
+    fn new(view: &View, id: String, row: DocumentRow) -> Result<Self> {
         let DocumentRow { source, title, text, properties, recipe, chunks, failed } = row;
         let properties = properties.into_iter().map(|(name, value)| (name, value.into())).collect();
-        let document = Document { id, source, title, text, properties };
-        Self { document, recipe, chunks: chunks as usize, failed: failed as usize }
+        let document = Document { links: links::of(view, &id)?, id, source, title, text, properties };
+        Ok(Self { document, recipe, chunks: chunks as usize, failed: failed as usize })
     }
 
     /// Whether extraction gives its chunks this property, beside those of the document.
@@ -45,12 +45,15 @@ impl Stored {
 
 /// The document with this id.
 pub(crate) fn stored(view: &View, id: &str) -> Result<Option<Stored>> {
-    Ok(DOCUMENTS.get(view, id)?.map(|row| Stored::new(id.to_owned(), row)))
+    DOCUMENTS.get(view, id)?.map(|row| Stored::new(view, id.to_owned(), row)).transpose()
 }
 
 /// Every document, in the order of their ids, read as the iterator goes.
 pub(crate) fn all_stored(view: &View) -> impl Iterator<Item = Result<Stored>> {
-    DOCUMENTS.scan(view, "").map(|entry| Ok(entry.map(|(id, row)| Stored::new(id, row))?))
+    DOCUMENTS.scan(view, "").map(|entry| {
+        let (id, row) = entry?;
+        Stored::new(view, id, row)
+    })
 }
 
 /// A stored document's chunks and their facts. None if a user has taken away a chunk or its place in the text.

@@ -1,17 +1,28 @@
-//! Turns the files that are not plain text into text: PDF, HTML and DOCX here, images and recordings by a model.
+//! Turns the files that are not plain text or Markdown into text: most here, images and recordings by a model.
 
-mod docx;
+mod asciidoc;
+mod counter;
+mod grid;
 mod html;
+mod mail;
 pub(super) mod media;
+mod notebook;
+mod office;
 #[cfg(feature = "pdf")]
 mod pdf;
 mod prose;
+mod rst;
+mod subtitles;
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
+use clewdb_storage::Properties;
 use crossbeam::channel::{self, RecvTimeoutError};
 
+use super::links::Link;
+use super::load::tidy;
 use crate::formats::{Format, Place, ReadOptions, Text, extension};
 use crate::job::{Job, PULSE};
 use crate::{Code, Error, Result};
@@ -22,6 +33,10 @@ pub(super) struct Converted {
     pub title: Option<String>,
     /// With Markdown's headings, lists and tables, and a form feed after each page.
     pub text: String,
+    pub properties: Properties,
+    pub links: BTreeSet<Link>,
+    /// Its place, from 1, in a file that holds several documents.
+    pub number: Option<usize>,
     /// What was guessed or passed over.
     pub notes: Vec<String>,
 }
@@ -30,24 +45,51 @@ pub(super) struct Converted {
 pub(super) enum Reader {
     Pdf,
     Docx,
+    Pptx,
+    Xlsx,
     Html,
+    Mail,
+    Mailbox,
+    Notebook,
+    Subtitles,
+    Rst,
+    AsciiDoc,
+}
+
+/// The version of the rules for reading a file of this name. It goes up when the same file may give another text.
+pub(super) fn rules_version(name: &str) -> u32 {
+    let path = Path::new(name);
+    let is_converted = Reader::named(path).is_some_and(|reader| reader != Reader::Pdf);
+    u32::from(is_converted || Format::of(path) == Some(Format::Markdown))
 }
 
 impl Reader {
     /// The reader that the setting `format`, or else the file's name, calls for.
     pub fn of(path: &Path, options: &ReadOptions) -> Option<Self> {
-        let goes_by_name = options.format.is_none() || options.format_is_fallback;
-        match extension(path).as_str() {
-            "xhtml" if goes_by_name => Some(Self::Html),
-            "pdf" if goes_by_name => Some(Self::Pdf),
-            "docx" | "docm" if goes_by_name => Some(Self::Docx),
-            _ => (options.format_of(path) == Some(Format::Html)).then_some(Self::Html),
-        }
+        let by_name = Self::named(path).filter(|_| options.format.is_none() || options.format_is_fallback);
+        by_name.or((options.format_of(path) == Some(Format::Html)).then_some(Self::Html))
+    }
+
+    fn named(path: &Path) -> Option<Self> {
+        Some(match extension(path).as_str() {
+            "pdf" => Self::Pdf,
+            "docx" | "docm" => Self::Docx,
+            "pptx" | "pptm" => Self::Pptx,
+            "xlsx" | "xlsm" => Self::Xlsx,
+            "html" | "htm" | "xhtml" => Self::Html,
+            "eml" => Self::Mail,
+            "mbox" => Self::Mailbox,
+            "ipynb" => Self::Notebook,
+            "vtt" | "srt" => Self::Subtitles,
+            "rst" => Self::Rst,
+            "adoc" | "asciidoc" => Self::AsciiDoc,
+            _ => return None,
+        })
     }
 
     /// The inner error is the file's fault. The parsers are other people's, so each file gets a thread that may
     /// panic, and that a statement which is stopped need not wait for.
-    pub fn read(self, path: &Path, options: &ReadOptions, job: &Job) -> Result<Result<Converted>> {
+    pub fn read(self, path: &Path, options: &ReadOptions, job: &Job) -> Result<Result<Vec<Converted>>> {
         let (sender, receiver) = channel::bounded(1);
         let (own_path, options) = (path.to_owned(), options.clone());
         std::thread::Builder::new()
@@ -66,16 +108,25 @@ impl Reader {
         }
     }
 
-    fn convert(self, path: &Path, options: &ReadOptions) -> Result<Converted> {
+    fn convert(self, path: &Path, options: &ReadOptions) -> Result<Vec<Converted>> {
         let place = Place::file(path);
         let limit = options.record_limit.min(options.decompressed_limit.try_into().unwrap_or(usize::MAX));
-        Ok(match self {
-            Self::Html => {
-                let mut input = Text::open(path, options)?;
-                let page = html::read(&input.read_all()?);
-                Converted { notes: Vec::from_iter(input.note()), ..page }
-            }
-            Self::Docx => docx::read(&bytes(path, limit)?, limit, place)?,
+        let of_text = |read: &dyn Fn(&str) -> Result<Converted>| -> Result<Converted> {
+            let mut input = Text::open(path, options)?;
+            let converted = read(&tidy(input.read_all()?))?;
+            Ok(Converted { notes: Vec::from_iter(input.note()), ..converted })
+        };
+        let converted = match self {
+            Self::Html => of_text(&|text| Ok(html::read(text)))?,
+            Self::Notebook => of_text(&|text| notebook::read(text, place))?,
+            Self::Subtitles => of_text(&|text| Ok(subtitles::read(text)))?,
+            Self::Rst => of_text(&|text| Ok(rst::read(text)))?,
+            Self::AsciiDoc => of_text(&|text| Ok(asciidoc::read(text)))?,
+            Self::Mail => mail::read(&bytes(path, limit)?, place)?,
+            Self::Mailbox => return mail::read_mailbox(&bytes(path, limit)?, place),
+            Self::Docx => office::docx::read(&bytes(path, limit)?, limit, place)?,
+            Self::Pptx => office::pptx::read(&bytes(path, limit)?, limit, place)?,
+            Self::Xlsx => office::xlsx::read(&bytes(path, limit)?, limit, place)?,
             #[cfg(feature = "pdf")]
             Self::Pdf => pdf::read(&bytes(path, limit)?, limit, place)?,
             #[cfg(not(feature = "pdf"))]
@@ -84,7 +135,8 @@ impl Reader {
                     .error("this build reads no PDF")
                     .with_help("build clewdb with the feature \"pdf\""));
             }
-        })
+        };
+        Ok(vec![converted])
     }
 }
 

@@ -174,7 +174,8 @@ fn title(pdf: &Document) -> Option<String> {
         (title.trim_matches(|c: char| c.is_whitespace() || c.is_control()), title.to_lowercase());
     let is_file =
         [".doc", ".docx", ".pdf", ".dvi", ".tex", ".odt", ".indd"].iter().any(|end| lower.ends_with(end));
-    (!title.is_empty() && !is_file && !lower.starts_with("untitled")).then(|| title.to_owned())
+    (!title.is_empty() && !is_file && !lower.starts_with("untitled") && lower != "(anonymous)")
+        .then(|| title.to_owned())
 }
 
 #[cfg(test)]

@@ -1,6 +1,10 @@
 //! Writes the text of marked-up documents with the few marks of Markdown that chunking and titles look for.
 
-use crate::text::sentence::is_heading;
+use super::grid::Grid;
+use crate::text::sentence::{is_heading, list_mark};
+
+/// How many times as long as the rest of a text its repeated cells may be.
+const MOST_REPEATS: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Prose {
@@ -11,6 +15,10 @@ pub(super) struct Prose {
     mark: String,
     /// How many table cells are open. A row stays on one line, whatever blocks its cells hold.
     cells: usize,
+    /// That of the outermost table.
+    grid: Grid,
+    /// How many bytes of the text repeat cells that span rows.
+    repeated: usize,
 }
 
 impl Prose {
@@ -24,7 +32,24 @@ impl Prose {
         }
     }
 
+    /// Adds a superscript, so that 10⁶ is not read as 106. The ending of "1st" stays joined.
+    pub fn raised(&mut self, text: &str) {
+        let inner = text.trim();
+        let is_ending =
+            self.text.ends_with(|c: char| c.is_ascii_digit()) && ["st", "nd", "rd", "th"].contains(&inner);
+        if is_ending || !inner.contains(char::is_alphanumeric) {
+            self.words(text);
+        } else if inner.contains([' ', '+']) {
+            self.words(&format!("^({inner})"));
+        } else {
+            self.words(&format!("^{}", text.trim_start()));
+        }
+    }
+
     pub fn verbatim(&mut self, text: &str) {
+        if self.cells > 0 {
+            self.grid.add_word(text, self.space);
+        }
         if !self.text.is_empty() {
             self.text.push_str(if self.breaks == 0 && self.space { " " } else { &"\n\n"[..self.breaks] });
         }
@@ -53,9 +78,15 @@ impl Prose {
         self.open(&("#".repeat(level.clamp(1, 6)) + " "));
     }
 
-    pub fn item(&mut self) {
+    /// Opens an item of a list, with its number if it has one.
+    pub fn item(&mut self, number: Option<&str>) {
         self.line();
-        self.open("- ");
+        match number {
+            Some(number) if self.cells > 0 => self.words(&format!("{number} ")),
+            Some(number) if list_mark(&format!("{number} ")).is_some() => self.open(&format!("{number} ")),
+            Some(number) => self.open(&format!("- {number} ")),
+            None => self.open("- "),
+        }
     }
 
     fn open(&mut self, mark: &str) {
@@ -77,13 +108,65 @@ impl Prose {
     }
 
     pub fn open_cell(&mut self) {
+        self.add_spanned_cells();
         self.mark.push_str("| ");
         self.space = true;
         self.cells += 1;
     }
 
+    /// Says how many columns and rows the open cell takes.
+    pub fn span(&mut self, columns: usize, rows: usize) {
+        if self.cells == 1 {
+            self.grid.set_span(columns, rows);
+        }
+    }
+
+    /// Fills the open cell, which is merged with the one above.
+    pub fn repeat_cell_above(&mut self) {
+        if self.cells == 1 {
+            self.repeat(&self.grid.text_above());
+        }
+    }
+
     pub fn close_cell(&mut self) {
+        if self.cells == 1 {
+            self.mark += &"| ".repeat(self.grid.close_cell());
+        }
         self.cells = self.cells.saturating_sub(1);
+    }
+
+    pub fn end_row(&mut self) {
+        if self.cells == 0 {
+            self.add_spanned_cells();
+            self.grid.end_row();
+        }
+        self.end_line();
+    }
+
+    pub fn end_table(&mut self) {
+        if self.cells == 0 {
+            self.grid = Grid::default();
+        }
+        self.end_block();
+    }
+
+    fn add_spanned_cells(&mut self) {
+        while self.cells == 0
+            && let Some(text) = self.grid.next_spanned()
+        {
+            self.mark.push_str("| ");
+            self.space = true;
+            self.repeat(&text);
+        }
+    }
+
+    /// Repeats may make up most of a text, but a small file must not grow without bound.
+    fn repeat(&mut self, text: &str) {
+        if self.repeated <= MOST_REPEATS * (self.text.len() - self.repeated) {
+            let before = self.text.len();
+            self.words(text);
+            self.repeated += self.text.len() - before;
+        }
     }
 
     /// The first heading, and all the text.
