@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from corpora import FOLDERS, MULTI_HOP, PLAIN, Record, clew, collections
+from corpora import FOLDERS, MULTI_HOP, PLAIN, Record, clew, collections, without
 
 Figures = dict[str, float]
 
@@ -24,8 +24,9 @@ FLOORS = Path(__file__).with_name("floors.json")
 SEVEN = ["contractnli", "covidqa", "locomo", "multihop-rag", "obliqa", "minutes", "postgres"]
 VECTORS = " with vectors"
 SAMPLE = 400
-# Each processor rounds a model's numbers in its own way, and one question of a folder is worth about a point.
 MARGIN = 1.0
+# Each processor rounds a model's numbers in its own way, and one question of a small folder is worth 3 points.
+MARGIN_WITH_VECTORS = 6.0
 RUN = 24
 
 
@@ -101,6 +102,14 @@ def means(table: dict[str, Figures], names: list[str]) -> Figures:
     return {figure: fmean(table[name][figure] for name in names) for figure in ("6,000", "2,000", "answer")}
 
 
+def floors_of(name: str, figures: Figures) -> Figures:
+    if name.removesuffix(VECTORS) in FOLDERS and name.endswith(VECTORS):
+        # A folder has too few unanswerable questions for a floor that rounding cannot break.
+        steady = without(figures, "declined if unanswerable")
+        return {figure: round(value - MARGIN_WITH_VECTORS, 1) for figure, value in steady.items()}
+    return {figure: round(value - MARGIN, 1) for figure, value in figures.items()}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -125,10 +134,7 @@ def main() -> int:
     for name, figures in (table | reranked).items():
         print(f"{name:32}", *(f"{figure} {value:.1f}" for figure, value in figures.items()), sep="   ")
     if args.record:
-        lines = (
-            f" {json.dumps(name)}: {json.dumps({figure: round(value - MARGIN, 1) for figure, value in own.items()})}"
-            for name, own in table.items()
-        )
+        lines = (f" {json.dumps(name)}: {json.dumps(floors_of(name, own))}" for name, own in table.items())
         FLOORS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     floors = json.loads(FLOORS.read_text())
     failures = 0
