@@ -9,6 +9,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::links::Link;
+use crate::extract::pattern::compile;
 use crate::text::sentence::is_heading;
 
 /// How far into a text its title is looked for.
@@ -75,10 +76,8 @@ pub(super) fn links_in(value: &Value) -> Vec<Link> {
 /// The text without its comments and the data of its pictures, and with `#` for underlined headings; and its links.
 /// Code stays as it is.
 pub(super) fn clean(text: &str) -> (String, BTreeSet<Link>) {
-    static COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?s)<!--.*?-->").expect("it is a constant"));
-    static PICTURE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"data:[\w/+.-]+;base64,[A-Za-z0-9+/=]+").expect("it is a constant"));
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| compile(r"(?s)<!--.*?-->"));
+    static PICTURE: LazyLock<Regex> = LazyLock::new(|| compile(r"data:[\w/+.-]+;base64,[A-Za-z0-9+/=]+"));
     let mut links = BTreeSet::new();
     let mut edits = matches_outside_code(text, &PICTURE);
     for (event, range) in Parser::new_ext(text, Options::ENABLE_WIKILINKS).into_offset_iter() {
@@ -114,8 +113,7 @@ pub(super) fn clean(text: &str) -> (String, BTreeSet<Link>) {
 /// MDX without its imports, comments and the tags of its components. What stands between the tags is prose.
 pub(super) fn without_components(mdx: &str) -> String {
     static CODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)^import .* from ['"].*$|(?s:\{/\*.*?\*/\})|</?[A-Z][\w.]*(?:\s[^<>]*)?/?>"#)
-            .expect("it is a constant")
+        compile(r#"(?m)^import .* from ['"].*$|(?s:\{/\*.*?\*/\})|</?[A-Z][\w.]*(?:\s[^<>]*)?/?>"#)
     });
     edited(mdx, matches_outside_code(mdx, &CODE))
 }

@@ -23,6 +23,7 @@ mod moves;
 mod ontology;
 pub(crate) mod origin;
 mod paid;
+mod pattern;
 mod readers;
 mod rebuild;
 mod recipe;

@@ -8,6 +8,7 @@ use clewdb_storage::Value;
 use regex::{Captures, Regex};
 
 use super::Document;
+use crate::extract::pattern::compile;
 use crate::formats::extension;
 
 const MASK: &str = "[secret]";
@@ -43,10 +44,6 @@ impl TextKind {
             _ => Self::Code,
         }
     }
-}
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the patterns are constants")
 }
 
 /// In each, the first group that matches is the secret.

@@ -19,6 +19,7 @@ use regex::Regex;
 
 use self::words::{Gap, Words};
 use super::facts::{Facts, Name};
+use crate::extract::pattern::compile;
 use crate::text::address::without_addresses;
 
 /// How many sentences at the start of a document may define its subject.
@@ -50,8 +51,7 @@ pub(crate) fn facts<'a>(title: Option<&str>, chunks: impl IntoIterator<Item = &'
 
 /// The words of an address are no names, and a change of emphasis does not end one.
 fn without_markup(text: &str) -> String {
-    static EMPHASIS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\b\*+ \*+\b").expect("it is a constant"));
+    static EMPHASIS: LazyLock<Regex> = LazyLock::new(|| compile(r"\b\*+ \*+\b"));
     let text = without_addresses(text);
     if text.contains("* *") { EMPHASIS.replace_all(&text, " ").into_owned() } else { text }
 }

@@ -11,6 +11,7 @@ use super::schema;
 use crate::Result;
 use crate::extract::Document;
 use crate::extract::links::{Link, note_name, resolve};
+use crate::extract::sources::key;
 use crate::stored::{BACKLINKS, LINKS, LinkRow, NOTES};
 
 /// The links of the stored document `id`.
@@ -118,10 +119,6 @@ fn path_address(id: &str) -> String {
 
 fn note_address(name: &str) -> String {
     format!("n{name}")
-}
-
-fn key(heading: &str, id: &str) -> String {
-    [heading, "\0", id].concat()
 }
 
 fn filed_under(view: &View, table: &Table<()>, heading: &str) -> Result<Vec<String>> {

@@ -7,13 +7,13 @@ use regex::{Captures, Regex};
 
 use super::Converted;
 use crate::extract::markdown::first_heading;
+use crate::extract::pattern::compile;
 
 /// A longer value is not put in, so that a small file cannot grow without bound.
 const LONGEST_VALUE: usize = 200;
 
-static DEFINITION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^:([\w!-]+):(?: +(.*))?$").expect("it is a constant"));
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{([\w-]+)\}").expect("it is a constant"));
+static DEFINITION: LazyLock<Regex> = LazyLock::new(|| compile(r"^:([\w!-]+):(?: +(.*))?$"));
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| compile(r"\{([\w-]+)\}"));
 
 pub(super) fn read(asciidoc: &str) -> Converted {
     let (mut text, mut values) = (String::new(), HashMap::<String, String>::default());

@@ -5,13 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Converted;
+use crate::extract::pattern::compile;
 
 /// Opens a WebVTT cue that names its speaker.
-static VOICE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"<v(?:\.\S+)? +([^>]+)>").expect("it is a constant"));
+static VOICE: LazyLock<Regex> = LazyLock::new(|| compile(r"<v(?:\.\S+)? +([^>]+)>"));
 /// Such as `<i>`, `<00:01.500>` and `{\an8}`.
-static TAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"</?\w[^<>]*>|\{\\[^{}]*\}").expect("it is a constant"));
+static TAG: LazyLock<Regex> = LazyLock::new(|| compile(r"</?\w[^<>]*>|\{\\[^{}]*\}"));
 
 pub(super) fn read(subtitles: &str) -> Converted {
     let (mut text, mut speaker) = (String::new(), None);
