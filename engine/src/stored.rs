@@ -20,7 +20,7 @@ pub(crate) const SOURCES: Table<String> = Table::new(8);
 pub(crate) const SOURCE_OPTIONS: Table<SourceOptionsRow> = Table::new(9);
 /// What was forgotten from a source: by its name, a NUL, and `i` with the hash of an id or `t` with that of a text.
 pub(crate) const FORGOTTEN: Table<()> = Table::new(10);
-/// The version of the rules that a document's file was last read by, by its id. Absent for 0.
+/// The version of the rules that a document was last read by, by its id. Absent for 0.
 pub(crate) const RULES_VERSIONS: Table<u32> = Table::new(11);
 /// A document's links, by its id. Absent if it has none.
 pub(crate) const LINKS: Table<Vec<LinkRow>> = Table::new(12);
@@ -28,6 +28,14 @@ pub(crate) const LINKS: Table<Vec<LinkRow>> = Table::new(12);
 pub(crate) const BACKLINKS: Table<()> = Table::new(13);
 /// By the name that wikilinks find a Markdown file by, a NUL and its id.
 pub(crate) const NOTES: Table<()> = Table::new(14);
+/// Where a chunk stands in its document, by its id. Absent if there is nothing to say.
+pub(crate) const PLACES: Table<PlaceRow> = Table::new(15);
+/// What a document's reader knew beside its text, by its id. Absent if nothing.
+pub(crate) const LAYOUTS: Table<LayoutRow> = Table::new(24);
+/// By what a document calls one that it supersedes, a NUL, and its own id.
+pub(crate) const SUCCESSORS: Table<()> = Table::new(25);
+/// The hashes of the keys of the entities that a user has deleted.
+pub(crate) const DELETED_ENTITIES: Table<()> = Table::new(26);
 /// By document id.
 pub(crate) const DOCUMENTS: Table<DocumentRow> = Table::new(16);
 /// By chunk id.
@@ -87,6 +95,29 @@ pub(crate) struct SourceOptionsRow {
 pub(crate) enum LinkRow {
     Path(String),
     Note(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PlaceRow {
+    /// The titles of the sections that hold the chunk, from the outermost.
+    pub path: Vec<String>,
+    pub anchor: Option<String>,
+    /// Whether it is the first chunk of the innermost.
+    pub opens_section: bool,
+    /// The line of its file that it starts on, from 1.
+    pub line: Option<u64>,
+    /// Whether its document is code, and whether it starts inside a code fence.
+    pub is_source: bool,
+    pub is_fenced: bool,
+}
+
+/// Lines count from 0.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct LayoutRow {
+    pub first_line: Option<u64>,
+    pub anchors: Vec<(u64, String)>,
+    /// A name, its first line, and the line after its last.
+    pub definitions: Option<Vec<(String, u64, u64)>>,
 }
 
 /// A name is its key and its spelling.

@@ -9,7 +9,10 @@ use tempfile::TempDir;
 
 /// The first byte of an input chooses among these.
 const GRAPHS: [&str; 6] = ["csv", "tsv", "json", "jsonl", "graphml", "txt"];
-const DOCUMENTS: [&str; 6] = ["md", "txt", "html", "docx", "jsonl", "csv"];
+#[rustfmt::skip]
+const DOCUMENTS: [&str; 16] = [
+    "md", "txt", "html", "docx", "jsonl", "csv", "rtf", "tex", "rst", "adoc", "vtt", "ipynb", "eml", "py", "sh", "mdx",
+];
 
 /// A statement with one of these words could reach a file or a server, or outlast its transaction.
 const NOT_RUN: [&str; 6] = ["export", "commit", "rollback", "embedding", "ontology", "_model"];
@@ -91,9 +94,10 @@ impl Bench {
     }
 
     /// Writes all of `input` but its first byte to a file, and gives its name.
-    fn file(&self, extensions: [&str; 6], input: &[u8]) -> String {
+    fn file(&self, extensions: &[&str], input: &[u8]) -> String {
         let (&choice, mut content) = input.split_first().unwrap_or((&0, &[]));
-        let (extension, mut archive) = (extensions[usize::from(choice) % 6], Cursor::new(Vec::new()));
+        let (extension, mut archive) =
+            (extensions[usize::from(choice) % extensions.len()], Cursor::new(Vec::new()));
         if extension == "docx" {
             let mut zip = zip::ZipWriter::new(&mut archive);
             let stored =
@@ -110,14 +114,14 @@ impl Bench {
 
     fn graphs(&self, input: &[u8]) {
         // The last file fails the import, which saves the commit.
-        assert!(self.query("IMPORT FROM $file, $refused", &self.file(GRAPHS, input)).is_none());
+        assert!(self.query("IMPORT FROM $file, $refused", &self.file(&GRAPHS, input)).is_none());
     }
 
     /// Each input replaces the one before, so its entities and titles come and go.
     fn documents(&self, input: &[u8]) {
         self.query(
             "EXTRACT FROM $file AS 'input' WITH summaries = true, extractor = builtin",
-            &self.file(DOCUMENTS, input),
+            &self.file(&DOCUMENTS, input),
         );
         let question = [("question", String::from_utf8_lossy(&input[..input.len().min(80)]).as_ref().into())];
         self.database.query("ASK $question WITH answerer = evidence", &question).unwrap();

@@ -188,6 +188,12 @@ pub enum Show {
     Studies,
     /// Of this study.
     Trials(Arg),
+    /// Of this document.
+    Outline(Arg),
+    Section {
+        name: Arg,
+        document: Arg,
+    },
 }
 
 /// What `EVAL` or `TUNE` runs for each question.
@@ -257,7 +263,7 @@ impl Pipeline {
 #[allow(missing_docs)]
 pub enum Source {
     /// Takes `TYPE` and `WHERE`.
-    Search { text: Arg, clauses: Clauses },
+    Search { text: Arg, is_phrase: bool, clauses: Clauses },
     /// Takes `TYPE` and `WHERE`. With no ids written it gives every node.
     Nodes { ids: Vec<Arg>, clauses: Clauses },
     /// Takes a direction, `VIA`, `HOPS`, `TYPE`, `WHERE` and `RANK BY`.

@@ -44,12 +44,14 @@ fn source(tree: Tree<'_>) -> Result<Source> {
     if first.rule() == Rule::pipeline {
         return set(first, parts);
     }
-    let mut arguments = terms(std::iter::from_fn(|| parts.before_clauses()))?;
+    let mut arguments = Vec::from_iter(std::iter::from_fn(|| parts.before_clauses()));
+    let is_phrase = arguments.extract_if(.., |argument| argument.rule() == Rule::PHRASE).count() > 0;
+    let mut arguments = terms(arguments.into_iter())?;
     let mut written = Written::new(first.spanned(first.rule()), parts)?;
     let clauses = written.shared()?;
     let mut text = || arguments.pop().ok_or_else(|| written.needs("a text"));
     Ok(match first.rule() {
-        Rule::SEARCH => Source::Search { text: text()?, clauses },
+        Rule::SEARCH => Source::Search { text: text()?, is_phrase, clauses },
         Rule::EXPLORE => Source::Explore { question: text()?, clauses },
         Rule::NODES => Source::Nodes { ids: arguments, clauses },
         Rule::NEIGHBORS => Source::Neighbors {

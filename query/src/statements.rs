@@ -6,7 +6,7 @@ use crate::clauses::{Written, task};
 use crate::pipelines::{pipeline, reading_pipeline, step};
 use crate::terms::{assignments, name, term, terms};
 use crate::tree::{Children, Tree};
-use crate::{EdgeKey, Error, Result, Show, Statement, Step, Tune};
+use crate::{Arg, EdgeKey, Error, Result, Show, Statement, Step, Tune};
 
 const ON_QUESTIONS: &str = r#"ON "questions.jsonl""#;
 const FROM_QUESTIONS: &str = r#"FROM "questions.jsonl""#;
@@ -32,6 +32,10 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
             Rule::SETTINGS => Show::Settings,
             Rule::DOCUMENTS => Show::Documents,
             Rule::STUDIES => Show::Studies,
+            Rule::OUTLINE => Show::Outline(after_keyword(&mut parts)?),
+            Rule::SECTION => {
+                Show::Section { name: term(parts.expect()?)?, document: after_keyword(&mut parts)? }
+            }
             _ => Show::Trials(term(parts.expect()?)?),
         }),
         Rule::FORGET => {
@@ -59,6 +63,11 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
         }
         keyword => of_clauses(&first, Written::new(first.spanned(keyword), parts)?)?,
     })
+}
+
+fn after_keyword(parts: &mut Children<'_>) -> Result<Arg> {
+    parts.expect()?;
+    term(parts.expect()?)
 }
 
 fn put(mut parts: Children<'_>) -> Result<Statement> {

@@ -107,7 +107,11 @@ fn errors_name_the_place_what_was_expected_and_the_remedy() {
         ("SEARCH 'x' TYP a", "TYP", "expected TYPE, WHERE, LIMIT, OFFSET, WITH, \"|\" or the end"),
         ("NODES | NEIGHBOURS", "NEIGHBOURS", "did you mean NEIGHBORS?"),
         ("(NODES WHERE (a = 1) LIMT 1)", "LIMT", "did you mean LIMIT?"),
-        ("SEARCH aorta", "aorta", "expected a string, but found \"aorta\"; text and ids stand in quotes"),
+        (
+            "SEARCH aorta",
+            "aorta",
+            "expected a string or PHRASE, but found \"aorta\"; text and ids stand in quotes",
+        ),
         ("NODES WHERE a =", "", "expected a value, but the statement ends"),
         ("NODES WHERE not = {2}", "2", "expected key: value"),
         ("NODES WHERE not IN (1 2)", "2", r#"expected "," or ")""#),

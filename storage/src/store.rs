@@ -105,6 +105,11 @@ impl Store {
         let store = Self(Arc::new(shared), Commits::Kept);
         match store.view() {
             Err(Error::Missing(_)) if !read_only => Ok(store),
+            Ok(view) if view.is_migrated && !read_only => {
+                // Where the folder is busy or cannot be written, reading still works, and the first commit migrates it.
+                let _ = store.begin().and_then(Transaction::commit);
+                Ok(store)
+            }
             opened => opened.map(|_| store),
         }
     }

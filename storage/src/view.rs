@@ -29,6 +29,8 @@ pub struct View {
     /// Nodes from here on were made by the running transaction, so RocksDB need not be asked about them.
     pub(crate) first_new_node: u32,
     pub(crate) is_transaction: bool,
+    /// Whether it was loaded from an earlier format.
+    pub(crate) is_migrated: bool,
 }
 
 /// How many edges of one type lead from one node type to another.
@@ -48,19 +50,24 @@ impl View {
     /// Reads the latest commit, sharing the segments that `earlier` has open.
     pub(crate) fn load(rocks: Arc<Rocks>, earlier: Option<&Self>) -> Result<Self> {
         let mut keyspace = Keyspace::new(rocks);
-        migrate(&mut keyspace)?;
+        let is_migrated = migrate(&mut keyspace)?;
         let state: State = keyspace.get(keys::STATE, |bytes| values::decode(bytes))?.unwrap_or_default();
         Ok(Self {
             node_kinds: Names::load(&keyspace, keys::NODE_KINDS)?,
             edge_kinds: Names::load(&keyspace, keys::EDGE_KINDS)?,
             parallel_counts: Counters::load(&keyspace, keys::PARALLEL_COUNTS, keys::parse_parallel_count)?,
             label_counts: Counters::load(&keyspace, keys::LABEL_COUNTS, keys::parse_label_count)?,
-            index: Index::load(&keyspace, &values::unpack(&state.dirty)?, earlier.map(|view| &view.index))?,
+            index: if is_migrated {
+                Index::of_records(&keyspace)?
+            } else {
+                Index::load(&keyspace, &values::unpack(&state.dirty)?, earlier.map(|view| &view.index))?
+            },
             vectors: Vectors::load(&keyspace, earlier.map(|view| &view.vectors))?,
             commits: state.commits,
             next_node: state.next_node,
             first_new_node: state.next_node,
             is_transaction: false,
+            is_migrated,
             keyspace,
         })
     }
@@ -79,6 +86,7 @@ impl View {
             next_node: self.next_node,
             first_new_node: self.next_node,
             is_transaction: false,
+            is_migrated: false,
         }
     }
 

@@ -91,6 +91,9 @@ fn work_on_format_1_goes_on_where_it_stopped() {
     let (folder, server) = (copy_of("format-1"), Server::script([]));
     let db = open(&folder.path().join("format-1/db"), &server);
     let again = db.extract(beside("files/docs")).source("wiki").run().unwrap();
+    // The newer rules read them again, once.
+    assert_eq!(json!(again)["rows"][0]["replaced"], 3);
+    let again = db.extract(beside("files/docs")).source("wiki").run().unwrap();
     assert_eq!(json!(again)["rows"][0]["unchanged"], 3);
     // Two of them were read by a model, under options that format 1 did not remember.
     assert_eq!(first(&db, "EXTRACT DOCUMENTS", "unchanged"), 5);

@@ -15,4 +15,5 @@ mod server;
 #[cfg(test)]
 mod vectors;
 #[cfg(test)]
+mod words;
 mod writes;

@@ -22,7 +22,7 @@ pub fn write(out: &mut impl Write, output: &Output, answer: &str) -> io::Result<
     let mut quotations = Vec::new();
     for (number, row) in (1..).zip(&cited) {
         write_quotation(out, &format!("[{number}]"), row)?;
-        let text = row["text"].to_string();
+        let text = marked_text(row);
         if !quotations.contains(&text) {
             quotations.push(text);
         }
@@ -38,19 +38,40 @@ pub fn write(out: &mut impl Write, output: &Output, answer: &str) -> io::Result<
         writeln!(out, "{}", style(wrapped(&format!("Also read: {sources}"), INDENT)).dim())?;
     }
     // With no model the answer is the quotations, which need not stand twice.
-    if answer != quotations.join(" ") {
+    if !answer.split_whitespace().eq(quotations.iter().flat_map(|text| text.split_whitespace())) {
         writeln!(out, "\n{}", style(wrapped(answer, "")).bold())?;
     }
     Ok(())
 }
 
 fn write_quotation(out: &mut impl Write, mark: &str, row: &Row<'_>) -> io::Result<()> {
-    writeln!(out, "{mark:4}{}", wrapped(&row["text"].to_string(), INDENT))?;
-    let origin = format!("{}: {}", source(row), row["link"]);
+    writeln!(out, "{mark:4}{}", wrapped(&marked_text(row), INDENT))?;
+    let origin = format!("{}: {}", place(row), row["link"]);
     writeln!(out, "{INDENT}{}", style(wrapped(origin.trim_end_matches(": "), INDENT)).dim())
 }
 
 fn source(row: &Row<'_>) -> String {
     let name = if row["document"].is_null() { &row["id"] } else { &row["document"] };
     row["page"].as_i64().map_or_else(|| name.to_string(), |page| format!("{name}, page {page}"))
+}
+
+fn marked_text(row: &Row<'_>) -> String {
+    match row["status"].as_str() {
+        Some(status) => format!("[{status}] {}", row["text"]),
+        None => row["text"].to_string(),
+    }
+}
+
+/// The source with its line and section.
+fn place(row: &Row<'_>) -> String {
+    let mut place = source(row);
+    if let Some(line) = row["line"].as_i64() {
+        place += &format!(":{line}");
+    } else if let Some(anchor) = row["anchor"].as_str() {
+        place += &format!("#{anchor}");
+    }
+    if let Some(section) = row["section"].as_str() {
+        place += &format!(" ({section})");
+    }
+    place
 }

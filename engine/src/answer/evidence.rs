@@ -8,10 +8,13 @@ use std::ops::Range;
 use clewdb_storage::{EdgeRef, Node, View};
 
 use super::quote::{Quotation, Selection};
+use super::section;
 use crate::Result;
 use crate::explore::Pick;
 use crate::extract::graph::schema;
+use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
+use crate::text::outline::spell_path;
 
 /// How likely a later passage must be to hold a part of the answer, to be cited.
 const LEAST_CHANCE: f32 = 0.06;
@@ -35,6 +38,14 @@ pub struct Evidence {
     pub bytes: Option<Range<usize>>,
     /// Their page, from 1, in a document that has pages.
     pub page: Option<usize>,
+    /// The headings or definitions that they stand under, as in "Handbook > Leave".
+    pub section: Option<String>,
+    /// The anchor of that section, in a web page or in Markdown.
+    pub anchor: Option<String>,
+    /// The line that they start on, from 1, in a text file.
+    pub line: Option<usize>,
+    /// Why their document is out of date, if it is: "rejected", or "superseded by …".
+    pub status: Option<String>,
     /// Whether the answer rests on it. The rest was only read.
     pub cited: bool,
 }
@@ -44,6 +55,7 @@ pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
     let cited = cited(view, picks)?;
     let mut evidence = Vec::new();
     let mut quoted = TermSet::default();
+    let mut has_whole_section = false;
     for (at, pick) in picks.iter().enumerate() {
         let node = view.node(pick.node)?;
         let mut quotation = Quotation::default();
@@ -69,13 +81,46 @@ pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
             quotation.text = if said.is_empty() { node.name.clone() } else { said.join(" ") };
         }
         let cited = cited[at] && !quotation.text.is_empty();
-        evidence.push(Evidence::new(&node, quotation, pick.why(view)?, cited));
+        let mut one = Evidence::new(&node, pick.passage.as_deref(), quotation, pick.why(view)?, cited);
+        if evidence.iter().any(|earlier| one.lies_in(earlier)) {
+            (one.text, one.cited) = (String::new(), false);
+        } else if let Some(passage) = pick.passage.as_deref().filter(|_| at == 0) {
+            has_whole_section = one.widen_to_section(view, passage)?;
+        } else if has_whole_section {
+            one.cited = false;
+        }
+        evidence.push(one);
     }
     Ok(evidence)
 }
 
 impl Evidence {
-    pub(super) fn new(node: &Node, quotation: Quotation, link: String, cited: bool) -> Self {
+    fn lies_in(&self, other: &Self) -> bool {
+        let is_inside =
+            |(own, other): (&Range<usize>, &Range<usize>)| other.start <= own.start && own.end <= other.end;
+        self.document == other.document
+            && self.bytes.as_ref().zip(other.bytes.as_ref()).is_some_and(is_inside)
+    }
+
+    /// Quotes all of a section that the question names, and says whether there is one.
+    fn widen_to_section(&mut self, view: &View, passage: &Passage) -> Result<bool> {
+        if let Some((document, bytes)) = self.document.as_deref().zip(self.bytes.clone())
+            && let Some(whole) = section::named(view, passage, document, bytes)?
+        {
+            (self.text, self.bytes) = (whole.text, Some(whole.bytes));
+            (self.section, self.anchor, self.line) = (Some(whole.path), whole.anchor, whole.line);
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    pub(super) fn new(
+        node: &Node,
+        passage: Option<&Passage>,
+        quotation: Quotation,
+        link: String,
+        cited: bool,
+    ) -> Self {
         let property = |name: &str| node.properties.get(name).filter(|_| node.kind == schema::CHUNK);
         let number = |name: &str| usize::try_from(property(name)?.as_i64()?).ok();
         let own_id = (node.kind == schema::DOCUMENT).then(|| node.id.clone());
@@ -89,20 +134,26 @@ impl Evidence {
                 .zip(quotation.bytes)
                 .map(|(offset, bytes)| offset + bytes.start..offset + bytes.end),
             page: number(schema::PAGE),
+            section: passage.map(|passage| spell_path(&passage.place.path)).filter(|path| !path.is_empty()),
+            anchor: passage.and_then(|passage| passage.place.anchor.clone()),
+            line: quotation.line,
+            status: passage.and_then(|passage| Some(passage.document.outdated.as_ref()?.mark.clone())),
             cited,
         }
     }
 }
 
-/// The cited quotations, one after the other.
+/// The cited quotations, one after the other. One that is out of date says so.
 pub(super) fn joined(evidence: &[Evidence]) -> String {
     let mut parts = Vec::new();
     for one in evidence.iter().filter(|one| one.cited) {
-        if !parts.contains(&one.text.as_str()) {
-            parts.push(&one.text);
+        let mark = one.status.as_ref().map(|status| format!("[{status}] ")).unwrap_or_default();
+        let part = mark + &one.text;
+        if !parts.contains(&part) {
+            parts.push(part);
         }
     }
-    parts.join(" ")
+    parts.join(if parts.iter().any(|part| part.contains('\n')) { "\n\n" } else { " " })
 }
 
 /// For each pick, whether it is part of the answer.

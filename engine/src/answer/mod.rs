@@ -5,6 +5,7 @@ mod llm;
 mod quote;
 mod reader;
 mod retrieve;
+mod section;
 mod triplets;
 
 use clewdb_storage::{EdgeRef, NodeRef, View};
@@ -39,7 +40,7 @@ pub struct Answer {
 /// `ASK`. Unless `selection` has a limit, it reads `top_k` nodes.
 pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) -> Result<Answer> {
     selection.page.limit.get_or_insert(scope.settings.top_k);
-    let question = Question::new(question);
+    let question = Question::put_to(scope, question)?;
     from_picks(scope, Weights::shipped(), &question, retrieve::run(scope, &question, &selection)?)
 }
 
@@ -96,20 +97,39 @@ fn refusal(view: &View, weights: &Weights, picks: &[Pick]) -> Result<Option<Stri
 
 impl Answer {
     pub(crate) fn into_output(self) -> Output {
-        let row = |Evidence { document, text, link, node, bytes, page, cited }| {
-            let (start, end) = bytes.map(|bytes: std::ops::Range<usize>| (bytes.start, bytes.end)).unzip();
-            vec![
-                Value::from(document),
-                Value::from(text),
-                Value::from(link),
-                Value::from(node),
-                start.into(),
-                end.into(),
-                page.into(),
-                cited.into(),
-            ]
-        };
-        let columns = ["document", "text", "link", "id", "byte_start", "byte_end", "page", "cited"];
+        let row =
+            |Evidence { document, text, link, node, bytes, page, cited, section, anchor, line, status }| {
+                let (start, end) =
+                    bytes.map(|bytes: std::ops::Range<usize>| (bytes.start, bytes.end)).unzip();
+                vec![
+                    Value::from(document),
+                    Value::from(text),
+                    Value::from(link),
+                    Value::from(node),
+                    start.into(),
+                    end.into(),
+                    page.into(),
+                    cited.into(),
+                    section.into(),
+                    anchor.into(),
+                    line.into(),
+                    status.into(),
+                ]
+            };
+        let columns = [
+            "document",
+            "text",
+            "link",
+            "id",
+            "byte_start",
+            "byte_end",
+            "page",
+            "cited",
+            "section",
+            "anchor",
+            "line",
+            "status",
+        ];
         Output::table(columns, self.evidence.into_iter().map(row).collect())
             .with("answer", self.text)
             .with("trace", self.trace)

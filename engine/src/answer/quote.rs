@@ -15,6 +15,8 @@ pub(super) struct Quotation {
     pub text: String,
     /// From its first sentence to its last, in the passage.
     pub bytes: Option<Range<usize>>,
+    /// The line of its file that it starts on.
+    pub line: Option<usize>,
     /// The question's terms that it has or rests on.
     pub terms: TermSet,
 }
@@ -129,27 +131,46 @@ impl<'a> Selection<'a> {
         if let Some(header) = passage.header_of(first) {
             parts.extend([header.text.clone(), "…".to_owned()]);
         }
-        let mut previous = None;
+        let mut text = one_line(&parts.join(" "));
+        let mut previous: Option<usize> = None;
         for &at in &self.chosen {
             let sentence = &passage.sentences[at];
             let is_new_block = previous.is_none_or(|previous| previous < sentence.block);
-            if sentence.kind == Kind::Message && is_new_block && sentence.block < at {
-                parts.extend(
-                    speaker_of(passage.sentence(sentence.block)).map(|speaker| format!("{speaker} …")),
-                );
-            } else if previous.is_some_and(|previous| previous + 1 < at) {
-                parts.push("…".to_owned());
+            let is_code = |at: usize| passage.sentences[at].kind == Kind::Code;
+            let separator = if is_code(at) || previous.is_some_and(is_code) { "\n" } else { " " };
+            let mut add = |part: &str| text.extend([if text.is_empty() { "" } else { separator }, part]);
+            if let Some(previous) =
+                previous.filter(|&previous| previous + 1 == at && is_code(previous) && is_code(at))
+            {
+                text += &passage.text[passage.sentences[previous].bytes.end..sentence.bytes.end];
+            } else {
+                if sentence.kind == Kind::Message && is_new_block && sentence.block < at {
+                    speaker_of(passage.sentence(sentence.block))
+                        .inspect(|speaker| add(&format!("{speaker} …")));
+                } else if previous.is_some_and(|previous| previous + 1 < at) {
+                    add("…");
+                }
+                let said = passage.sentence(at);
+                match sentence.kind {
+                    Kind::Code => add(said),
+                    _ if sentence.is_title() && at < last => add(&one_line(&title(said))),
+                    _ => add(&one_line(said)),
+                }
             }
-            let text = passage.sentence(at);
-            parts.push(if sentence.is_title() && at < last { title(text) } else { text.to_owned() });
             previous = Some(at);
         }
+        let lines_before = passage.text[..passage.sentences[first].bytes.start].matches('\n').count();
         Quotation {
-            text: parts.iter().flat_map(|part| part.split_whitespace()).collect::<Vec<_>>().join(" "),
+            text,
+            line: passage.place.line.map(|line| line as usize + lines_before),
             bytes: Some(passage.sentences[first].bytes.start..passage.sentences[last].bytes.end),
             terms: self.chosen.iter().map(|&at| passage.terms_of(at)).collect(),
         }
     }
+}
+
+fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 /// A heading or label, as it stands before what it names.

@@ -111,7 +111,13 @@ pub(super) fn answer(
         && sheet.text[line.body.clone()] == passage.text
     {
         let within = bytes.start - line.body.start..bytes.end - line.body.start;
-        *holder = Evidence::new(node, Selection::around(passage, &within).quote(), holder.link.clone(), true);
+        *holder = Evidence::new(
+            node,
+            Some(passage),
+            Selection::around(passage, &within).quote(),
+            holder.link.clone(),
+            true,
+        );
     }
     Ok(sheet.text[bytes].split_whitespace().collect::<Vec<_>>().join(" "))
 }

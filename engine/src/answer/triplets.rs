@@ -134,6 +134,6 @@ impl Triplet {
 /// The share of a relation's words that the question has.
 fn share_asked(relation: &str, question: &Question<'_>) -> f32 {
     let terms = analyzer::query_terms(relation);
-    let asked = terms.iter().filter(|own| question.terms.iter().any(|term| akin(term, own)));
+    let asked = terms.iter().filter(|own| question.stems().any(|term| akin(term, own)));
     asked.count() as f32 / terms.len().max(1) as f32
 }

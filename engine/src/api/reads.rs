@@ -78,7 +78,7 @@ impl Search<'_> {
 
     /// Searches.
     pub fn run(self) -> Result<Hits> {
-        self.request.hits(|clauses| Source::Search { text: self.text, clauses })
+        self.request.hits(|clauses| Source::Search { text: self.text, is_phrase: false, clauses })
     }
 }
 

@@ -119,8 +119,11 @@ impl Exam {
             let ranking = match self.task {
                 Task::Search => operators::search(scope, text, &selection(Some(depth)))?.nodes(),
                 Task::Explore => {
-                    let exploration =
-                        explore::run(scope, &explore::Question::new(text), &selection(Some(depth)))?;
+                    let exploration = explore::run(
+                        scope,
+                        &explore::Question::put_to(scope, text)?,
+                        &selection(Some(depth)),
+                    )?;
                     outcome.effort = exploration.effort;
                     exploration.picks.iter().map(|pick| pick.node).collect()
                 }

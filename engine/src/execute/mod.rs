@@ -17,7 +17,8 @@ mod tune;
 mod upkeep;
 mod write;
 
-use clewdb_query::{Pipeline, Show, Statement, Step};
+use clewdb_query::{Arg, Pipeline, Show, Statement, Step};
+use clewdb_storage::View;
 
 pub(crate) use self::bind::Binder;
 pub(crate) use self::limit::no_dry_run;
@@ -26,6 +27,7 @@ pub(crate) use self::read::Calls;
 pub(crate) use self::session::Session;
 pub(crate) use self::tools::run_query;
 use crate::extract::catalog;
+use crate::extract::sections::Sections;
 use crate::job::Job;
 use crate::operators::schema::Schema;
 use crate::operators::write::Write;
@@ -81,6 +83,13 @@ impl Execution<'_> {
             Statement::Reset(name) => self.reset(name),
             Statement::Show(Show::Settings) => self.read(|scope| scope.settings.show(scope.view)),
             Statement::Show(Show::Documents) => self.read(|scope| catalog::show(scope.view, scope.job)),
+            Statement::Show(Show::Outline(document)) => {
+                self.read(|scope| Ok(self.sections(scope.view, document)?.show_outline()))
+            }
+            Statement::Show(Show::Section { name, document }) => self.read(|scope| {
+                let shown = self.sections(scope.view, document)?.show(&self.binder.string(name)?);
+                shown.map_err(|error| error.at(name.span.clone()))
+            }),
             Statement::Import { graphs, nodes, edges, with } => self.import([graphs, nodes, edges], with),
             Statement::Export { to, with } => self.export(None, to, with),
             Statement::Extract { paths, source, map, with } => {
@@ -109,6 +118,10 @@ impl Execution<'_> {
             Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),
             Statement::Compact { with } => self.compact(with),
         }
+    }
+
+    fn sections(&self, view: &View, document: &Arg) -> Result<Sections> {
+        Sections::of(view, &self.binder.string(document)?).map_err(|error| error.at(document.span.clone()))
     }
 
     fn pipeline(&self, pipeline: &Pipeline) -> Result<Output> {

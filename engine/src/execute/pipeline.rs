@@ -156,9 +156,10 @@ impl<'a> Runner<'a> {
         };
         let ranked = Rows { terms: Some(Vec::new()), ..Rows::default() };
         match source {
-            Source::Search { text, clauses } => {
+            Source::Search { text, is_phrase, clauses } => {
+                let search = if *is_phrase { operators::search_phrase } else { operators::search };
                 self.selecting(clauses, &ranked, default_limit, |scope, selection| {
-                    operators::search(scope, &binder.string(text)?, selection)
+                    search(scope, &binder.string(text)?, selection)
                 })
             }
             Source::Explore { question, clauses } => {

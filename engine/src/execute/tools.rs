@@ -77,7 +77,7 @@ fn selection(scope: Scope<'_>, call: &Call) -> Result<Selection> {
 
 fn explore(tools: &Toolbox<'_>, question: &str, mut selection: Selection) -> Result<String> {
     selection.page.limit.get_or_insert(EXPLORED);
-    let (question, mut lines) = (Question::new(question), tools.lines(0));
+    let (question, mut lines) = (Question::put_to(tools.scope, question)?, tools.lines(0));
     for pick in explore::run(tools.scope, &question, &selection)?.picks {
         let why = quoted(&pick.why(tools.scope.view)?, 300);
         if !lines.push(&format!("{} why={why}", tools.line(pick.node, &question.terms)?)) {
@@ -102,6 +102,8 @@ fn ask(tools: &Toolbox<'_>, question: &str, selection: Selection) -> Result<Stri
             quoted(&evidence.node, usize::MAX)
         );
         line.extend(evidence.document.iter().map(|id| format!(" document={}", quoted(id, usize::MAX))));
+        line.extend(evidence.section.iter().map(|section| format!(" section={}", quoted(section, 200))));
+        line.extend(evidence.status.iter().map(|status| format!(" out_of_date={}", quoted(status, 200))));
         line.extend(evidence.bytes.iter().map(|bytes| format!(" bytes={bytes:?}")));
         line += &format!(" why={}", quoted(&evidence.link, 300));
         lines.push(&format!("{line} text={}", quoted(&evidence.text, 2000)))

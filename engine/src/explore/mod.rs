@@ -96,6 +96,11 @@ impl Pick {
             schema::MENTIONS => Some("mentions"),
             _ => None,
         };
+        if let [_, link] = self.via[..]
+            && view.edge_kind_name(link.kind) == schema::LINKS_TO
+        {
+            return Ok(Some(format!("{} links to it", view.head(link.source)?.name)));
+        }
         let Some((own, earlier)) = self.via.split_last().filter(|(own, _)| own.source == self.node) else {
             return Ok(None);
         };
@@ -123,7 +128,7 @@ pub(crate) struct Exploration {
 
 /// `EXPLORE`.
 pub(crate) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -> Result<Rows> {
-    let question = Question::new(question);
+    let question = Question::put_to(scope, question)?;
     let Exploration { picks, trace, .. } = run(scope, &question, selection)?;
     let mut rows = Rows::of_nodes(picks.iter().map(|pick| Scored { node: pick.node, score: pick.score }));
     rows.rows.iter_mut().zip(picks).for_each(|(row, pick)| row.edges = pick.via);

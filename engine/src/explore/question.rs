@@ -2,17 +2,21 @@
 
 use std::ops::Range;
 
-use clewdb_storage::analyzer;
+use clewdb_storage::analyzer::{self, Languages, Term};
 use foldhash::HashMap;
 
+use crate::Result;
 use crate::extract::builtin::Class;
 use crate::extract::builtin::words::{Gap, Shape, Words};
+use crate::operators::{Scope, search_terms};
 use crate::rank::terms::Wanted;
 
 /// The most words of a name that a question is searched for.
 const LONGEST_NAME: usize = 14;
 /// How far into a question its question word is looked for.
 const OPENING_WORDS: usize = 4;
+/// The words that ask for a number after "how".
+const MEASURES: [&str; 8] = ["big", "far", "large", "long", "many", "much", "often", "old"];
 /// Function words of questions that never begin a name, and the parts of contractions such as "don't".
 #[rustfmt::skip]
 const SMALL_WORDS: [&str; 22] = [
@@ -30,8 +34,9 @@ pub(crate) struct TermUse {
 pub(crate) struct Question<'a> {
     pub text: &'a str,
     pub words: Words<'a>,
-    /// The distinct terms that SEARCH would use.
-    pub terms: Vec<String>,
+    /// The distinct terms that SEARCH would use: those of its words, and those of its compounds.
+    pub terms: Vec<Term>,
+    pub compounds: Vec<Term>,
     /// The bytes of each use of a term, and its place in `terms`.
     uses: Vec<(Range<usize>, usize)>,
     /// Whether it gives names a capital. If not, lower case says nothing against a name.
@@ -39,9 +44,21 @@ pub(crate) struct Question<'a> {
 }
 
 impl<'a> Question<'a> {
+    /// With its words as they are written, in English.
     pub fn new(text: &'a str) -> Self {
-        let (words, terms) = (Words::new(text), analyzer::query_terms(text));
-        let numbers: HashMap<&str, usize> = terms.iter().map(String::as_str).zip(0..).collect();
+        Self::of_terms(text, analyzer::search_terms(text, Languages::default()), Languages::default())
+    }
+
+    /// With the forms that its words may have in the database, by language or by alias.
+    pub fn put_to(scope: Scope<'_>, text: &'a str) -> Result<Self> {
+        let languages = Languages::of_question(text) & scope.view.languages()?;
+        Ok(Self::of_terms(text, search_terms(scope, text)?, languages))
+    }
+
+    fn of_terms(text: &'a str, terms: Vec<Term>, languages: Languages) -> Self {
+        let words = Words::in_languages(text, languages);
+        let (compounds, terms): (Vec<_>, Vec<_>) = terms.into_iter().partition(|term| term.is_compound);
+        let numbers: HashMap<&str, usize> = terms.iter().map(|term| term.stem.as_str()).zip(0..).collect();
         let mut uses = Vec::new();
         analyzer::words(text, |bytes| {
             if let Some(&term) = numbers.get(analyzer::term(&text[bytes.clone()]).as_str()) {
@@ -49,22 +66,35 @@ impl<'a> Question<'a> {
             }
         });
         let cased = words.iter().skip(1).any(|word| word.is_proper());
-        Self { text, words, terms, uses, cased }
+        Self { text, words, terms, compounds, uses, cased }
+    }
+
+    /// The stems of its terms.
+    pub fn stems(&self) -> impl Iterator<Item = &String> {
+        self.terms.iter().map(|term| &term.stem)
+    }
+
+    pub fn has_stem(&self, stem: &str) -> bool {
+        self.stems().any(|own| own == stem)
     }
 
     /// A term as the question writes it.
     pub fn spelling(&self, term: usize) -> String {
         let written =
             self.uses.iter().find(|(_, used)| *used == term).map(|(bytes, _)| &self.text[bytes.clone()]);
-        written.unwrap_or(&self.terms[term]).to_owned()
+        written.unwrap_or(&self.terms[term].stem).to_owned()
     }
 
     /// How the question uses each of its terms.
     pub fn term_uses(&self) -> Vec<TermUse> {
         let mut uses = vec![TermUse::default(); self.terms.len()];
         for (at, word) in self.words.iter().enumerate() {
-            let is_function_word =
-                word.class == Class::Function || SMALL_WORDS.contains(&self.words.word(at));
+            let follows_how =
+                at > 0 && self.words.word(at - 1) == "how" && MEASURES.contains(&self.words.word(at));
+            let is_function_word = word.class == Class::Function
+                || SMALL_WORDS.contains(&self.words.word(at))
+                || follows_how
+                || self.defining_word() == Some(at);
             let is_capital =
                 word.shape == Shape::Capital && word.gap != Gap::Sentence && !self.words.is_letter(at);
             let is_joined =
@@ -77,13 +107,40 @@ impl<'a> Question<'a> {
         uses
     }
 
+    /// The place of the "defined" in "Where is `parse` defined?", or of the like.
+    fn defining_word(&self) -> Option<usize> {
+        let last = self.words.len().checked_sub(1)?;
+        let is_last = ["defined", "declared", "implemented", "definition"].contains(&self.words.word(last));
+        let opens = |&at: &usize| {
+            ["definition", "implementation"].contains(&self.words.word(at)) && self.words.word(at + 1) == "of"
+        };
+        (0..last.min(OPENING_WORDS + 1)).find(opens).or(is_last.then_some(last))
+    }
+
+    /// The words that may name a definition in source code: those written as code is, or any that it says is defined.
+    pub fn identifiers(&self) -> Vec<String> {
+        let defining = self.defining_word().map(|at| self.words.written(at..at + 1));
+        let written = self.text.split(|c: char| !(c.is_alphanumeric() || "_`(".contains(c))).skip(1);
+        let mut written = Vec::from_iter(written.filter(|&word| !word.is_empty() && Some(word) != defining));
+        let is_code = |word: &&str| word.contains(['_', '`', '(']) || word.contains(char::is_uppercase);
+        if defining.is_none() || written.iter().any(is_code) {
+            written.retain(is_code);
+        } else {
+            written.retain(|word| !["is", "are", "the", "of", "function", "class", "method"].contains(word));
+        }
+        written.into_iter().map(|word| word.trim_matches(['`', '(']).to_owned()).collect()
+    }
+
     pub fn wanted(&self) -> Wanted {
+        if self.defining_word().is_some() {
+            return Wanted::Definition;
+        }
         for at in 0..self.words.len().min(OPENING_WORDS) {
             match (self.words.word(at), self.words.word(at + 1)) {
                 ("when", _) if at == 0 => return Wanted::Number,
                 ("who" | "whom" | "where", _) if at == 0 => return Wanted::Name,
-                ("how", "many" | "much" | "long" | "large" | "big" | "old" | "often" | "far")
-                | ("what" | "which", "year" | "date" | "percentage" | "age") => return Wanted::Number,
+                ("how", measure) if MEASURES.contains(&measure) => return Wanted::Number,
+                ("what" | "which", "year" | "date" | "percentage" | "age") => return Wanted::Number,
                 _ => {}
             }
         }

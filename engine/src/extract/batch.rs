@@ -7,11 +7,12 @@ use clewdb_storage::{self as storage, Properties, Store, Transaction, View};
 use foldhash::{HashMap, HashSet};
 
 use super::compare::{Comparer, Pending, Status};
+use super::document::RULES_VERSION;
 use super::graph::{self, Reading};
 use super::recipe::Recipe;
 use super::source::Source;
 use super::source_options::StatementSettings;
-use super::{Document, moves, origin, readers, sources};
+use super::{Document, moves, origin, sources};
 use crate::job::Job;
 use crate::models::cache;
 use crate::stored::RULES_VERSIONS;
@@ -239,9 +240,9 @@ impl<'a> Batch<'a> {
                 sources::delete(tx, &old.document.source, &one.document.id);
             }
             sources::put(tx, &one.document.source, &one.document.id, &one.file);
-            let version = readers::rules_version(&one.file);
-            if version > 0 && !self.only_replaces {
-                RULES_VERSIONS.put(tx, &one.document.id, &version);
+            // Only its file can give a document the text and the facts of newer rules.
+            if !self.only_replaces || one.file.is_empty() {
+                RULES_VERSIONS.put(tx, &one.document.id, &RULES_VERSION);
             }
             filed.push(one);
         }

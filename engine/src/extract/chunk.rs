@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use super::Document;
+use crate::text::outline::Outline;
 use crate::text::sentence::{is_heading, sentences};
 use crate::text::structure::is_label;
 
@@ -14,19 +16,82 @@ const LONGEST_TOKEN: usize = 16;
 /// Ends a page: in a PDF's text as in any other.
 pub(crate) const PAGE_END: char = '\x0c';
 
-/// The byte ranges of the chunks of `text`. They are in order, and only white space lies between them.
+/// The byte ranges of a document's chunks. They are in order, and only white space lies between them.
 ///
-/// A chunk that is half full ends at the next heading or paragraph, so that most paragraphs stay whole. Only a
-/// sentence longer than `size` is cut. A chunk lies on one page, so that it can be cited by it.
-pub(crate) fn chunks(text: &str, size: usize) -> Vec<Range<usize>> {
-    let (mut all, mut start) = (Vec::new(), 0);
-    for page in text.split_inclusive(PAGE_END) {
-        all.extend(
-            of_page(page, size.max(1)).into_iter().map(|range| start + range.start..start + range.end),
-        );
-        start += page.len();
+/// A chunk lies in one section and on one page, so that it can be cited by them. One that is half full ends at the
+/// next paragraph, so that most paragraphs stay whole. Only a sentence or a line of code longer than `size` is cut.
+pub(crate) fn chunks(document: &Document, size: usize) -> Vec<Range<usize>> {
+    let Document { text, layout, .. } = document;
+    let is_code = layout.definitions.is_some();
+    let outline = Outline::of(text, layout);
+    let sections = outline.sections.iter().flat_map(|section| [section.bytes.start, section.bytes.end]);
+    let mut cuts = Vec::from_iter(sections.chain([text.len()]));
+    cuts.sort_unstable();
+    cuts.dedup();
+    let (mut all, mut start) = (Vec::<Range<usize>>::new(), 0);
+    for (at, &end) in cuts.iter().enumerate() {
+        let is_last = at + 1 == cuts.len();
+        // A heading with nothing under it stays with its first subsection, and closing brackets with what they close.
+        let stays_open = match is_code {
+            true => !is_last && !text[end..cuts[at + 1]].contains(char::is_alphanumeric),
+            false => !is_last && is_only_headings(&text[start..end]),
+        };
+        if stays_open {
+            continue;
+        }
+        for page in text[start..end].split_inclusive(PAGE_END) {
+            let own = if is_code { of_code(page, size.max(1)) } else { of_page(page, size.max(1)) };
+            all.extend(own.into_iter().map(|range| start + range.start..start + range.end));
+            start += page.len();
+        }
     }
     all
+}
+
+/// The most headings that a chunk opens with.
+const MOST_HEADINGS: usize = 6;
+
+fn is_only_headings(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.by_ref().take(MOST_HEADINGS - 1).all(is_heading) && lines.next().is_none()
+}
+
+/// Where the last of the headings starts that a chunk opens with, or else the chunk.
+pub(crate) fn body_start(document: &Document, chunk: &Range<usize>) -> usize {
+    let (mut last, mut start) = (chunk.start, chunk.start);
+    for line in document.text[chunk.clone()].split_inclusive('\n') {
+        if is_heading(line) && document.layout.definitions.is_none() {
+            last = start;
+        } else if !line.trim().is_empty() {
+            break;
+        }
+        start += line.len();
+    }
+    last
+}
+
+/// Whole lines, with the indent of the first.
+fn of_code(text: &str, size: usize) -> Vec<Range<usize>> {
+    let mut chunks: Vec<Range<usize>> = Vec::new();
+    let (mut held, mut start, mut follows_blank) = (0, 0, false);
+    for line in text.split_inclusive('\n') {
+        for (number, (piece, tokens)) in pieces(text, start..start + line.trim_end().len(), size).enumerate()
+        {
+            match chunks.last_mut() {
+                Some(open) if held + tokens <= size && !(follows_blank && 4 * held >= 3 * size) => {
+                    open.end = piece.end;
+                    held += tokens;
+                }
+                _ => {
+                    chunks.push(if number == 0 { start..piece.end } else { piece });
+                    held = tokens;
+                }
+            }
+        }
+        follows_blank = line.trim().is_empty();
+        start += line.len();
+    }
+    chunks
 }
 
 fn of_page(text: &str, size: usize) -> Vec<Range<usize>> {
@@ -43,9 +108,7 @@ fn of_page(text: &str, size: usize) -> Vec<Range<usize>> {
         let sentence = &text[piece.clone()];
         let opens_paragraph =
             |open: &Range<usize>| text[open.end..piece.start].matches('\n').nth(1).is_some();
-        let ends_early = |open: &Range<usize>| {
-            held * 2 >= size && !follows_opener && (is_heading(sentence) || opens_paragraph(open))
-        };
+        let ends_early = |open: &Range<usize>| held * 2 >= size && !follows_opener && opens_paragraph(open);
         match chunks.last_mut() {
             Some(open) if held + tokens <= size && !ends_early(open) => {
                 open.end = piece.end;
@@ -105,7 +168,10 @@ mod tests {
     use super::*;
 
     fn cut(text: &str, size: usize) -> Vec<&str> {
-        chunks(text, size).into_iter().map(|range| &text[range]).collect()
+        chunks(&Document { text: text.to_owned(), ..Document::default() }, size)
+            .into_iter()
+            .map(|range| &text[range])
+            .collect()
     }
 
     #[test]
@@ -125,8 +191,8 @@ mod tests {
     #[test]
     fn a_heading_starts_a_chunk() {
         assert_eq!(
-            cut("One two three four.\n# Five\nSix seven eight.", 8),
-            ["One two three four.", "# Five\nSix seven eight."]
+            cut("One two.\n# Three\n## Four\nFive six.\n## Seven\nEight.", 99),
+            ["One two.", "# Three\n## Four\nFive six.", "## Seven\nEight."]
         );
     }
 

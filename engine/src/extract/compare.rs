@@ -8,6 +8,7 @@ use clewdb_storage::View;
 use foldhash::{HashMap, HashSet};
 
 use super::batch::Gone;
+use super::document::RULES_VERSION;
 use super::graph::{self, Reading, Stored};
 use super::recipe::Recipe;
 use super::source::Source;
@@ -136,11 +137,11 @@ impl<'a> Comparer<'a> {
         }
         one.has_other_text = old.document.text != document.text;
         let recipe = &self.recipes[one.recipe];
-        let has_old_rules =
-            RULES_VERSIONS.get(view, &document.id)?.unwrap_or(0) < readers::rules_version(&one.file);
+        let has_old_rules = RULES_VERSIONS.get(view, &document.id)?.unwrap_or(0) < RULES_VERSION;
         // Its text may differ only since the rules do, and that is no reason to pay a model again or lose its work.
-        if one.has_other_text
+        if (one.has_other_text || old.document.title != document.title)
             && has_old_rules
+            && readers::converts(&one.file)
             && !self.statement.names("extractor")
             && paid::is_paid_for(view, &old, recipe, self.statement)?
         {
@@ -152,7 +153,7 @@ impl<'a> Comparer<'a> {
         }
         if paid::would_discard(view, &old, recipe, self.statement)? {
             self.protected += 1;
-        } else if old.recipe != recipe.fingerprint {
+        } else if old.recipe != recipe.fingerprint || has_old_rules && !recipe.is_paid() {
             return Ok(Status::Changed);
         } else if old.failed > 0 {
             return Ok(Status::Incomplete);

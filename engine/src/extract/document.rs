@@ -5,6 +5,11 @@ use std::collections::BTreeSet;
 use clewdb_storage::Properties;
 
 use super::links::Link;
+use crate::text::outline::Layout;
+
+/// The version of the rules for reading, chunking and finding names. It goes up when a document would get another
+/// graph, and EXTRACT then reads it again.
+pub(super) const RULES_VERSION: u32 = 1;
 
 /// One file, or one record of a file.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +24,7 @@ pub(crate) struct Document {
     /// Passed on to its node and to those of its chunks.
     pub properties: Properties,
     pub links: BTreeSet<Link>,
+    pub layout: Layout,
 }
 
 impl Document {

@@ -6,16 +6,26 @@ use std::path::Path;
 
 use clewdb_storage::Properties;
 
-use super::Document;
 use super::markdown::{self, first_heading};
 use super::readers::{Converted, Reader};
 use super::records::{self, Columns};
 use super::secrets::{self, TextKind};
+use super::{Document, metadata};
 use crate::formats::folder::File;
 use crate::formats::{Format, Place, ReadOptions, Text, as_text, composed, extension};
 use crate::job::Job;
 use crate::settings::Settings;
+use crate::text::outline::{Definition, Layout};
 use crate::{Error, Result};
+
+/// The extensions of code and configuration.
+#[rustfmt::skip]
+const CODE: &[&str] = &[
+    "bash", "bat", "c", "cc", "cfg", "cjs", "clj", "cmake", "conf", "cpp", "cs", "css", "cts", "cxx", "dart", "ex", "exs",
+    "fish", "go", "gradle", "h", "hh", "hpp", "hs", "ini", "java", "jl", "js", "jsx", "kt", "kts", "lua", "m", "mjs", "mk",
+    "mts", "php", "pl", "pm", "properties", "proto", "ps1", "py", "pyi", "r", "rb", "rs", "scala", "scss", "sh", "sql",
+    "svelte", "swift", "tf", "toml", "ts", "tsx", "vue", "yaml", "yml", "zig", "zsh",
+];
 
 /// What reading a file gives, as it goes.
 pub(super) enum Loaded<'a> {
@@ -54,15 +64,22 @@ impl Loader {
     ) -> Result<()> {
         let masks_secrets = !self.reads_secrets && !file.is_named;
         let kind = TextKind::of(&file.path);
-        let mut is_masked = false;
+        let (mut is_masked, mut has_ambiguous_date) = (false, false);
         read(file, described, &self.options, &self.columns, masks_secrets, job, &mut |mut loaded| {
             if let Loaded::Document(document, _) = &mut loaded {
                 is_masked |= masks_secrets && secrets::mask(document, kind);
+                has_ambiguous_date |= metadata::normalize_date(&mut document.properties).is_err();
             }
             take(loaded)
         })?;
+        let place = Place::file(&file.path);
+        if has_ambiguous_date {
+            take(Loaded::Note(format!(
+                "{place}: a date such as 01/02/2024 may have its day or its month first, so it is kept as text and does \
+                 not sort; write it as 2024-02-01"
+            )))?;
+        }
         if is_masked {
-            let place = Place::file(&file.path);
             take(Loaded::Note(format!(
                 "{place}: keys or passwords in it were masked; WITH read_secrets = true keeps them"
             )))?;
@@ -100,7 +117,7 @@ fn read(
 }
 
 fn hand_on(converted: Converted, file: &File, take: &mut dyn FnMut(Loaded) -> Result<()>) -> Result<()> {
-    let Converted { title, text, mut properties, links, number, notes } = converted;
+    let Converted { title, text, mut properties, links, layout, number, notes } = converted;
     let place = Place::file(&file.path);
     notes.into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
     if text.trim().is_empty() {
@@ -111,16 +128,10 @@ fn hand_on(converted: Converted, file: &File, take: &mut dyn FnMut(Loaded) -> Re
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(name)).file_stem();
     let title = title.or_else(|| Some(stem?.to_string_lossy().into_owned()));
     let id = number.map_or_else(|| file.name.clone(), |number| format!("{}#{number}", file.name));
-    // Times in one zone compare and sort as text.
-    if let Some(date) = properties.get_mut("date")
-        && let Some(moment) = date.as_str().and_then(|date| date.parse::<jiff::Timestamp>().ok())
-    {
-        *date = moment.to_string().into();
-    }
-    take(Loaded::Document(
-        Document { id, title, text: tidy(text), properties, links, ..Document::default() },
-        place,
-    ))
+    let prose = if layout.definitions.is_some() { "" } else { &text };
+    metadata::complete(&mut properties, prose, &file.name);
+    let document = Document { id, title, text: tidy(text), properties, links, layout, ..Document::default() };
+    take(Loaded::Document(document, place))
 }
 
 /// Whether a file has been emptied, but perhaps for the line break that an editor leaves. To the readers of most
@@ -137,11 +148,13 @@ fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<Conver
         return Err(place.error("this is a PDF file, not text").with_help("end its name in .pdf"));
     }
     let mut text = tidy(input.read_all()?);
-    let mut notes = Vec::from_iter(input.note());
-    let mut properties = Properties::new();
+    if !is_markdown && is_code(&file.path, &text) {
+        return Ok(source_code(text, &file.path));
+    }
+    let (mut notes, mut properties, mut first_line) = (Vec::new(), Properties::new(), 0);
     match markdown::front_matter(&text).filter(|_| is_markdown || extension(&file.path) == "txt") {
         Some(Ok((fields, length))) => {
-            text.drain(..length);
+            first_line = text.drain(..length).filter(|&c| c == '\n').count();
             properties = fields;
         }
         Some(Err(cause)) => {
@@ -157,11 +170,43 @@ fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<Conver
         (text, links) = markdown::clean(&text);
         links.extend(properties.values().flat_map(markdown::links_in));
     }
-    // In a script or a configuration file, `# …` is a comment.
-    let has_headings = is_markdown || ["txt", "text", ""].contains(&extension(&file.path).as_str());
-    let title =
-        take_title(&mut properties).or_else(|| first_heading(&text, is_markdown).filter(|_| has_headings));
-    Ok(Converted { title, text, properties, links, number: None, notes })
+    let title = take_title(&mut properties).or_else(|| first_heading(&text, is_markdown));
+    let title = title.or_else(|| metadata::header_title(&text));
+    let layout = Layout { first_line: Some(first_line), ..Layout::default() };
+    Ok(Converted { title, text, properties, links, layout, number: None, notes })
+}
+
+fn is_code(path: &Path, text: &str) -> bool {
+    CODE.contains(&extension(path).as_str())
+        || text.starts_with("#!")
+        || path.file_name().is_some_and(|name| name == "Makefile" || name == "Dockerfile")
+}
+
+fn source_code(text: String, path: &Path) -> Converted {
+    let definitions = definitions(&text, path);
+    let mut notes = Vec::new();
+    if definitions.is_none() {
+        notes.push(format!(
+            "{}: it is too large to parse, and was read without its definitions",
+            Place::file(path)
+        ));
+    }
+    let layout = Layout {
+        first_line: Some(0),
+        definitions: Some(definitions.unwrap_or_default()),
+        ..Layout::default()
+    };
+    Converted { text, layout, notes, ..Converted::default() }
+}
+
+#[cfg(feature = "code")]
+fn definitions(code: &str, path: &Path) -> Option<Vec<Definition>> {
+    super::readers::code::definitions(code, &extension(path))
+}
+
+#[cfg(not(feature = "code"))]
+fn definitions(_: &str, _: &Path) -> Option<Vec<Definition>> {
+    Some(Vec::new())
 }
 
 /// A document given as text, as `EXTRACT TEXT` does.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use clewdb_storage::{Properties, Value};
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::links::Link;
@@ -145,22 +145,35 @@ fn edited(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
     let (mut kept, mut copied) = (String::with_capacity(text.len()), 0);
     for (range, new) in edits {
         if range.start >= copied {
-            kept.extend([&text[copied..range.start], &new]);
+            // The lines after it keep their numbers.
+            let breaks = "\n".repeat(text[range.clone()].matches('\n').count());
+            kept.extend([&text[copied..range.start], &new, &breaks]);
             copied = range.end;
         }
     }
     kept + &text[copied..]
 }
 
-/// The words of the first heading. Text that is not known to be Markdown must have a `#` heading.
+/// The words of the first heading, unless it is a minor one below a paragraph. Text that is not known to be Markdown
+/// must have a `#` heading.
 pub(super) fn first_heading(text: &str, is_markdown: bool) -> Option<String> {
     let text = &text[..text.floor_char_boundary(TITLE_REACH)];
     if !(is_markdown || text.contains('#') && text.lines().any(is_heading)) {
         return None;
     }
-    let heading = Parser::new(text)
-        .skip_while(|event| !matches!(event, Event::Start(Tag::Heading { .. })))
-        .take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
+    let (mut events, mut in_link, mut has_prose) = (Parser::new(text), false, false);
+    loop {
+        match events.next()? {
+            Event::Start(Tag::Heading { level, .. }) if has_prose && level > HeadingLevel::H1 => return None,
+            Event::Start(Tag::Heading { .. }) => break,
+            // A row of badges is no prose.
+            Event::Start(Tag::Link { .. } | Tag::Image { .. }) => in_link = true,
+            Event::End(TagEnd::Link | TagEnd::Image) => in_link = false,
+            Event::Text(text) => has_prose |= !in_link && text.contains(char::is_alphabetic),
+            _ => {}
+        }
+    }
+    let heading = events.take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
     let mut words = String::new();
     for event in heading {
         match event {
@@ -183,13 +196,14 @@ mod tests {
             "The Tide Mill"
         );
         assert_eq!(first_heading("Issue #4 is open.", false), None);
+        assert_eq!(first_heading("We have 400 euros.\n\n## Settings", true), None);
     }
 
     #[test]
     fn what_is_commented_out_goes_unless_it_is_code() {
         let text =
             "Six <!-- five --> crowns.\n\n<!-- Old\n\nfee. -->\n\n`<!-- a -->`\n\n```\n<!-- b -->\n```\n";
-        assert_eq!(clean(text).0, "Six  crowns.\n\n\n\n`<!-- a -->`\n\n```\n<!-- b -->\n```\n");
+        assert_eq!(clean(text).0, "Six  crowns.\n\n\n\n\n\n`<!-- a -->`\n\n```\n<!-- b -->\n```\n");
     }
 
     #[test]
@@ -197,7 +211,7 @@ mod tests {
         let (text, links) = clean(
             "Fees\n----\n![plan](data:image/png;base64,AAAA) [a](../b.md#c) [[Tide Log|log]] <https://x.example>",
         );
-        assert_eq!(text, "## Fees\n![plan]() [a](../b.md#c) [[Tide Log|log]] <https://x.example>");
+        assert_eq!(text, "## Fees\n\n![plan]() [a](../b.md#c) [[Tide Log|log]] <https://x.example>");
         assert_eq!(links, [Link::Path("../b.md".into()), Link::Note("tide log".into())].into());
     }
 

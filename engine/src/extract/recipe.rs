@@ -130,10 +130,9 @@ impl<'a> Recipe<'a> {
 
     /// The chunks, with what the built-in extractor finds in them.
     fn draft(&self, document: &Document, is_final: bool) -> Reading {
-        let Document { title, text, .. } = document;
-        let ranges = chunk::chunks(text, self.settings.chunk_size);
-        let texts = || ranges.iter().map(|range| &text[range.clone()]);
-        let mut facts = builtin::facts(title.as_deref(), texts());
+        let ranges = chunk::chunks(document, self.settings.chunk_size);
+        let texts = || ranges.iter().map(|range| &document.text[range.clone()]);
+        let mut facts = builtin::facts(document, &ranges);
         if is_final {
             facts = facts
                 .into_iter()

@@ -35,7 +35,7 @@ pub(super) enum TextKind {
 impl TextKind {
     pub fn of(path: &Path) -> Self {
         match extension(path).as_str() {
-            "md" | "markdown" | "mdx" | "rst" | "adoc" | "tex" | "html" | "htm" | "xhtml" | "pdf"
+            "md" | "markdown" | "mdx" | "rst" | "adoc" | "tex" | "rtf" | "html" | "htm" | "xhtml" | "pdf"
             | "docx" | "docm" | "pptx" | "pptm" | "vtt" | "srt" | "json" | "jsonl" | "ndjson" | "csv"
             | "tsv" | "parquet" => Self::Prose,
             "yaml" | "yml" | "toml" | "ini" | "cfg" | "cnf" | "conf" | "config" | "properties" | "" => {
@@ -117,7 +117,10 @@ fn mask_text(text: &mut String, kind: TextKind) -> bool {
             match found.iter().skip(1).flatten().next() {
                 Some(secret) if !is_placeholder(secret.as_str()) => {
                     is_masked = true;
-                    [&text[whole.start()..secret.start()], MASK, &text[secret.end()..whole.end()]].concat()
+                    // The lines after it keep their numbers.
+                    let breaks = "\n".repeat(secret.as_str().matches('\n').count());
+                    [&text[whole.start()..secret.start()], MASK, &breaks, &text[secret.end()..whole.end()]]
+                        .concat()
                 }
                 _ => whole.as_str().to_owned(),
             }
@@ -158,7 +161,7 @@ mod tests {
         let key = |body: &str| {
             format!("Use -----BEGIN RSA PRIVATE KEY-----{body}-----END RSA PRIVATE KEY----- here.")
         };
-        assert_eq!(masked("a.md", &key("\nmadeup\n")), key(MASK));
+        assert_eq!(masked("a.md", &key("\nmadeup\n")), key("[secret]\n\n"));
         assert_eq!(masked("a.md", &format!("It is ghp_{}.", "x".repeat(36))), "It is [secret].");
         for (file, text) in [
             ("deploy.sh", "export DB_PASSWORD=%\nrun"),

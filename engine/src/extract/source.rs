@@ -68,7 +68,11 @@ impl Source {
 
     /// Stores what the statement changes about it, and says whether there is anything.
     pub fn save(&self, tx: &mut Transaction) -> Result<bool> {
-        let has_restored = self.settings.restore_forgotten && !Forgotten::take(tx, &self.name)?.is_empty();
+        let mut has_restored = false;
+        if self.settings.restore_forgotten {
+            has_restored = !Forgotten::take(tx, &self.name)?.is_empty();
+            has_restored |= super::graph::deleted::restore(tx)?;
+        }
         let has_new_options = self.remembers && self.options.save(tx, &self.name)?;
         Ok(has_restored || has_new_options)
     }

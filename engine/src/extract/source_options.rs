@@ -101,6 +101,19 @@ impl SourceOptions {
     }
 }
 
+/// The aliases that any source was read with.
+pub(crate) fn aliases_of_sources(view: &View) -> Result<Vec<(String, String)>> {
+    let mut pairs = Vec::new();
+    for row in SOURCE_OPTIONS.scan(view, "") {
+        for (_, value, _) in row?.1.settings.into_iter().filter(|(name, ..)| name == "aliases") {
+            if let Value::Map(aliases) = value.into() {
+                pairs.extend(aliases.into_iter().map(|(alias, meant)| (alias, meant.to_string())));
+            }
+        }
+    }
+    Ok(pairs)
+}
+
 /// The next statement may run in another directory.
 fn portable_value(setting: &Setting, settings: &Settings) -> Value {
     match std::path::absolute(&settings.ontology) {

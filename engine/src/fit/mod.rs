@@ -257,7 +257,7 @@ impl Fitter<'_> {
                     settings.reranker = Reranker::Local;
                 }
                 let scope = Scope { settings: &settings, ..scope };
-                let question = Question::new(&labelled.question);
+                let question = Question::put_to(scope, &labelled.question)?;
                 let chunk = lookup::node_kind(scope.view, schema::CHUNK)?;
                 let query = Query::if_possible(scope, question.text, Some(&[chunk]))?;
                 let search = Search::new(scope, &self.weights, &question, query.as_ref(), chunk, None)?;

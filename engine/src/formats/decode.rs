@@ -1,15 +1,16 @@
-//! Turns a file into UTF-8 text, a block at a time: gzip, then the encoding.
-//!
-//! Text counts as UTF-8 until a byte says otherwise. If all before that byte was ASCII, which every
-//! candidate spells alike, the encoding is guessed there and reading goes on, however late that is.
+//! A file as UTF-8 text, a block at a time. It is unpacked if it is gzipped, and decoded by its byte-order mark or the
+//! setting `encoding`.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-use super::{Place, ReadOptions, encoding};
+use super::{Place, ReadOptions};
 use crate::{Code, Error, Result};
 
 const BLOCK: usize = 128 << 10;
@@ -19,14 +20,12 @@ const BLOCK: usize = 128 << 10;
 pub(crate) struct Text {
     path: PathBuf,
     input: Box<dyn Read + Send>,
-    /// Bytes that are read but not yet decoded.
+    /// The start of a character that the last block ended in.
     raw: Vec<u8>,
     /// How many more bytes may come out of gzip.
     allowance: u64,
-    /// Set once the text is known not to be plain UTF-8.
-    decoder: Option<Decoder>,
-    guessed: bool,
-    all_ascii: bool,
+    /// What the setting names, unless that is UTF-8.
+    encoding: Option<&'static Encoding>,
     text: String,
     at: usize,
     line: u64,
@@ -44,14 +43,21 @@ impl Text {
         (&mut file).take(2).read_to_end(&mut magic).map_err(failed)?;
         let gzip = magic == [0x1F, 0x8B];
         let input = io::Cursor::new(magic).chain(file);
+        let input: Box<dyn Read + Send> =
+            if gzip { Box::new(flate2::read::MultiGzDecoder::new(input)) } else { Box::new(input) };
+        let encoding = options.encoding.filter(|&encoding| encoding != UTF_8);
+        let input = DecodeReaderBytesBuilder::new()
+            .encoding(encoding)
+            .bom_override(true)
+            .strip_bom(true)
+            .utf8_passthru(encoding.is_none())
+            .build(input);
         let mut this = Self {
             path: path.to_owned(),
-            input: if gzip { Box::new(flate2::read::MultiGzDecoder::new(input)) } else { Box::new(input) },
+            input: Box::new(input),
             raw: Vec::new(),
             allowance: if gzip { options.decompressed_limit } else { u64::MAX },
-            decoder: None,
-            guessed: false,
-            all_ascii: true,
+            encoding,
             text: String::new(),
             at: 0,
             line: 1,
@@ -60,18 +66,12 @@ impl Text {
             pulled: 0,
         };
         this.read_block()?;
-        let known = match Encoding::for_bom(&this.raw) {
-            Some((marked, length)) => {
-                this.raw.drain(..length);
-                Some(marked)
-            }
-            None => options.encoding.or_else(|| encoding::evident(&this.raw)),
-        };
-        this.decoder = known.map(Encoding::new_decoder_without_bom_handling);
-        if encoding::is_binary(&this.raw, known) {
-            return Err(Place::file(path).error("this is a binary file, not text"));
+        if this.raw.contains(&0) {
+            let error = Place::file(path).error("this is a binary file, not text");
+            return Err(error
+                .with_help("if it is UTF-16 without a byte-order mark, add WITH encoding = \"utf-16le\""));
         }
-        this.decode()?;
+        this.take_block()?;
         Ok(this)
     }
 
@@ -120,7 +120,7 @@ impl Text {
         }
         while !self.ended && self.text.len() <= (2 * had).min(self.record_limit) {
             self.read_block()?;
-            self.decode()?;
+            self.take_block()?;
         }
         Ok(true)
     }
@@ -138,15 +138,6 @@ impl Text {
     /// A parser that pulls bytes calls it for each record, so that the limit holds for it too.
     pub fn start_record(&mut self) {
         self.pulled = 0;
-    }
-
-    /// Says which encoding was guessed, if one had to be.
-    pub fn note(&self) -> Option<String> {
-        let name = self.decoder.as_ref().filter(|_| self.guessed)?.encoding().name();
-        let path = self.path.display();
-        Some(format!(
-            "{path} is not UTF-8 and was read as {name}; if that is wrong, use WITH encoding = \"…\""
-        ))
     }
 
     fn too_long(&self) -> Error {
@@ -170,46 +161,29 @@ impl Text {
         Ok(())
     }
 
-    fn decode(&mut self) -> Result<()> {
-        if self.decoder.is_none() {
-            let valid = match str::from_utf8(&self.raw) {
-                Ok(valid) => valid,
-                // The block ends inside a character, which waits for the next block.
-                Err(cut) if cut.error_len().is_none() && !self.ended => {
-                    self.raw.utf8_chunks().next().map_or("", |chunk| chunk.valid())
-                }
-                Err(_) => return self.leave_utf8(),
-            };
-            self.all_ascii = self.all_ascii && valid.is_ascii();
-            self.text.push_str(valid);
-            let length = valid.len();
-            self.raw.drain(..length);
+    /// Moves the block that was read to the text.
+    fn take_block(&mut self) -> Result<()> {
+        let (mut valid, mut is_faulty) = match str::from_utf8(&self.raw) {
+            Ok(all) => (all, false),
+            // A block may end inside a character, which waits for the next block.
+            Err(fault) => (
+                self.raw.utf8_chunks().next().map_or("", |chunk| chunk.valid()),
+                fault.error_len().is_some() || self.ended,
+            ),
+        };
+        // The library puts this character where bytes are not of the encoding that it was given.
+        if let Some(at) = self.encoding.and_then(|_| valid.find(char::REPLACEMENT_CHARACTER)) {
+            (valid, is_faulty) = (&valid[..at], true);
         }
-        if let Some(decoder) = &mut self.decoder {
-            let room = decoder.max_utf8_buffer_length_without_replacement(self.raw.len());
-            let mut block = String::with_capacity(room.unwrap_or_default());
-            let (result, _) = decoder.decode_to_string_without_replacement(&self.raw, &mut block, self.ended);
-            self.raw.clear();
-            self.text.push_str(&block);
-            if result != DecoderResult::InputEmpty {
-                let message = format!("the text is not valid {} here", decoder.encoding().name());
-                return Err(Place::line(&self.path, self.line + line_breaks(self.rest()))
-                    .error(message)
-                    .with_help("save the whole file as UTF-8, or name its encoding: WITH encoding = \"windows-1252\""));
-            }
+        self.text.push_str(valid);
+        self.raw.drain(..valid.len());
+        if !is_faulty {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn leave_utf8(&mut self) -> Result<()> {
-        if !self.ended {
-            self.read_block()?;
-        }
-        // A file that mixes two encodings has no right reading, so it fails as UTF-8, at its line.
-        let guess = if self.all_ascii { encoding::guess(&self.raw, self.ended) } else { UTF_8 };
-        self.guessed = true;
-        self.decoder = Some(guess.new_decoder_without_bom_handling());
-        self.decode()
+        let message = format!("the text is not valid {} here", self.encoding.unwrap_or(UTF_8).name());
+        Err(Place::line(&self.path, self.line + line_breaks(self.rest()))
+            .error(message)
+            .with_help("save the file as UTF-8, or name its encoding: WITH encoding = \"windows-1252\""))
     }
 }
 
@@ -240,6 +214,17 @@ impl Read for Text {
     }
 }
 
+/// Joins accents that stand as separate characters, as macOS writes them, with their letters.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    // No accent sorts below U+0300.
+    let separate = |c: char| c >= '\u{300}' && is_nfc_quick(std::iter::once(c)) == IsNormalized::Maybe;
+    if text.is_ascii() || !text.contains(separate) {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
+    }
+}
+
 /// Counts LF, CRLF and lone CR.
 pub(super) fn line_breaks(text: &str) -> u64 {
     let bytes = text.as_bytes();
@@ -251,7 +236,7 @@ pub(super) fn line_breaks(text: &str) -> u64 {
 mod tests {
     use std::io::Write;
 
-    use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+    use encoding_rs::{GBK, WINDOWS_1252};
 
     use super::*;
 
@@ -272,39 +257,28 @@ mod tests {
     }
 
     #[test]
-    fn unicode_reads_with_or_without_a_mark_and_packed() {
-        for text in ["id,name\n1,Café ☕\n", "id,名\n1,成渝特区氢燃料\n"] {
-            for mark in ["", "\u{FEFF}"] {
-                let marked = format!("{mark}{text}");
-                let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-                let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
-                for bytes in [marked.as_bytes(), &little, &big, &gzip(&little)] {
-                    assert_eq!(read(bytes).unwrap(), text);
-                }
-            }
+    fn unicode_reads_by_its_mark_whatever_the_setting_and_packed() {
+        let text = "id,名\n1,Café ☕\n";
+        let marked = format!("\u{FEFF}{text}");
+        let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in [marked.as_bytes(), &little, &big, &gzip(&little)] {
+            assert_eq!(read(bytes).unwrap(), text);
+            assert_eq!(
+                read_with(bytes, &ReadOptions { encoding: Some(GBK), ..ReadOptions::default() }).unwrap(),
+                text
+            );
         }
     }
 
     #[test]
-    fn legacy_encodings_are_told_apart_from_a_few_letters() {
-        let samples = [
-            (WINDOWS_1252, "id,name\n1,Café\n"),
-            (WINDOWS_1252, "id,name\n1,Crème brûlée – 5 €\n2,Müller’s\n"),
-            (WINDOWS_1252, "id,name\n1,Conceição\n2,Ærø\n"),
-            (GBK, "id,name\n1,北京\n"),
-            (GBK, "id,name\n1,金枫酒业\n2,乐惠国际\n"),
-            (WINDOWS_1251, "id,name\n1,Москва столица России\n"),
-            (SHIFT_JIS, "id,name\n1,これは日本語のテキストです\n"),
-        ];
-        for (encoding, text) in samples {
-            assert_eq!(read(&encoding.encode(text).0).unwrap(), text);
+    fn another_encoding_is_read_when_it_is_named() {
+        for (encoding, text) in [(WINDOWS_1252, "Crème brûlée – 5 €"), (GBK, "北京")] {
+            let (bytes, options) =
+                (encoding.encode(text).0, ReadOptions { encoding: Some(encoding), ..ReadOptions::default() });
+            assert_eq!(read_with(&bytes, &options).unwrap(), text);
+            assert!(read(&bytes).unwrap_err().to_string().contains("WITH encoding"));
         }
-    }
-
-    #[test]
-    fn a_legacy_byte_after_megabytes_of_ascii_is_read() {
-        let text = "plain line\n".repeat(200_000) + "café\n";
-        assert_eq!(read(&WINDOWS_1252.encode(&text).0).unwrap(), text);
     }
 
     #[test]

@@ -51,7 +51,7 @@ impl GraphMl {
         Self { reader, fields: Fields::default(), line: 1, keys, open, data: None, depth: 0, rooted: false }
     }
 
-    pub fn text(&self) -> &Text {
+    fn text(&self) -> &Text {
         self.reader.get_ref()
     }
 

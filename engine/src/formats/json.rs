@@ -85,7 +85,7 @@ impl JsonRecords {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        self.notes.iter().cloned().chain(self.text.note()).collect()
+        Vec::from_iter(self.notes.clone())
     }
 
     fn record(&mut self) -> Result<Result<()>> {

@@ -6,7 +6,6 @@
 
 mod cell;
 mod decode;
-mod encoding;
 pub(crate) mod export;
 pub(crate) mod folder;
 mod graphml;
@@ -26,8 +25,7 @@ mod table;
 
 use std::path::Path;
 
-pub(crate) use decode::Text;
-pub(crate) use encoding::composed;
+pub(crate) use decode::{Text, composed};
 pub(crate) use options::ReadOptions;
 pub(crate) use reader::Records;
 pub(crate) use record::{Place, Record, as_text, find_column};

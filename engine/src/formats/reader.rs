@@ -91,7 +91,7 @@ impl Records {
         match &self.0 {
             Reader::Table(table) => table.notes(),
             Reader::Json(json) => json.notes(),
-            Reader::GraphMl(graph) => graph.text().note().into_iter().collect(),
+            Reader::GraphMl(_) => Vec::new(),
             #[cfg(feature = "parquet")]
             Reader::Parquet(_) => Vec::new(),
         }

@@ -257,7 +257,7 @@ impl Table {
             format!("{}: passed over {} comment or repeated header rows", self.place().whole(), self.comments)
         });
         let warnings = self.warnings.iter().filter_map(OnceCell::get);
-        self.notes.iter().chain(warnings).cloned().chain(comments).chain(self.text.note()).collect()
+        self.notes.iter().chain(warnings).cloned().chain(comments).collect()
     }
 }
 

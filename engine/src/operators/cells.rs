@@ -4,7 +4,7 @@ use clewdb_storage::{EdgeRef, Hop, NodeKind, NodeRef, NumberedEdge, View};
 
 use super::rows::Row;
 use super::{Field, Item, Rows, lookup, snippet};
-use crate::extract::graph::{self, schema};
+use crate::extract::graph;
 use crate::{Error, Node, Properties, Result, Value};
 
 /// Reads the fields of one row, fetching its record at most once.
@@ -55,16 +55,7 @@ impl<'a> Cells<'a> {
                 None => self.of_node(node, &Field::Labels)?,
             },
             Field::Name => view.head(node)?.name.into(),
-            Field::Text => {
-                let record = self.record(node)?;
-                if record.text.is_empty()
-                    && record.kind == schema::DOCUMENT
-                    && let Some(stored) = graph::stored(view, &record.id)?
-                {
-                    return Ok(stored.document.text.into());
-                }
-                record.text.as_str().into()
-            }
+            Field::Text => graph::text_of(view, self.record(node)?)?.into(),
             Field::StoredText => self.record(node)?.text.as_str().into(),
             Field::Snippet => {
                 snippet::around(&self.record(node)?.text, rows.terms.as_deref().unwrap_or(&[]), 200).into()

@@ -1,6 +1,6 @@
 //! From the names that users write to storage's numbers and back, with the nearest name when one is unknown.
 
-use clewdb_storage::{Bm25, EdgeKind, EdgeRef, NodeKind, NodeRef, NumberedEdge, View, analyzer};
+use clewdb_storage::{Bm25, EdgeKind, EdgeRef, NodeKind, NodeRef, NumberedEdge, View};
 
 use crate::{Code, Edge, Error, Result};
 
@@ -10,7 +10,7 @@ pub(crate) fn node(view: &View, id: &str) -> Result<NodeRef> {
     }
     // The commonest slip is a node's name, or its id in another case, where its id belongs.
     let mut heads = Vec::new();
-    for hit in view.scorer(&analyzer::query_terms(id), Bm25::default())?.top(20, None)? {
+    for hit in view.scorer(&view.search_terms(id)?, Bm25::default())?.top(20, None)? {
         heads.push(view.head(hit.node)?);
     }
     let named = clewdb_query::nearest(id, heads.iter().flat_map(|head| [head.id, head.name]));

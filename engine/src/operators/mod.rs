@@ -9,6 +9,7 @@ mod filter;
 pub(crate) mod lookup;
 mod neighbors;
 mod path;
+mod phrase;
 mod property;
 pub(crate) mod ranking;
 mod rows;
@@ -17,6 +18,7 @@ pub(crate) mod snippet;
 mod sources;
 mod steps;
 mod table;
+mod terms;
 pub(crate) mod write;
 
 use clewdb_storage::View;
@@ -26,10 +28,12 @@ pub(crate) use self::field::Field;
 pub(crate) use self::filter::{Filter, Operand};
 pub(crate) use self::neighbors::{Walk, neighbors};
 pub(crate) use self::path::path;
+pub(crate) use self::phrase::search_phrase;
 pub(crate) use self::property::{Property, warn_of_unknown};
 pub(crate) use self::rows::{Item, Page, RowKind, Rows, Selection};
 pub(crate) use self::sources::{edges, nodes, search};
 pub(crate) use self::table::Column;
+pub(crate) use self::terms::search_terms;
 use crate::job::Job;
 use crate::settings::Settings;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 use std::ops::{Range, RangeInclusive};
 
-use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeRef, NodeSet, Run, Scored, analyzer};
+use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeRef, NodeSet, Run, Scored};
 use foldhash::{HashMap, HashSet};
 
 use super::rows::Row;
@@ -40,7 +40,7 @@ pub(crate) fn neighbors(
         // A condition can drop any row, so then the page is not known in advance.
         let early = if filter.is_none() { *page } else { Page::default() };
         (rows.rows, rows.total) = fan.page(scope, rank_by, early)?;
-        rows.terms = rank_by.map(analyzer::query_terms);
+        rows.terms = rank_by.map(|text| super::search_terms(scope, text)).transpose()?;
         let Some(filter) = filter else { return Ok(rows) };
         rows.filter(scope, filter)?;
     } else {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use clewdb_storage::{NodeKind, NodeRef, Scored, View, analyzer};
+use clewdb_storage::{NodeKind, NodeRef, Scored, View};
 
-use super::{Filter, Scope};
+use super::{Filter, Scope, search_terms};
 use crate::Result;
 use crate::embed::Query;
 use crate::settings::Ranking;
@@ -33,7 +33,7 @@ pub(crate) fn matches(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result
 }
 
 fn bm25(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result<Vec<f32>> {
-    Ok(scope.view.scorer(&analyzer::query_terms(text), scope.settings.bm25())?.scores(nodes)?)
+    Ok(scope.view.scorer(&search_terms(scope, text)?, scope.settings.bm25())?.scores(nodes)?)
 }
 
 /// Scores all nodes of these types, for a ranking that uses vectors.

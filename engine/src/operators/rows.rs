@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use clewdb_storage::analyzer::Term;
 use clewdb_storage::{EdgeRef, NodeKind, NodeRef, NumberedEdge, Scored, View};
 
 use super::{Column, Filter};
@@ -92,7 +93,7 @@ pub(crate) struct Rows {
     pub kind: RowKind,
     pub rows: Vec<Row>,
     /// If the rows are ranked, the terms that ranked them.
-    pub terms: Option<Vec<String>>,
+    pub terms: Option<Vec<Term>>,
     /// Whether the rows were reached by edges.
     pub linked: bool,
     /// Whether a row's edges are only the last of several hops.

@@ -1,9 +1,11 @@
 //! The part of a text that best matches a query.
 
-use clewdb_storage::analyzer;
+use clewdb_storage::analyzer::Term;
+
+use crate::text::finder::TermFinder;
 
 /// About `width` bytes of `text`, on one line: the first stretch with the most distinct `terms`, or else its start.
-pub(crate) fn around(text: &str, terms: &[String], width: usize) -> String {
+pub(crate) fn around(text: &str, terms: &[Term], width: usize) -> String {
     let (mut start, mut end) = (0, text.len());
     if text.len() > width {
         // A little of what precedes the match helps a reader.
@@ -25,16 +27,11 @@ pub(crate) fn around(text: &str, terms: &[String], width: usize) -> String {
     format!("{}{}{}", mark(start > 0), words[skipped..].join(" "), mark(end < text.len()))
 }
 
-fn best_match(text: &str, terms: &[String], width: usize) -> usize {
+fn best_match(text: &str, terms: &[Term], width: usize) -> usize {
     let mut matches = Vec::new();
-    analyzer::words(text, |range| {
-        let word = &text[range.clone()];
-        // Stemming is slow, and keeps the first letter.
-        let first = word.as_bytes()[0].to_ascii_lowercase();
-        if terms.iter().any(|term| !first.is_ascii() || term.as_bytes().first() == Some(&first)) {
-            let term = analyzer::term(word);
-            matches.extend(terms.iter().position(|wanted| *wanted == term).map(|term| (range.start, term)));
-        }
+    let finder = TermFinder::new(terms);
+    clewdb_storage::analyzer::words(text, |range| {
+        matches.extend(finder.find(&text[range.clone()]).iter().map(|&term| (range.start, term)));
     });
     let distinct_from = |at: usize| {
         let within = matches[at..].iter().take_while(|(start, _)| *start < matches[at].0 + width);
@@ -51,7 +48,7 @@ mod tests {
     fn a_snippet_shows_the_stretch_with_the_most_terms() {
         let filler = "and so on ".repeat(20);
         let text = format!("A fox. {filler}The foxes met an owl. {filler}");
-        let snippet = around(&text, &["fox".into(), "owl".into()], 40);
+        let snippet = around(&text, &["fox", "owl"].map(|stem| stem.to_owned().into()), 40);
         assert_eq!(snippet, "…on The foxes met an owl. and so on and…");
     }
 

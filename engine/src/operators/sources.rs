@@ -1,15 +1,15 @@
 //! The sources that follow no edge: SEARCH, NODES and EDGES.
 
-use clewdb_storage::{Direction, Hop, NodeRef, Scored, analyzer};
+use clewdb_storage::{Direction, Hop, NodeRef, Scored};
 use foldhash::HashSet;
 
-use super::{Rows, Scope, Selection, ranking};
+use super::{Rows, Scope, Selection, ranking, search_terms};
 use crate::Result;
 use crate::settings::Ranking;
 
 /// The best matches of `text`.
 pub(crate) fn search(scope: Scope<'_>, text: &str, selection: &Selection) -> Result<Rows> {
-    let terms = analyzer::query_terms(text);
+    let terms = search_terms(scope, text)?;
     if scope.settings.ranking != Ranking::Lexical {
         let all = ranking::everything(scope, text, selection.kinds.as_deref())?;
         return deepen(scope, Rows { terms: Some(terms), ..Rows::default() }, selection, |depth| {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use clewdb_query::SetOperation;
-use clewdb_storage::{NumberedEdge, analyzer};
+use clewdb_storage::NumberedEdge;
 use foldhash::HashMap;
 
 use super::rows::Row;
@@ -51,7 +51,7 @@ impl Rows {
             .iter_mut()
             .for_each(|row| row.score = places.get(&row.item).map_or(0.0, |&at| matches[at].score));
         self.rows.sort_by_cached_key(|row| places.get(&row.item).copied().unwrap_or(usize::MAX));
-        self.terms = Some(analyzer::query_terms(text));
+        self.terms = Some(super::search_terms(scope, text)?);
         Ok(())
     }
 

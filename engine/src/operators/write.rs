@@ -5,7 +5,7 @@ use clewdb_query::MAX_NESTING;
 use clewdb_storage::{EdgeRef, Hop, NodeRef, NodeSet, NumberedEdge, Transaction, View, edge_id};
 
 use super::{RowKind, Rows, Scope, lookup};
-use crate::extract::deletion;
+use crate::extract::{deletion, graph};
 use crate::job::Job;
 use crate::{Code, Edge, Error, Node, Properties, Result, Value};
 
@@ -232,6 +232,7 @@ impl Write {
             }
             Self::DeleteNodes(nodes) => {
                 let documents = deletion::documents_among(transaction.view(), &nodes)?;
+                graph::deleted::remember(transaction, &nodes)?;
                 let mut edges = 0;
                 for batch in nodes.chunks(BATCH) {
                     job.check()?;

@@ -102,7 +102,7 @@ impl DeclineFeatures {
                 .fold(0.0, f32::max)
                 .min(1.2),
             likelihood: features.likelihood.max(-8.0),
-            question_length: (terms.stems.len() as f32).ln_1p(),
+            question_length: (terms.searched.len() as f32).ln_1p(),
             ..features
         })
     }

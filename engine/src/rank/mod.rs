@@ -28,6 +28,7 @@ pub(crate) mod decline;
 #[cfg(feature = "fit")]
 pub(crate) mod descent;
 pub(crate) mod passage;
+pub(crate) mod priors;
 mod scorer;
 pub(crate) mod sentence;
 pub(crate) mod terms;

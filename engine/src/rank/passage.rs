@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::log_sum;
 use super::sentence::WordFeatures;
 use super::terms::{Found, TermSet, Terms};
+use crate::extract::graph::status::Outdated;
+use crate::stored::PlaceRow;
 use crate::text::structure::Sentence;
 
 /// How far a sentence's score may lie below that of its passage's best, for it to be evidence too: always, and if it
@@ -17,6 +19,9 @@ const FAR_WITHOUT_TERMS: f32 = 3.0;
 const MOST_UNLIKELY: usize = 4;
 const LIKELY: f32 = -4.5;
 
+/// How much of a question the title of a section must be, for the question to ask for all of it.
+const NAMING_SHARE: f32 = 0.6;
+
 /// The text of a chunk, or of any other node.
 #[derive(Clone, Debug)]
 pub(crate) struct Passage {
@@ -25,6 +30,9 @@ pub(crate) struct Passage {
     pub sentences: Vec<Sentence>,
     /// By sentence.
     pub found: Vec<Found>,
+    pub place: PlaceRow,
+    /// For each title in the path of its place. That of its document has none of the question here.
+    pub sections: Vec<Found>,
     /// What its first sentences stand under, if that is in the chunk before.
     pub carried_heading: Option<Carried>,
     pub carried_header: Option<Carried>,
@@ -88,6 +96,11 @@ pub(crate) struct Document {
     pub properties: TermSet,
     /// The terms of those values that the question names in full, such as its source or its day.
     pub named_values: TermSet,
+    /// How many documents link to it.
+    pub backlinks: usize,
+    pub outdated: Option<Outdated>,
+    /// Whether it is out of date, and the question does not ask for it by its name or its status.
+    pub is_demoted: bool,
 }
 
 impl Passage {
@@ -155,12 +168,29 @@ impl Passage {
             (None, Some(carried)) if !sentence.is_title() => carried.terms,
             _ => TermSet::default(),
         };
+        let heading = heading | self.sections.last().map(|section| section.terms).unwrap_or_default();
         let lead = match (self.header_of(at), sentence.lead) {
             (Some(header), _) => header.terms,
             (None, Some(lead)) => self.found[lead].terms,
             (None, None) => TermSet::default(),
         };
         heading | lead
+    }
+
+    /// The terms in the titles of all the sections that hold it.
+    pub fn section_terms(&self) -> TermSet {
+        self.sections.iter().map(|section| section.terms).collect()
+    }
+
+    /// The depth of the outermost of its sections that the question names, if it asks little else.
+    pub fn named_section(&self) -> Option<usize> {
+        let terms = &self.terms;
+        let asked = terms.all() - terms.unknown - terms.function_words - self.document.title.terms;
+        self.sections.iter().position(|title| {
+            let is_whole = title.matches == title.words || !(title.terms & terms.compounds).is_empty();
+            let share = (title.terms & asked).sum(&terms.weights) / asked.sum(&terms.weights);
+            is_whole && share >= NAMING_SHARE && ((terms.names & asked) - title.terms).is_empty()
+        })
     }
 
     /// The header of a row whose table began in an earlier chunk.

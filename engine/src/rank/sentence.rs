@@ -42,6 +42,9 @@ features! {
         above_cover,
         above_phrase_cover,
         above_precision,
+        /// The cover of the question's identifiers and codes in it, and in what it stands under.
+        compound_cover,
+        above_compound_cover,
         /// How far its cover is below that of the chunk's best sentence.
         behind_best,
 
@@ -59,6 +62,15 @@ features! {
         title_cover,
         title_precision,
         title_pair_cover,
+        /// Of the title of its section: the cover, that of adjacent terms, and the share of its words that are terms.
+        section_cover,
+        section_phrase_cover,
+        section_precision,
+        /// What the titles of all its sections add to the chunk, and whether the chunk opens the innermost.
+        sections_add,
+        starts_section,
+        /// The logarithm of how many documents link to its own.
+        backlinks,
         property_cover,
         /// The cover of the values of its properties that the question names in full.
         named_value_cover,
@@ -159,7 +171,8 @@ impl WordFeatures {
     /// The features that all sentences of a chunk share.
     fn of_chunk(passage: &Passage) -> Self {
         let Passage { terms, document, own, before, after, .. } = passage;
-        let known = own.terms | passage.implied();
+        let section = passage.sections.last().copied().unwrap_or_default();
+        let known = own.terms | passage.implied() | passage.section_terms();
         let beside = known | before.terms | after.terms;
         Self {
             neighbors_add: terms.cover(beside - known),
@@ -178,6 +191,12 @@ impl WordFeatures {
             title_cover: terms.cover(document.title.terms),
             title_precision: document.title.matches as f32 / (document.title.words as f32 + 1.0),
             title_pair_cover: terms.cover(document.title.paired),
+            section_cover: terms.cover(section.terms),
+            section_phrase_cover: terms.cover(section.adjacent),
+            section_precision: section.matches as f32 / (section.words as f32 + 0.5),
+            sections_add: terms.cover(known - own.terms - passage.implied()),
+            starts_section: f32::from(passage.place.opens_section),
+            backlinks: (document.backlinks.min(50) as f32).ln_1p(),
             property_cover: terms.cover(document.properties - document.title.terms).min(1.0),
             named_value_cover: terms.cover(document.named_values).min(1.0),
             earliness: 1.0 / (passage.position as f32 + 1.0),
@@ -196,6 +215,7 @@ impl WordFeatures {
         self.name_cover = terms.cover(found.terms & terms.names);
         self.pair_cover = terms.cover(found.paired);
         self.phrase_cover = terms.cover(found.adjacent);
+        self.compound_cover = terms.cover(found.terms & terms.compounds);
         self.related_cover = terms.cover(found.related).min(1.5);
         self.rarest = found.terms.iter().map(|term| terms.cover(TermSet::of(term))).fold(0.0, f32::max);
         self.precision = found.terms.len() as f32 / (found.words as f32 + 5.0);
@@ -208,6 +228,7 @@ impl WordFeatures {
         let (own, above) = (passage.found[at].terms, passage.above(at));
         let known = own | above | passage.implied();
         self.above_cover = terms.cover(above);
+        self.above_compound_cover = terms.cover(above & terms.compounds);
         self.above_adds = terms.cover(above - own);
         self.implied_adds = terms.cover(known - own - above).min(1.5);
         self.block_adds = terms.cover(block - known);
@@ -250,7 +271,7 @@ impl WordFeatures {
 
 /// 0 for a question of up to 11 terms, and 1 from 32 on.
 fn excess_length(passage: &Passage) -> f32 {
-    ((passage.terms.stems.len() as f32).ln_1p() - 2.5).clamp(0.0, 1.0)
+    ((passage.terms.searched.len() as f32).ln_1p() - 2.5).clamp(0.0, 1.0)
 }
 
 impl MeaningFeatures {

@@ -2,8 +2,10 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
-use clewdb_storage::analyzer;
+use clewdb_storage::analyzer::{self, Form, Term, Token};
 use foldhash::HashMap;
+
+use crate::text::finder::TermFinder;
 
 /// A question is ranked by at most this many terms, its rarest.
 pub(crate) const MOST_TERMS: usize = 64;
@@ -88,13 +90,15 @@ pub(crate) enum Wanted {
     Anything,
     Number,
     Name,
+    /// Where something is defined in source code.
+    Definition,
 }
 
 impl Wanted {
     /// Whether a text has such a thing, beside the question's own words.
     pub fn is_in(self, found: &Found) -> bool {
         match self {
-            Self::Anything => false,
+            Self::Anything | Self::Definition => false,
             Self::Number => found.numbers > 0,
             Self::Name => found.capitals > 0,
         }
@@ -105,7 +109,7 @@ impl Wanted {
 #[derive(Debug, Default)]
 pub(crate) struct Terms {
     /// By term: as the index has it, and as the question writes it.
-    pub stems: Vec<String>,
+    pub searched: Vec<Term>,
     pub spellings: Vec<String>,
     /// By term, its rarity. Little is left of it for a word such as "my" or "should".
     pub weights: Vec<f32>,
@@ -118,9 +122,13 @@ pub(crate) struct Terms {
     pub names: TermSet,
     /// Those such as "my" or "should".
     pub function_words: TermSet,
+    /// Those such as `max_wal_size`, whose words are terms too.
+    pub compounds: TermSet,
     /// Those that no text holds.
     pub unknown: TermSet,
     pub wanted: Wanted,
+    /// What it may mean as the name of a definition in source code, as it is written.
+    pub identifiers: Vec<String>,
     /// The weight of the terms in the text that holds most of them.
     pub best_cover: f32,
     /// How many texts the collection has.
@@ -130,7 +138,7 @@ pub(crate) struct Terms {
 impl Terms {
     /// Notes which terms follow which in `question`.
     pub fn find_pairs(&mut self, question: &str) {
-        let count = self.stems.len();
+        let count = self.searched.len();
         let (mut followers, mut neighbors) =
             (vec![TermSet::default(); count], vec![TermSet::default(); count]);
         Matcher::new(self).each_word(question, |word| {
@@ -145,11 +153,12 @@ impl Terms {
     }
 
     pub fn all(&self) -> TermSet {
-        (0..self.stems.len()).map(TermSet::of).collect()
+        (0..self.searched.len()).map(TermSet::of).collect()
     }
 
     /// The few of `terms` that are worth showing as a reason, in the question's order and spelling.
     pub fn most_telling(&self, terms: TermSet) -> Vec<String> {
+        let terms = terms - self.compounds;
         let content = terms - self.function_words;
         let mut shown = Vec::from_iter(if content.is_empty() { terms } else { content }.iter());
         shown.sort_by(|&a, &b| self.weights[b].total_cmp(&self.weights[a]));
@@ -195,30 +204,32 @@ struct Word<'a> {
     pair: Option<(usize, usize)>,
 }
 
-/// Finds a question's terms in texts. Stemming is slow, so only words that begin like a term are stemmed, and once.
+/// Finds a question's terms in texts. Each spelling is looked up once.
 pub(crate) struct Matcher {
+    finder: TermFinder,
     stems: Vec<String>,
-    /// By the first byte of a word in lower case, the terms that it may be.
-    by_initial: [TermSet; 128],
+    /// The terms that several words stand for together, as an alias may, with those words.
+    phrases: Vec<(usize, Vec<Term>)>,
     known: HashMap<Box<str>, (TermSet, TermSet)>,
 }
 
 impl Matcher {
     pub fn new(terms: &Terms) -> Self {
-        let mut by_initial = [TermSet::default(); 128];
-        for (term, stem) in terms.stems.iter().enumerate() {
-            if let Some(set) =
-                stem.bytes().next().and_then(|initial| by_initial.get_mut(usize::from(initial)))
-            {
-                *set |= TermSet::of(term);
+        let mut phrases = Vec::new();
+        for (number, term) in terms.searched.iter().enumerate() {
+            for form in &term.forms {
+                if let Form::All(stems) = form {
+                    phrases.push((number, stems.iter().cloned().map(Term::from).collect()));
+                }
             }
         }
-        Self { stems: terms.stems.clone(), by_initial, known: HashMap::default() }
+        let stems = terms.searched.iter().map(|term| term.stem.clone()).collect();
+        Self { finder: TermFinder::new(&terms.searched), stems, phrases, known: HashMap::default() }
     }
 
     pub fn find(&mut self, terms: &Terms, text: &str) -> Found {
         let mut found = Found::default();
-        self.each_word(text, |word| {
+        let in_compounds = self.each_word(text, |word| {
             found.words += 1;
             found.related |= word.related;
             if word.exact.is_empty() {
@@ -237,16 +248,33 @@ impl Matcher {
                 found.adjacent |= TermSet::of(before) | word.exact;
             }
         });
+        found.terms |= in_compounds | self.in_phrases(text);
         found.related = found.related - found.terms;
         found
     }
 
-    fn each_word(&mut self, text: &str, mut visit: impl FnMut(Word<'_>)) {
-        let mut position = 0;
+    fn in_phrases(&self, text: &str) -> TermSet {
+        let is_held = |words: &[Term]| {
+            let (finder, mut held) = (TermFinder::new(words), vec![false; words.len()]);
+            analyzer::words(text, |bytes| {
+                finder.find(&text[bytes]).into_iter().for_each(|word| held[word] = true)
+            });
+            !held.contains(&false)
+        };
+        self.phrases.iter().filter(|(_, words)| is_held(words)).map(|&(term, _)| TermSet::of(term)).collect()
+    }
+
+    /// Also gives the terms that the compounds of `text` are.
+    fn each_word(&mut self, text: &str, mut visit: impl FnMut(Word<'_>)) -> TermSet {
+        let (mut position, mut in_compounds) = (0, TermSet::default());
         let mut latest: Option<(usize, usize)> = None;
-        analyzer::words(text, |bytes| {
+        analyzer::tokens(text, |bytes, token| {
             let text = &text[bytes];
             let (exact, related) = self.look_up(text);
+            if token == Token::Compound {
+                in_compounds |= exact;
+                return;
+            }
             let mut pair = None;
             if let Some(term) = exact.iter().next() {
                 let before = latest.replace((term, position)).filter(|&(before, _)| before != term);
@@ -255,36 +283,23 @@ impl Matcher {
             position += 1;
             visit(Word { text, exact, related, pair });
         });
+        in_compounds
     }
 
     /// The term that `word` is, if any, and those that it is related to.
     fn look_up(&mut self, word: &str) -> (TermSet, TermSet) {
-        if word.is_ascii() && !self.begins_like_a_term(word.as_bytes()) {
+        if !self.finder.may_match(word) {
             return Default::default();
         }
         if let Some(&known) = self.known.get(word) {
             return known;
         }
         let own = analyzer::term(word);
-        let (mut exact, mut related) = (TermSet::default(), TermSet::default());
-        for (term, stem) in self.stems.iter().enumerate() {
-            if *stem == own {
-                exact = TermSet::of(term);
-            } else if are_related(stem, &own) {
-                related |= TermSet::of(term);
-            }
-        }
+        let exact = self.finder.find(word).into_iter().map(TermSet::of).collect();
+        let related = (0..self.stems.len()).filter(|&term| are_related(&self.stems[term], &own));
+        let related = related.map(TermSet::of).collect::<TermSet>() - exact;
         self.known.insert(word.into(), (exact, related));
         (exact, related)
-    }
-
-    fn begins_like_a_term(&self, word: &[u8]) -> bool {
-        self.by_initial[usize::from(word[0].to_ascii_lowercase())].iter().any(|term| {
-            let stem = self.stems[term].as_bytes();
-            // Stemming may change the last two letters of a stem: "dying" becomes "die".
-            let kept = stem.len().saturating_sub(2).min(4);
-            word.get(..kept).is_some_and(|start| start.eq_ignore_ascii_case(&stem[..kept]))
-        })
     }
 }
 
@@ -304,11 +319,12 @@ mod tests {
     use super::*;
 
     fn find(question: &str, text: &str) -> [Vec<String>; 4] {
-        let mut terms = Terms { stems: analyzer::query_terms(question), ..Terms::default() };
+        let mut terms =
+            Terms { searched: analyzer::search_terms(question, Default::default()), ..Terms::default() };
         terms.find_pairs(question);
         let found = Matcher::new(&terms).find(&terms, text);
         [found.terms, found.related, found.paired, found.adjacent]
-            .map(|set| set.iter().map(|term| terms.stems[term].clone()).collect())
+            .map(|set| set.iter().map(|term| terms.searched[term].stem.clone()).collect())
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 pub(crate) mod address;
 pub(crate) mod date;
+pub(crate) mod finder;
+pub(crate) mod outline;
 pub(crate) mod repeats;
 pub(crate) mod sentence;
 pub(crate) mod structure;

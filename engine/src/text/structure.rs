@@ -69,12 +69,17 @@ pub(crate) fn speaker_of(message: &str) -> Option<&str> {
 }
 
 /// The sentences of `text` that have a letter or a digit, in order.
-pub(crate) fn parse(text: &str) -> Vec<Sentence> {
-    let mut parser = Parser { text, ..Parser::default() };
+pub(crate) fn parse(text: &str, starts_in_code: bool) -> Vec<Sentence> {
+    let mut parser = Parser { text, in_code: starts_in_code, ..Parser::default() };
     for bytes in sentences(text) {
         parser.add(bytes);
     }
     parser.sentences
+}
+
+/// A piece of source code, which is read and quoted whole.
+pub(crate) fn source_code(text: &str) -> Vec<Sentence> {
+    vec![Sentence { bytes: 0..text.len(), kind: Kind::Code, block: 0, heading: None, lead: None }]
 }
 
 #[derive(Default)]
@@ -98,8 +103,7 @@ impl Parser<'_> {
         let is_fence = self.text[bytes.clone()].starts_with(FENCE);
         if is_fence {
             let (_, rest) = self.text[bytes.clone()].split_once('\n').unwrap_or_default();
-            // A chunk may begin inside code, where the first fence is a closing one with nothing after it.
-            self.in_code = !self.in_code && !rest.is_empty();
+            self.in_code = !self.in_code;
             bytes.start = bytes.end - rest.trim_start().len();
         }
         if !self.text[bytes.clone()].contains(char::is_alphanumeric) {
@@ -182,7 +186,7 @@ mod tests {
 
     /// Each sentence with its kind, and its lead or else its heading.
     fn outline(text: &str) -> Vec<(Kind, &str, &str)> {
-        let sentences = parse(text);
+        let sentences = parse(text, false);
         let said = |sentence: &Sentence| &text[sentence.bytes.clone()];
         let above =
             |sentence: &Sentence| sentence.lead.or(sentence.heading).map_or("", |at| said(&sentences[at]));
@@ -234,7 +238,7 @@ mod tests {
     proptest! {
         #[test]
         fn sentences_are_in_order_and_refer_only_to_earlier_ones(text in "(a|Ada: |é|\\. |:|- |  |\n|\n\n|# |\\||```){0,40}") {
-            let sentences = parse(&text);
+            let sentences = parse(&text, false);
             prop_assert!(sentences.is_sorted_by(|a, b| a.bytes.end <= b.bytes.start));
             for (at, sentence) in sentences.iter().enumerate() {
                 prop_assert!(sentence.block <= at && sentence.heading < Some(at) && sentence.lead < Some(at));

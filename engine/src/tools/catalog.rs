@@ -77,7 +77,14 @@ impl Tool {
             Self::Read => (
                 "read",
                 "Get the full text and properties of nodes, and their edges counted by type.",
-                &[Parameter("nodes", Texts, "Node ids.")],
+                &[
+                    Parameter("nodes", Texts, "Node ids. A long document gives its outline."),
+                    Parameter(
+                        "section",
+                        Text,
+                        "Read only this section of the documents: a heading or a definition.",
+                    ),
+                ],
             ),
             Self::Query => {
                 ("query", include_str!("query.txt"), &[Parameter("statement", Text, "One pipeline.")])

@@ -92,7 +92,7 @@ impl<'a> Toolbox<'a> {
             Tool::Schema => timed.overview(timed.size).map(Observation::from),
             Tool::Search => timed.search(&call),
             Tool::Neighbors => timed.neighbors(&call),
-            Tool::Read => timed.read(call.texts("nodes")),
+            Tool::Read => timed.read(call.texts("nodes"), call.text("section")),
             Tool::Query => timed.query(call.text("statement")),
             Tool::Select | Tool::Finish | Tool::Explore | Tool::Ask => own(&timed, &call),
         };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clewdb_storage::{Direction, Hop, NodeRef, Run, analyzer};
+use clewdb_storage::{Direction, Hop, NodeRef, Run};
 
 use super::text::{counted, label};
 use super::{Call, Observation, Tool, Toolbox};
@@ -40,7 +40,7 @@ impl Toolbox<'_> {
         }
         let census = self.census(start, hop)?;
         let (mut lines, mut shown) = (self.lines(head.len() + census.len()), Vec::new());
-        let terms = analyzer::query_terms(query.unwrap_or_default());
+        let terms = operators::search_terms(self.scope, query.unwrap_or_default())?;
         for (row, node) in rows.rows.iter().zip(rows.nodes()) {
             let edges = row.numbered_edges(self.scope.view)?;
             let arrows = edges.iter().take(MOST_ARROWS).map(|&edge| self.arrow(edge, node));

@@ -57,7 +57,7 @@ impl Toolbox<'_> {
             for id in [text, &text.to_uppercase(), &text.to_lowercase()] {
                 nodes.extend(view.find(id)?);
             }
-            let scorer = view.scorer(&analyzer::query_terms(text), self.scope.settings.bm25())?;
+            let scorer = view.scorer(&view.search_terms(text)?, self.scope.settings.bm25())?;
             nodes.extend(scorer.top(NAME_DEPTH, kinds)?.into_iter().map(|hit| hit.node));
         }
         let mut seen = NodeSet::new(view);
@@ -108,7 +108,7 @@ impl Toolbox<'_> {
     }
 
     /// The head, and the part of the text that best matches `terms`.
-    pub fn line(&self, node: NodeRef, terms: &[String]) -> Result<String> {
+    pub fn line(&self, node: NodeRef, terms: &[analyzer::Term]) -> Result<String> {
         let (head, text) = (self.head(node)?, self.scope.view.node(node)?.text);
         if text.is_empty() || self.is_pooled(node)? {
             return Ok(head);

@@ -1,6 +1,6 @@
 //! The `search` tool.
 
-use clewdb_storage::{NodeRef, analyzer};
+use clewdb_storage::NodeRef;
 
 use super::text::{counted, quoted};
 use super::{Call, Observation, Toolbox};
@@ -31,7 +31,8 @@ impl Toolbox<'_> {
             }
             depth = depth.saturating_mul(8);
         };
-        let (mut lines, mut shown, terms) = (self.lines(0), Vec::new(), analyzer::query_terms(query));
+        let (mut lines, mut shown, terms) =
+            (self.lines(0), Vec::new(), operators::search_terms(self.scope, query)?);
         for &node in hits.iter().take(limit) {
             if !lines.push(&self.line(node, &terms)?) {
                 break;

@@ -113,7 +113,7 @@ impl Lab {
         let mut hasher = Xxh3::new();
         for stored in graph::all_stored(&self.own.view) {
             job.check()?;
-            chunk::chunks(&stored?.document.text, settings.chunk_size).hash(&mut hasher);
+            chunk::chunks(&stored?.document, settings.chunk_size).hash(&mut hasher);
         }
         digest(&origin::values(&Settings { chunk_size: 0, ..settings.clone() })).hash(&mut hasher);
         Ok(hasher.finish())
@@ -155,9 +155,10 @@ impl Lab {
         // Where only the size changes, a document that is cut as before keeps its facts.
         let reads_alike = self.is_uniform
             && !self.changes_facts(&Settings { chunk_size: self.built.chunk_size, ..settings.clone() });
-        let differs = |Document { text, .. }: &Document| {
+        let differs = |document: &Document| {
             !reads_alike
-                || chunk::chunks(text, settings.chunk_size) != chunk::chunks(text, self.built.chunk_size)
+                || chunk::chunks(document, settings.chunk_size)
+                    != chunk::chunks(document, self.built.chunk_size)
         };
         let mut transaction = self.rebuild(&store, settings, extracts.then_some(&differs), job)?;
         transaction.set_sync(false);

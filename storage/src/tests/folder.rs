@@ -17,7 +17,7 @@ fn foxes(store: &Store) -> usize {
     store
         .view()
         .unwrap()
-        .scorer(&["fox".into()], Bm25::default())
+        .scorer(&["fox".to_owned().into()], Bm25::default())
         .unwrap()
         .top(usize::MAX, None)
         .unwrap()
@@ -56,9 +56,10 @@ fn a_later_format_is_refused() {
 }
 
 #[test]
-fn format_1_is_migrated_by_the_first_commit_and_by_nothing_before_it() {
+fn format_1_is_migrated_by_the_first_open_that_may_write() {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(folder.path(), false).unwrap();
+    put(&store, 0..1);
     let mut tx = store.begin().unwrap();
     tx.view.keyspace.put(keys::FORMAT, 1u32.to_be_bytes().into());
     tx.commit().unwrap();
@@ -73,10 +74,6 @@ fn format_1_is_migrated_by_the_first_commit_and_by_nothing_before_it() {
     };
     assert_format(1);
     let store = Store::open(folder.path(), false).unwrap();
-    drop(store.begin().unwrap());
-    put(&store.dry_run(), 0..200);
-    assert_format(1);
-    put(&store, 0..1);
     assert_format(2);
     assert_eq!(foxes(&store), 1);
 }

@@ -127,7 +127,8 @@ impl Model {
         let assert_near = |score: f32, expected: f64| {
             assert!((f64::from(score) - expected).abs() < 1e-4, "{score} {expected}")
         };
-        let (scorer, oracle) = (view.scorer(&terms, bm25).unwrap(), self.scores(&terms, bm25, None));
+        let (scorer, oracle) =
+            (view.scorer(&view.search_terms(query).unwrap(), bm25).unwrap(), self.scores(&terms, bm25, None));
         let mut all: Vec<_> = nodes.iter().copied().zip(scorer.scores(&nodes).unwrap()).collect();
         all.iter().for_each(|&(node, score)| assert_near(score, oracle[id(node)]));
 
@@ -146,13 +147,15 @@ impl Model {
         }
 
         let (Some(kind), Some(first)) = (view.node_kind("k1"), terms.get(..1)) else { return };
-        let (oracle, scores) =
-            (self.scores(first, bm25, Some("k1")), view.term_scores(&first[0], kind, bm25).unwrap().scores);
+        let (oracle, scores) = (
+            self.scores(first, bm25, Some("k1")),
+            view.term_scores(&first[0].clone().into(), kind, bm25).unwrap().scores,
+        );
         assert_eq!(scores.len(), oracle.values().filter(|&&score| score > 0.0).count());
         scores.iter().for_each(|one| assert_near(one.score, oracle[id(one.node)]));
         let holds_all =
             |node: &Node| node.kind == "k1" && terms.iter().all(|term| terms_of(node).contains(term));
         let expected: Vec<_> = nodes.into_iter().filter(|&node| holds_all(&self.nodes[id(node)])).collect();
-        assert_eq!(view.holding_all(&terms, kind).unwrap(), expected);
+        assert_eq!(view.holding_all(&terms, Some(&[kind])).unwrap(), expected);
     }
 }

@@ -7,7 +7,9 @@
 
 use tantivy::postings::TermInfo;
 
+use super::analyzer::{self, Languages};
 use super::corpus::{Corpus, Part};
+use super::holders::Holders;
 use super::segment::Shape;
 use crate::{NodeKind, NodeRef, Result, View};
 
@@ -82,75 +84,97 @@ pub struct Scorer<'a> {
     /// The heaviest first.
     pub(super) terms: Vec<Term>,
     pub(super) saturation: Saturation<'a>,
+    /// What other forms of the terms add to the scores of their lists, in node order.
+    pub(super) gains: Vec<Scored>,
+}
+
+/// Puts scores in node order, and adds up those of one node.
+fn sum_by_node(scores: &mut Vec<Scored>) {
+    scores.sort_by_key(|scored| scored.node);
+    scores.dedup_by(|later, first| {
+        let is_same = later.node == first.node;
+        if is_same {
+            first.score += later.score;
+        }
+        is_same
+    });
 }
 
 impl View {
-    /// Prepares to score by distinct `terms`, as from [`query_terms`](crate::analyzer::query_terms).
-    pub fn scorer(&self, terms: &[String], bm25: Bm25) -> Result<Scorer<'_>> {
+    /// The languages of the indexed texts, beside English.
+    pub fn languages(&self) -> Result<Languages> {
+        let parts = &self.index.corpus()?.parts;
+        Ok(parts.iter().fold(Languages::default(), |all, part| all | part.segment.languages))
+    }
+
+    /// The distinct terms that `query` searches for, each with its forms in the languages of the indexed texts.
+    pub fn search_terms(&self, query: &str) -> Result<Vec<analyzer::Term>> {
+        Ok(analyzer::search_terms(query, self.languages()?))
+    }
+
+    /// Prepares to score by distinct `terms`.
+    pub fn scorer(&self, terms: &[analyzer::Term], bm25: Bm25) -> Result<Scorer<'_>> {
         let corpus = self.index.corpus()?;
-        let mut found = Vec::with_capacity(terms.len());
+        let saturation = Saturation::new(corpus, bm25);
+        let (mut found, mut gains) = (Vec::with_capacity(terms.len()), Vec::new());
         for term in terms {
-            let (mut lists, mut holding) = (Vec::with_capacity(corpus.parts.len()), 0);
+            let (mut lists, mut holding, first_gain) =
+                (Vec::with_capacity(corpus.parts.len()), 0, gains.len());
             for part in &corpus.parts {
-                let list = part.segment.postings.find(term)?;
-                holding += list.as_ref().map_or(Ok(0), |list| part.frequency(list))?;
-                lists.push(list);
+                let holders = Holders::find(part, term, saturation)?;
+                holding += holders.count;
+                lists.push(holders.list);
+                gains.extend(
+                    holders.gains.iter().map(|&(doc, score)| Scored { node: part.segment.node(doc), score }),
+                );
             }
             if holding > 0 {
-                found.push(Term { weight: idf(corpus.documents, holding) * (bm25.k1 + 1.0), lists });
+                let weight = idf(corpus.documents, holding) * (bm25.k1 + 1.0);
+                gains[first_gain..].iter_mut().for_each(|gain| gain.score *= weight);
+                found.push(Term { weight, lists });
             }
         }
         found.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        Ok(Scorer {
-            view: self,
-            parts: &corpus.parts,
-            terms: found,
-            saturation: Saturation::new(corpus, bm25),
-        })
+        sum_by_node(&mut gains);
+        Ok(Scorer { view: self, parts: &corpus.parts, terms: found, saturation, gains })
     }
 
     /// Scores one term as if the graph held only nodes of type `kind`.
-    pub fn term_scores(&self, term: &str, kind: NodeKind, bm25: Bm25) -> Result<TermScores> {
+    pub fn term_scores(&self, term: &analyzer::Term, kind: NodeKind, bm25: Bm25) -> Result<TermScores> {
         let corpus = self.index.corpus()?;
         let (saturation, mut scores) = (Saturation::new(corpus, bm25), Vec::new());
         for part @ Part { segment, .. } in &corpus.parts {
-            let Some(list) = segment.postings.find(term)? else { continue };
-            scores.reserve(list.doc_freq as usize);
-            segment.postings.list(&list)?.blocks(|docs, frequencies| {
-                for (&doc, &frequency) in docs.iter().zip(frequencies) {
-                    let shape = segment.shape(doc);
-                    if shape.kind == kind && part.is_live(doc) {
-                        scores
-                            .push(Scored { node: segment.node(doc), score: saturation.of(frequency, shape) });
+            let Holders { list, gains, .. } = Holders::find(part, term, saturation)?;
+            if let Some(list) = list {
+                scores.reserve(list.doc_freq as usize);
+                segment.postings.list(&list)?.blocks(|docs, frequencies| {
+                    for (&doc, &frequency) in docs.iter().zip(frequencies) {
+                        let shape = segment.shape(doc);
+                        if shape.kind == kind && part.is_live(doc) {
+                            scores.push(Scored {
+                                node: segment.node(doc),
+                                score: saturation.of(frequency, shape),
+                            });
+                        }
                     }
-                }
-            });
+                });
+            }
+            for (doc, score) in gains.into_iter().filter(|&(doc, _)| segment.shape(doc).kind == kind) {
+                scores.push(Scored { node: segment.node(doc), score });
+            }
         }
-        scores.sort_by_key(|scored| scored.node);
+        sum_by_node(&mut scores);
         let idf = idf(corpus.totals(kind).nodes, scores.len() as u64);
         scores.iter_mut().for_each(|scored| scored.score *= idf * (bm25.k1 + 1.0));
         Ok(TermScores { idf, scores })
     }
 
-    /// The ascending nodes of type `kind` that hold every one of `terms`. It costs in proportion to the rarest.
-    pub fn holding_all(&self, terms: &[String], kind: NodeKind) -> Result<Vec<NodeRef>> {
+    /// The ascending nodes, of these types if any, that hold every one of the indexed `terms`.
+    pub fn holding_all(&self, terms: &[String], kinds: Option<&[NodeKind]>) -> Result<Vec<NodeRef>> {
         let mut nodes = Vec::new();
         for part @ Part { segment, .. } in &self.index.corpus()?.parts {
-            let lists = terms.iter().map(|term| segment.postings.find(term).transpose());
-            let Some(mut lists) = lists.collect::<Option<Result<Vec<_>>>>().transpose()? else { continue };
-            lists.sort_by_key(|list| list.doc_freq);
-            let (Some((rarest, others)), mut docs) = (lists.split_first(), Vec::new()) else { continue };
-            segment.postings.list(rarest)?.blocks(|block, _| {
-                docs.extend(
-                    block.iter().filter(|&&doc| segment.shape(doc).kind == kind && part.is_live(doc)),
-                );
-            });
-            for list in others {
-                let mut kept = Vec::new();
-                segment.postings.list(list)?.among(&docs, |at, _| kept.push(docs[at]));
-                docs = kept;
-            }
-            nodes.extend(docs.into_iter().map(|doc| segment.node(doc)));
+            let is_wanted = |doc| kinds.is_none_or(|kinds| kinds.contains(&segment.shape(doc).kind));
+            nodes.extend(part.holding_all(terms, is_wanted)?.into_iter().map(|doc| segment.node(doc)));
         }
         nodes.sort();
         Ok(nodes)
@@ -200,6 +224,11 @@ impl Scorer<'_> {
                             term.weight * self.saturation.of(frequency, segment.shape(docs[at]));
                     }
                 });
+            }
+        }
+        for gain in &self.gains {
+            if let Ok(place) = nodes.binary_search(&gain.node) {
+                scores[place] += gain.score;
             }
         }
         Ok(scores)

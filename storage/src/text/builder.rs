@@ -1,14 +1,15 @@
 //! Inverts nodes into segments.
 //!
-//! Each distinct spelling is folded and stemmed once. Postings are appended in document order, which keeps writes
+//! Postings are appended in document order, which keeps writes
 //! local, and grouped by term at the end with one counting sort.
 
-use foldhash::HashMap;
 use tantivy::directory::OwnedBytes;
 
+use super::analyzer::{self, Languages, Token};
 use super::index::Stored;
 use super::segment::{Columns, Segment};
-use super::{analyzer, files, postings};
+use super::vocabulary::Vocabulary;
+use super::{files, postings};
 use crate::disk::rocks::Rocks;
 use crate::{Head, NodeRef, Result};
 
@@ -19,74 +20,66 @@ const MOST_HEAD_BYTES: usize = 256 << 20;
 /// A term of the name counts as this many of the text.
 const NAME_WEIGHT: u32 = 2;
 
-/// Gives each term a number.
-#[derive(Default)]
-struct Vocabulary {
-    /// Spellings of up to 16 bytes, padded with zeros: nearly all, and they compare without following a pointer.
-    short: HashMap<[u64; 2], u32>,
-    long: HashMap<Box<str>, u32>,
-    terms: HashMap<String, u32>,
-}
-
-impl Vocabulary {
-    #[inline]
-    fn number(&mut self, text: &str, word: std::ops::Range<usize>) -> u32 {
-        let Self { short, long, terms } = self;
-        let (rest, len) = (&text.as_bytes()[word.start..], word.len());
-        let learn = || {
-            let next = terms.len() as u32;
-            *terms.entry(analyzer::term(&text[word.clone()])).or_insert(next)
-        };
-        if len > 16 {
-            let spelling = &text[word.clone()];
-            return long
-                .get(spelling)
-                .copied()
-                .unwrap_or_else(|| *long.entry(spelling.into()).or_insert_with(learn));
-        }
-        let bytes = rest
-            .first_chunk()
-            .copied()
-            .unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
-        let padded = u128::from_le_bytes(bytes) & (u128::MAX >> (128 - 8 * len));
-        *short.entry([padded as u64, (padded >> 64) as u64]).or_insert_with(learn)
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Builder {
     vocabulary: Vocabulary,
-    /// (term, frequency), in document order.
-    postings: Vec<(u32, u32)>,
+    postings: Postings,
     /// Where each document's postings end.
     ends: Vec<u32>,
-    /// By term, one past the place of its latest posting.
-    latest: Vec<u32>,
     columns: Columns,
     size: u64,
+}
+
+#[derive(Default)]
+struct Postings {
+    /// (term, frequency), in document order.
+    all: Vec<(u32, u32)>,
+    /// Where those of the latest document start.
+    start: u32,
+    /// By term, one past the place of its latest posting.
+    latest: Vec<u32>,
+}
+
+impl Postings {
+    #[inline]
+    fn count(&mut self, term: u32, weight: u32) {
+        if term as usize >= self.latest.len() {
+            self.latest.resize(term as usize + 1, 0);
+        }
+        let latest = &mut self.latest[term as usize];
+        if *latest > self.start {
+            self.all[*latest as usize - 1].1 += weight;
+        } else {
+            self.all.push((term, weight));
+            *latest = self.all.len() as u32;
+        }
+    }
 }
 
 impl Builder {
     /// Nodes must come in ascending order.
     pub fn add(&mut self, node: NodeRef, head: Head<'_>, text: &str) {
-        let (start, mut length) = (self.postings.len() as u32, 0);
-        for (text, weight) in [(head.name, NAME_WEIGHT), (text, 1)] {
-            analyzer::words(text, |word| {
-                let term = self.vocabulary.number(text, word);
-                if term as usize == self.latest.len() {
-                    self.latest.push(0);
+        let Self { vocabulary, postings, .. } = self;
+        postings.start = postings.all.len() as u32;
+        let (fields, mut length) = ([(head.name, NAME_WEIGHT), (text, 1)], 0);
+        for (text, weight) in fields {
+            analyzer::tokens(text, |bytes, token| {
+                vocabulary.terms_of(text, bytes, token, |term| postings.count(term, weight));
+                if token == Token::Word {
+                    length += u64::from(weight);
                 }
-                let latest = &mut self.latest[term as usize];
-                if *latest > start {
-                    self.postings[*latest as usize - 1].1 += weight;
-                } else {
-                    self.postings.push((term, weight));
-                    *latest = self.postings.len() as u32;
-                }
-                length += u64::from(weight);
             });
         }
-        self.ends.push(self.postings.len() as u32);
+        // A name is too short to tell a language by its words.
+        for language in (Languages::by_script(head.name) | Languages::of(text)).iter() {
+            postings.count(vocabulary.number(language.tag()), 1);
+            for (text, weight) in fields {
+                analyzer::words(text, |word| {
+                    vocabulary.stems_of(language, &text[word], |term| postings.count(term, weight));
+                });
+            }
+        }
+        self.ends.push(self.postings.all.len() as u32);
         self.columns.push(node, head, u16::try_from(length).unwrap_or(u16::MAX));
         self.size += 1 + length;
     }
@@ -96,7 +89,7 @@ impl Builder {
     }
 
     fn into_file(self) -> Result<Vec<u8>> {
-        let Self { vocabulary, postings, ends, columns, .. } = self;
+        let Self { vocabulary, postings: Postings { all: postings, .. }, ends, columns, .. } = self;
         // `places[term]` is where the term's next posting goes, and in the end where its list stops.
         let mut places = vec![0; vocabulary.terms.len() + 1];
         for &(term, _) in &postings {

@@ -36,6 +36,25 @@ impl Part {
         }
         Ok(live)
     }
+
+    /// The ascending live documents that are `wanted` and hold every one of `terms`. It costs in proportion to the
+    /// rarest term.
+    pub fn holding_all(&self, terms: &[String], wanted: impl Fn(u32) -> bool) -> Result<Vec<u32>> {
+        let (postings, mut docs) = (&self.segment.postings, Vec::new());
+        let lists = terms.iter().map(|term| postings.find(term).transpose());
+        let mut lists = lists.collect::<Option<Result<Vec<_>>>>().transpose()?.unwrap_or_default();
+        lists.sort_by_key(|list| list.doc_freq);
+        let Some((rarest, others)) = lists.split_first() else { return Ok(docs) };
+        postings.list(rarest)?.blocks(|block, _| {
+            docs.extend(block.iter().filter(|&&doc| wanted(doc) && self.is_live(doc)));
+        });
+        for list in others {
+            let mut kept = Vec::new();
+            postings.list(list)?.among(&docs, |at, _| kept.push(docs[at]));
+            docs = kept;
+        }
+        Ok(docs)
+    }
 }
 
 pub(crate) struct Corpus {

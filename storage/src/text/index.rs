@@ -116,6 +116,16 @@ impl Index {
         Ok(index)
     }
 
+    /// The index of a format whose terms were made differently. Every node is dirty, so the next commit stores it.
+    pub fn of_records(keyspace: &Keyspace) -> Result<Self> {
+        let mut index = Self { changed: true, ..Self::default() };
+        let mut records = keyspace.cursor(&[keys::NODES], &[keys::NODES]);
+        while let Some((key, record)) = records.next()? {
+            index.put(keys::parse_node(key)?, &values::decode(record)?);
+        }
+        Ok(index)
+    }
+
     pub fn put(&mut self, node: NodeRef, record: &Record<'_>) {
         self.dirty.insert(node, Some(Fresh::new(record)));
         self.corpus.take();

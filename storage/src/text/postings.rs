@@ -87,6 +87,18 @@ impl Postings {
         self.0.terms().get(term).map_err(Error::corrupt)
     }
 
+    /// The terms of at least `least_bytes` that start with `prefix`.
+    pub fn starting_with(&self, prefix: &str, least_bytes: usize) -> Result<Vec<TermInfo>> {
+        let mut terms = self.0.terms().range().ge(prefix).into_stream().map_err(Error::corrupt)?;
+        let mut found = Vec::new();
+        while let Some((term, info)) = terms.next().filter(|(term, _)| term.starts_with(prefix.as_bytes())) {
+            if term.len() >= least_bytes {
+                found.push(info.clone());
+            }
+        }
+        Ok(found)
+    }
+
     /// Shows `visit` every term.
     pub fn each(&self, mut visit: impl FnMut(&[u8], List)) -> Result<()> {
         let mut terms = self.0.terms().stream().map_err(Error::corrupt)?;

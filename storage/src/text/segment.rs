@@ -5,6 +5,7 @@
 
 use tantivy::directory::OwnedBytes;
 
+use super::analyzer::{Language, Languages};
 use super::postings::{Postings, Section};
 use crate::disk::values::{self, SegmentContents, Totals};
 use crate::{Error, Head, NodeKind, NodeRef, Result};
@@ -76,6 +77,8 @@ pub(crate) struct Segment {
     pub(super) postings: Postings,
     /// By node type, dead documents included.
     pub(super) totals: Vec<Totals>,
+    /// Those of its texts, dead documents included.
+    pub(super) languages: Languages,
     nodes: OwnedBytes,
     shapes: OwnedBytes,
     ends: OwnedBytes,
@@ -115,7 +118,13 @@ impl Segment {
         }
         let (first, last) = (NodeRef(number(&nodes, 0)), NodeRef(number(&nodes, docs - 1)));
         let postings = Postings::open(&sections, docs as u32)?;
-        Ok(Self { postings, totals: contents.totals, nodes, shapes, ends, heads, first, last })
+        let mut languages = Languages::default();
+        for language in Language::all() {
+            if postings.find(&language.tag())?.is_some() {
+                languages = languages | language.into();
+            }
+        }
+        Ok(Self { postings, totals: contents.totals, languages, nodes, shapes, ends, heads, first, last })
     }
 
     pub(super) fn docs(&self) -> u32 {

@@ -45,8 +45,26 @@ impl Scorer<'_> {
             found.retain(|one| one.score >= search.threshold);
         }
         SPARE.set(search.accumulator);
+        if !self.gains.is_empty() {
+            found = self.with_gains(&found, kinds)?;
+        }
         self.view.rank(&mut found, k)?;
         Ok(found)
+    }
+
+    /// Only a node that gains by other forms of the terms can pass the `best` of the lists.
+    fn with_gains(&self, best: &[Scored], kinds: Option<&[NodeKind]>) -> Result<Vec<Scored>> {
+        let mut nodes: Vec<_> = best.iter().map(|one| one.node).collect();
+        for gain in &self.gains {
+            let kind = self.view.head(gain.node)?.kind;
+            if kinds.is_none_or(|kinds| kinds.contains(&kind)) {
+                nodes.push(gain.node);
+            }
+        }
+        nodes.sort_unstable();
+        nodes.dedup();
+        let scores = self.scores(&nodes)?;
+        Ok(nodes.into_iter().zip(scores).map(|(node, score)| Scored { node, score }).collect())
     }
 }
 

@@ -42,10 +42,8 @@ fn evidence_cites_the_page_and_a_bad_page_costs_only_itself() {
         [&says("The mill grinds rye."), "", unknown_font, "/Self Do", &says("Ada Vane built the sluice.")];
     let desk = Desk::with(&[("mill.pdf", &pdf(&pages))]);
     let output = desk.run("EXTRACT FROM '%/mill.pdf'");
-    assert_mentions(
-        &output.warnings().join("\n"),
-        &["may be scanned: 2", "2 of 5 pages cannot be read: 3, 4"],
-    );
+    assert_mentions(&output.warnings().join("\n"), &["2 of 5 pages have no text", "scanned: 2, 4"]);
+    assert_eq!(desk.column("SEARCH 'lost' | RETURN page", "page"), json!([3]));
     let evidence = desk.rows("ASK 'Who built the sluice?'")[0].take();
     let cited = [&evidence["document"], &evidence["page"], &evidence["text"]];
     assert_eq!(cited, [&json!("mill.pdf"), &json!(5), &json!("Ada Vane built the sluice.")]);
@@ -79,19 +77,6 @@ fn a_paragraph_that_several_questions_share_is_one_document() {
     let desk = Desk::with(&[("dev.json", &json!([question("Quay"), question("Ada")]).to_string())]);
     assert!(desk.run("EXTRACT FROM '%/dev.json'").warnings().is_empty());
     assert_eq!(desk.column("SHOW DOCUMENTS", "title"), json!(["Ada", "Mill", "Quay"]));
-}
-
-#[test]
-fn a_page_is_read_in_the_encoding_that_it_declares() {
-    let desk = Desk::with(&[]);
-    desk.write(
-        "a.html",
-        b"<html><META http-equiv=Content-Type content='text/html; charset=windows-1251'><p>\xcc\xe8\xf0",
-    );
-    assert_eq!(
-        desk.column("EXTRACT FROM '%/a.html'; NODES TYPE chunk | RETURN text", "text"),
-        json!(["Мир"])
-    );
 }
 
 #[test]

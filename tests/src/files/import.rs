@@ -173,11 +173,10 @@ fn a_filled_graph_keeps_its_edges_when_a_node_is_replaced() {
 }
 
 #[test]
-fn a_guessed_encoding_is_announced_and_can_be_overruled() {
+fn another_encoding_than_utf8_must_be_named() {
     let desk = Desk::with(&[]);
     desk.write("n.csv", b"id,name\n1,Caf\xE9\n");
-    assert_mentions(&desk.run("IMPORT NODES FROM '%/n.csv'").warnings()[0], &["windows-1252", "encoding"]);
-    assert_eq!(desk.column("NODES", "name"), json!(["Café"]));
+    desk.fails("IMPORT NODES FROM '%/n.csv'", &["line 2", "WITH encoding"]);
     assert_eq!(
         desk.column("IMPORT NODES FROM '%/n.csv' WITH encoding = 'windows-1251'; NODES", "name"),
         json!(["Cafй"])

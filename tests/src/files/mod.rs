@@ -10,6 +10,7 @@ mod links;
 mod lossless;
 mod model;
 mod readers;
+mod structure;
 mod tune;
 
 use clewdb::{Database, Edge, Error, Node, Output};

@@ -48,7 +48,7 @@ pub(super) fn answer(
     passages::read(
         scope,
         Weights::shipped(),
-        &Question::new(&format!("{} {text}", question.text)),
+        &Question::put_to(scope, &format!("{} {text}", question.text))?,
         &mut picks,
     )?;
     for ((number, old), new) in (1..).zip(evidence).zip(evidence::of_picks(scope.view, &picks)?) {
@@ -63,7 +63,7 @@ pub(super) fn answer(
 /// For a model that names no source: the fewest that have the words which its answer adds to the question.
 fn bearing_out(question: &Question<'_>, answer: &str, sources: &[Source<'_>]) -> Vec<usize> {
     let mut open = analyzer::query_terms(answer);
-    open.retain(|term| !question.terms.contains(term));
+    open.retain(|term| !question.has_stem(term));
     let added = open.len();
     let held: Vec<_> = sources.iter().map(Source::terms).collect();
     let mut cited = Vec::new();

@@ -32,8 +32,7 @@ impl<'a> Source<'a> {
             }
         }
         properties.sort_by_cached_key(|property| {
-            let asked =
-                analyzer::query_terms(property).into_iter().filter(|term| question.terms.contains(term));
+            let asked = analyzer::query_terms(property).into_iter().filter(|term| question.has_stem(term));
             std::cmp::Reverse(asked.count())
         });
         Ok(Self { node, passage: pick.passage.as_deref(), properties, facts: evidence::facts(view, pick)? })
@@ -54,6 +53,9 @@ impl<'a> Source<'a> {
     /// Its text and properties take about `room` bytes at most.
     pub fn show(&self, room: usize) -> String {
         let mut shown = quoted(&self.node.name, SHORTEST);
+        if let Some(outdated) = self.passage.and_then(|passage| passage.document.outdated.as_ref()) {
+            shown += &format!(" (out of date: {})", quoted(&outdated.mark, SHORTEST));
+        }
         let text = self.text(room);
         if !text.is_empty() {
             shown += &format!(": {}", quoted(&text, usize::MAX));

@@ -23,7 +23,10 @@ pub(crate) fn teach(
         Policy::Llm => mission.run_all(Model::new(scope.job, scope.settings, "policy = llm")?)?,
         // These would do the same every time.
         Policy::Builtin | Policy::Learned => {
-            vec![mission.imitate(&explore::run(scope, &Question::new(question), selection)?.picks)?]
+            vec![
+                mission
+                    .imitate(&explore::run(scope, &Question::put_to(scope, question)?, selection)?.picks)?,
+            ]
         }
     };
     let outcomes = runs.into_iter().map(|run| match run.end {

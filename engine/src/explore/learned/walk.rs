@@ -119,8 +119,10 @@ pub(super) fn best_ends(
     }
     let most = ends.values().map(|&(legs, _)| legs).max();
     ends.retain(|_, (legs, _)| Some(*legs) == most);
-    let scores =
-        scope.view.scorer(terms, scope.settings.bm25())?.scores(&Vec::from_iter(ends.keys().copied()))?;
+    let scores = scope
+        .view
+        .scorer(&Vec::from_iter(terms.iter().cloned().map(Into::into)), scope.settings.bm25())?
+        .scores(&Vec::from_iter(ends.keys().copied()))?;
     let mut ranked = Vec::from_iter(ends.into_iter().zip(scores));
     ranked.sort_by_key(|&((_, (_, ways)), score)| Reverse((score.to_bits(), ways)));
     let mut best = Vec::new();

@@ -68,7 +68,7 @@ impl<'a> Chain<'a> {
         let mut graph = Graph::new(pool.reader.scope.view, question, chunk)?;
         let names = graph.names(question, &mut pool)?;
         let mut chain = Self {
-            best_by_term: vec![0.0; pool.reader.matches.terms.stems.len()],
+            best_by_term: vec![0.0; pool.reader.matches.terms.searched.len()],
             named: vec![0.0; names.len()],
             pool,
             graph,
@@ -204,7 +204,7 @@ impl<'a> Chain<'a> {
                 .iter()
                 .map(|&place| self.certainty_of_naming(place))
                 .fold(0.0, f32::max),
-            question_length: (terms.stems.len() as f32).ln_1p(),
+            question_length: (terms.searched.len() as f32).ln_1p(),
             ..ChainFeatures::default()
         }
     }

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeKind, NodeRef, Scored, View};
 use foldhash::{HashMap, HashSet};
 
+use super::documents;
 use super::pool::Pool;
 use crate::Result;
 use crate::explore::Question;
 use crate::extract::builtin::words::Words;
 use crate::extract::graph::schema;
-use crate::rank::terms::TermSet;
+use crate::rank::terms::{TermSet, Wanted};
 
 /// How many chunks are read for the names in the question, and for the links of one passage.
 const READ_FOR_NAMES: usize = 16;
@@ -175,13 +176,17 @@ impl<'a> Graph<'a> {
     /// The entities that the question names. The best chunks that are about them join the `pool`.
     pub fn names(&mut self, question: &'a Question<'_>, pool: &mut Pool<'_>) -> Result<Vec<Name<'a>>> {
         let terms = pool.reader.matches.terms.clone();
-        let ranked: HashMap<&str, TermSet> =
-            terms.stems.iter().enumerate().map(|(term, stem)| (stem.as_str(), TermSet::of(term))).collect();
+        let ranked: HashMap<&str, TermSet> = terms
+            .searched
+            .iter()
+            .enumerate()
+            .map(|(term, own)| (own.stem.as_str(), TermSet::of(term)))
+            .collect();
         let (mut found, mut tried) = (Vec::new(), HashSet::default());
         for run in question.runs() {
             let own: Option<TermSet> = question
                 .terms_in(&run)
-                .map(|term| ranked.get(question.terms[term].as_str()).copied())
+                .map(|term| ranked.get(question.terms[term].stem.as_str()).copied())
                 .collect();
             let Some(own) =
                 own.filter(|own| !own.is_empty() && tried.insert(question.words.key(run.clone())))
@@ -216,6 +221,14 @@ impl<'a> Graph<'a> {
             });
         }
         self.read_best(pool, subjects, READ_FOR_NAMES)?;
+        // A definition may have a name as common as `new`, which the words of the question do not single out.
+        for identifier in terms.identifiers.iter().filter(|_| terms.wanted == Wanted::Definition) {
+            if let Some(node) = self.view.find(&schema::entity_id(&Words::new(identifier).into_key()))? {
+                for &chunk in self.entity(node)?.about.iter().take(MOST_SUBJECTS) {
+                    pool.admit(chunk)?;
+                }
+            }
+        }
         Ok(names)
     }
 
@@ -260,11 +273,43 @@ impl<'a> Graph<'a> {
         for lead in &leads {
             self.add_links(pool, from, lead, &mut links);
         }
+        self.add_written_links(pool, from, &mut links)?;
         let worth = |link: &Link| promise(link.kind, link.strength, link.is_asked);
         links.sort_by(|a, b| a.to.cmp(&b.to).then(worth(b).total_cmp(&worth(a))));
         let strongest =
             links.chunk_by(|a, b| a.to == b.to).flat_map(|links| links.iter().take(PARALLEL_LINKS));
         Ok(strongest.copied().collect())
+    }
+
+    /// Adds the links that a passage's author wrote in it. Each leads to the chunk of its document that matches best.
+    fn add_written_links(&self, pool: &mut Pool<'_>, from: usize, links: &mut Vec<Link>) -> Result<()> {
+        let (document, _) = schema::place_of(self.view.head(pool.nodes[from])?.id);
+        let written = documents::links_in(self.view, document, &pool.passages[from].text)?;
+        // An index links to everything, and says little of each.
+        let strength = (written.len() as f32).powf(-AMBIGUITY);
+        for (edge, at) in written.into_iter().take(READ_FOR_LINKS) {
+            let target = self.view.head(edge.target)?.id;
+            let best = pool.reader.matches.best_chunk_of(target);
+            let Some(chunk) = best.or(self.view.find(&schema::chunk_id(target, 0))?) else { continue };
+            pool.admit(chunk)?;
+            let (Some(to), Some(part_of)) = (pool.place(chunk), self.view.edge_kind(schema::PART_OF)) else {
+                continue;
+            };
+            let source = &pool.passages[from];
+            let from_sentence = source.sentences.iter().position(|sentence| sentence.bytes.contains(&at));
+            links.push(Link {
+                from,
+                to,
+                kind: LinkKind::Forward,
+                strength,
+                edges: [EdgeRef { source: pool.nodes[from], kind: part_of, target: edge.source }, edge],
+                is_asked: false,
+                from_sentence,
+                to_sentence: None,
+                nearby_terms: from_sentence.map(|at| source.found[at].terms).unwrap_or_default(),
+            });
+        }
+        Ok(())
     }
 
     /// The entities of a chunk, and its edges to other chunks.

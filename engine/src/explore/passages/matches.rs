@@ -6,8 +6,10 @@ use std::sync::Arc;
 use clewdb_storage::{NodeKind, NodeRef, Scored, TermScores};
 use foldhash::HashMap;
 
+use super::documents;
 use crate::Result;
 use crate::embed::Query;
+use crate::explore::question::TermUse;
 use crate::explore::{Question, summaries};
 use crate::extract::graph::schema;
 use crate::operators::Scope;
@@ -183,6 +185,13 @@ impl<'a> Matches<'a> {
         })
     }
 
+    /// The chunk of the document `id` that matches best, if any does.
+    pub fn best_chunk_of(&self, id: &str) -> Option<NodeRef> {
+        let rows = &self.rows[self.documents[*self.document_numbers.get(id)?].rows.clone()];
+        let worth = |row: &Row| row.own.bm25 + row.own.nearness;
+        rows.iter().rev().max_by(|a, b| worth(a).total_cmp(&worth(b))).map(|row| row.node)
+    }
+
     /// The rows of a document whose positions lie at most `reach` from `position`.
     pub fn around(&self, document: usize, position: usize, reach: usize) -> &[Row] {
         let rows = &self.rows[self.documents[document].rows.clone()];
@@ -237,14 +246,25 @@ fn weigh_terms(
     question: &Question<'_>,
     kind: NodeKind,
 ) -> Result<(Terms, Vec<Vec<Scored>>)> {
-    let uses = question.term_uses();
+    let mut uses = question.term_uses();
+    // A compound is as sure a name as its words can be.
+    uses.resize(uses.len() + question.compounds.len(), TermUse { is_name: true, is_function_word: false });
+    let searched = Vec::from_iter(question.terms.iter().chain(&question.compounds));
     let mut weighed = Vec::new();
-    for (term, stem) in question.terms.iter().enumerate() {
+    for (term, own) in searched.iter().enumerate() {
         scope.job.check()?;
-        let among = |kind| scope.view.term_scores(stem, kind, scope.settings.bm25());
+        let among = |kind| scope.view.term_scores(own, kind, scope.settings.bm25());
         let TermScores { idf, mut scores } = among(kind)?;
         if scope.view.node_kind_name(kind) == schema::CHUNK {
             summaries::credit(scope.view, &mut scores, |kind| Ok(among(kind)?.scores))?;
+            if let Some(document) = scope.view.node_kind(schema::DOCUMENT) {
+                let TermScores { idf: own_idf, scores: mut holders } = among(document)?;
+                holders.iter_mut().for_each(|hit| hit.score *= idf / own_idf);
+                documents::credit(scope.view, &mut scores, holders)?;
+            }
+        }
+        if own.is_compound && scores.is_empty() {
+            continue;
         }
         let share = if uses[term].is_function_word { FUNCTION_WORD } else { 1.0 };
         scores.iter_mut().for_each(|hit| hit.score *= share);
@@ -254,15 +274,23 @@ fn weigh_terms(
     weighed.truncate(MOST_TERMS);
     weighed.sort_by_key(|&(term, ..)| term);
 
-    let mut terms =
-        Terms { wanted: question.wanted(), texts: scope.view.node_count(kind)? as f32, ..Terms::default() };
+    let mut terms = Terms {
+        wanted: question.wanted(),
+        identifiers: question.identifiers(),
+        texts: scope.view.node_count(kind)? as f32,
+        ..Terms::default()
+    };
     let mut lists = Vec::new();
     for (number, (term, weight, scores)) in weighed.into_iter().enumerate() {
         // One use in a text of average length scores the term's weight, and each repeat adds to that.
         let mean_score =
             (scores.iter().map(|hit| hit.score).sum::<f32>() + weight) / (scores.len() + 1) as f32;
-        terms.stems.push(question.terms[term].clone());
-        terms.spellings.push(question.spelling(term));
+        let own = searched[term];
+        terms.searched.push(own.clone());
+        terms.spellings.push(if own.is_compound { own.stem.clone() } else { question.spelling(term) });
+        if own.is_compound {
+            terms.compounds |= TermSet::of(number);
+        }
         terms.weights.push(weight);
         terms.topic_weights.push(mean_score.powi(3) / weight.powi(2));
         if uses[term].is_name {

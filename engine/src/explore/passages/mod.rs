@@ -5,26 +5,31 @@
 //! that are still open, a name in the question, or one of their [`links`]. All weights are in [`crate::rank`].
 
 mod chain;
+mod documents;
 mod links;
 mod matches;
 mod pool;
 mod reading;
 mod refine;
 
+use std::ops::Range;
+
 use clewdb_storage::NodeKind;
 use foldhash::HashSet;
 
 pub(crate) use self::chain::{Candidate, Chain};
+use self::links::LinkKind;
 use self::matches::Matches;
 use self::pool::Pool;
 use self::reading::Reader;
 use super::{Pick, Question};
 use crate::Result;
 use crate::embed::Query;
+use crate::extract::graph::schema;
 use crate::operators::{Filter, Scope, ranking};
 use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
-use crate::rank::{Weights, decline, log_sum};
+use crate::rank::{Weights, decline, log_sum, priors};
 use crate::text::repeats::Wording;
 
 /// The score of the first pick, if it explains the whole question.
@@ -37,6 +42,8 @@ const TELLING_NAME: f32 = 0.25;
 const RIVAL: usize = 7;
 /// What a sentence's score loses if an earlier passage has said the same.
 const REPEAT: f32 = 6.0;
+/// How far a successor's score may lie below that of the passage which it supersedes, and still come first.
+const SUCCESSOR_REACH: f32 = 6.0;
 
 /// A chain as it grows.
 pub(crate) struct Search<'a> {
@@ -66,12 +73,16 @@ impl<'a> Search<'a> {
     pub fn advance(&mut self) -> Result<Option<Candidate>> {
         let weights = self.chain.pool.reader.weights;
         let candidates = self.chain.candidates()?;
-        let scores: Vec<_> =
-            candidates.iter().map(|one| one.features.evidence + weights.chain.score(&one.features)).collect();
+        let score = |Candidate { place, features, .. }: &Candidate| {
+            features.evidence
+                + weights.chain.score(features)
+                + priors::in_chain(&self.chain.pool.passages[*place])
+        };
+        let scores: Vec<_> = candidates.iter().map(score).collect();
         // By passage: its candidates, and their scores together.
         let mut passages = Vec::new();
         for own in candidates.chunk_by(|a, b| a.place == b.place) {
-            let start = passages.last().map_or(0, |(before, _): &(std::ops::Range<usize>, f32)| before.end);
+            let start = passages.last().map_or(0, |(before, _): &(Range<usize>, f32)| before.end);
             let range = start..start + own.len();
             passages.push((range.clone(), log_sum(scores[range].iter().copied())));
         }
@@ -81,6 +92,7 @@ impl<'a> Search<'a> {
             .collect();
         best_scores.sort_unstable_by(|a, b| b.total_cmp(a));
         let rival = best_scores.get(RIVAL).copied().unwrap_or(f32::MIN);
+        self.hold_back_superseded(&candidates, &mut passages)?;
         let (own, score) = loop {
             let best = passages.iter_mut().rev().max_by(|a, b| a.1.total_cmp(&b.1));
             let Some((own, score)) = best else { return Ok(None) };
@@ -104,8 +116,43 @@ impl<'a> Search<'a> {
             self.said.push((Wording::new(passage.sentence(at)), passage.terms_of(at)));
         }
         chosen.features.trust = trust.ln();
-        self.chances.push(1.0 / (1.0 + (-weights.cite.score(&chosen.features)).exp()));
+        let first = &self.chain.pool.passages[self.chain.steps[0].place];
+        let is_named_there = chosen.link.is_some_and(|link| link.kind == LinkKind::Forward);
+        let chance = 1.0 / (1.0 + (-weights.cite.score(&chosen.features)).exp());
+        self.chances.push(if !is_named_there && priors::is_about_another(first, passage) {
+            0.0
+        } else {
+            chance
+        });
         Ok(Some(chosen))
+    }
+
+    /// Puts each of the `passages` of a superseded document behind the best of its successor, if that is near enough to
+    /// be about the same.
+    fn hold_back_superseded(
+        &self,
+        candidates: &[Candidate],
+        passages: &mut [(Range<usize>, f32)],
+    ) -> Result<()> {
+        let Pool { reader, nodes, passages: read, .. } = &self.chain.pool;
+        let place = |own: &Range<usize>| candidates[own.start].place;
+        for at in 0..passages.len() {
+            let (old, score) = (place(&passages[at].0), passages[at].1);
+            let document = &read[old].document;
+            let Some(outdated) = document.outdated.as_ref().filter(|_| document.is_demoted) else { continue };
+            let (id, _) = schema::place_of(reader.scope.view.head(nodes[old])?.id);
+            let mut best = f32::MIN;
+            for (own, score) in passages.iter() {
+                let head = reader.scope.view.head(nodes[place(own)])?;
+                if outdated.is_superseded_by(id, schema::place_of(head.id).0, head.name) {
+                    best = best.max(*score);
+                }
+            }
+            if (score - SUCCESSOR_REACH..=score).contains(&best) {
+                passages[at].1 = best - 0.1;
+            }
+        }
+        Ok(())
     }
 
     /// Lowers the scores of a passage's best sentences if they repeat earlier ones, and gives what its evidence loses.

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use clewdb_storage::{Node, NodeRef, Value, analyzer};
+use clewdb_storage::{Direction, Node, NodeRef, Value, analyzer};
 use foldhash::HashMap;
 
+use super::documents;
 use super::matches::{Matches, idf};
 use crate::Result;
-use crate::extract::graph::schema;
+use crate::extract::graph::status::Outdated;
+use crate::extract::graph::{places, schema};
 use crate::operators::Scope;
-use crate::rank::Weights;
 use crate::rank::passage::{Carried, Document, Match, Passage};
 use crate::rank::sentence::{MeaningFeatures, WordFeatures};
-use crate::rank::terms::{Matcher, TermSet};
+use crate::rank::terms::{Found, Matcher};
+use crate::rank::{Weights, priors};
 use crate::text::date::spell_dates;
 use crate::text::structure::{self, Kind, Sentence};
 
@@ -20,10 +22,6 @@ use crate::text::structure::{self, Kind, Sentence};
 const LONGEST_VALUE: usize = 200;
 /// How many chunks back the header of a table is sought.
 const LONGEST_TABLE: usize = 256;
-/// A shorter number, such as a year, may well be what the question asks for.
-const SHORTEST_CODE: usize = 5;
-/// What a sentence's score loses if it is about another code than the question.
-const OTHER_CODE: f32 = 6.0;
 
 pub(super) struct Reader<'a> {
     pub scope: Scope<'a>,
@@ -46,9 +44,18 @@ impl<'a> Reader<'a> {
         self.scope.job.check()?;
         let node = self.scope.view.node(number)?;
         let (document_id, position) = schema::place_of(self.scope.view.head(number)?.id);
-        let document = self.document(document_id, &node);
+        let document = self.document(document_id, &node)?;
         let terms = self.matches.terms.clone();
-        let sentences = structure::parse(&node.text);
+        let place = places::of(self.scope.view, &node.id)?;
+        let sentences = match place.is_source {
+            true => structure::source_code(&node.text),
+            false => structure::parse(&node.text, place.is_fenced),
+        };
+        let of_title = |title: &String| match *title == node.name && !place.is_source {
+            true => Found::default(),
+            false => self.matcher.find(&terms, title),
+        };
+        let sections = place.path.iter().map(of_title).collect();
         let found =
             sentences.iter().map(|one| self.matcher.find(&terms, &node.text[one.bytes.clone()])).collect();
         let nearby = self.matches.around(document.number, position, 3);
@@ -71,6 +78,8 @@ impl<'a> Reader<'a> {
             found,
             position,
             document,
+            place,
+            sections,
             carried_heading: None,
             carried_header: None,
             reranked: 0.0,
@@ -81,7 +90,7 @@ impl<'a> Reader<'a> {
         self.carry_over(&mut passage, document_id)?;
         passage.features = WordFeatures::of(&passage);
         passage.scores = passage.features.iter().map(|features| self.score(&passage, features)).collect();
-        demote_other_codes(&mut passage);
+        priors::add_to_scores(&mut passage);
         Ok(passage)
     }
 
@@ -101,12 +110,17 @@ impl<'a> Reader<'a> {
             let header = self.header_before(document, passage.document.number, passage.position)?;
             passage.carried_header = header.map(|header| self.carried(header));
         }
-        // Only a heading with a term counts, so a chunk with none beside those of the title is not worth reading.
-        if passage.position > 0 && !(passage.before.terms - passage.document.title.terms).is_empty() {
+        // Only a label with a term counts, so a chunk with none beside those of the title is not worth reading.
+        let may_have_label =
+            !passage.place.is_source && !(passage.before.terms - passage.document.title.terms).is_empty();
+        let mut heading = None;
+        if passage.position > 0 && !passage.place.opens_section && may_have_label {
             let text = self.chunk_text(document, passage.position - 1)?;
-            let heading = structure::parse(&text).into_iter().rfind(Sentence::is_title);
-            passage.carried_heading = heading.map(|heading| self.carried(text[heading.bytes].to_owned()));
+            let last = structure::parse(&text, false).into_iter().rfind(Sentence::is_title);
+            heading = last.map(|last| text[last.bytes].to_owned());
         }
+        let section = passage.place.path.last().filter(|_| !passage.place.is_source).cloned();
+        passage.carried_heading = heading.or(section).map(|heading| self.carried(heading));
         Ok(())
     }
 
@@ -145,10 +159,10 @@ impl<'a> Reader<'a> {
     }
 
     /// What the document of `chunk` has of the question. Its chunks all bear its title and properties.
-    fn document(&mut self, id: &'a str, chunk: &Node) -> Arc<Document> {
+    fn document(&mut self, id: &'a str, chunk: &Node) -> Result<Arc<Document>> {
         let number = self.matches.document_number(id);
         if let Some(known) = self.documents.get(&number) {
-            return known.clone();
+            return Ok(known.clone());
         }
         let terms = self.matches.terms.clone();
         let matched = &self.matches.documents[number];
@@ -173,7 +187,17 @@ impl<'a> Reader<'a> {
                 self.add_value(&mut document, value);
             }
         }
-        self.documents.entry(number).or_insert(document.into()).clone()
+        document.backlinks = documents::links(self.scope.view, id, Direction::In)?.len();
+        document.outdated = Outdated::of(self.scope.view, id, &chunk.name, &chunk.properties)?;
+        if let Some(outdated) = &document.outdated {
+            let asks_status = !self.matcher.find(&terms, outdated.word()).terms.is_empty();
+            // A successor often has the same title but for its number or year.
+            let number = self
+                .matcher
+                .find(&terms, &format!("{id} {}", chunk.name).replace(|c: char| !c.is_numeric(), " "));
+            document.is_demoted = !asks_status && number.terms.is_empty();
+        }
+        Ok(self.documents.entry(number).or_insert(document.into()).clone())
     }
 
     fn add_value(&mut self, document: &mut Document, value: &Value) {
@@ -197,28 +221,10 @@ impl<'a> Reader<'a> {
     fn add_words(&mut self, document: &mut Document, value: &str) {
         let found = self.matcher.find(&self.matches.terms, value);
         document.properties |= found.terms;
-        let is_named = !found.terms.is_empty() && analyzer::query_terms(value).len() == found.terms.len();
+        let is_named = !found.terms.is_empty()
+            && analyzer::query_terms(value).len() == (found.terms - self.matches.terms.compounds).len();
         if is_named {
             document.named_values |= found.terms;
-        }
-    }
-}
-
-/// Where the passage has the 23503 that the question asks about, a sentence with 23505 in its place is no evidence.
-/// The data that the scorer is fitted on has too few codes to teach it that.
-fn demote_other_codes(passage: &mut Passage) {
-    let is_code = |word: &str| word.len() >= SHORTEST_CODE && word.contains(|c: char| c.is_ascii_digit());
-    let spellings = &passage.terms.spellings;
-    let codes: TermSet =
-        passage.held().iter().filter(|&term| is_code(&spellings[term])).map(TermSet::of).collect();
-    if codes.is_empty() {
-        return;
-    }
-    let is_alike = |word: &str| is_code(word) && codes.iter().any(|term| spellings[term].len() == word.len());
-    for at in 0..passage.sentences.len() {
-        let mut words = passage.sentence(at).split(|c: char| !c.is_alphanumeric());
-        if (passage.terms_of(at) & codes).is_empty() && words.any(is_alike) {
-            passage.scores[at] -= OTHER_CODE;
         }
     }
 }

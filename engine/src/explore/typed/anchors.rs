@@ -57,11 +57,11 @@ pub(in crate::explore) fn names(
     for &kind in kinds {
         nodes += view.node_count(kind)?;
     }
-    for term in question.terms.iter().chain(capitalised.filter(|stem| !question.terms.contains(stem))) {
+    for term in question.stems().chain(capitalised.filter(|stem| !question.has_stem(stem))) {
         scope.job.check()?;
         let before = holders.len();
         for &kind in kinds {
-            holders.extend(view.holding_all(std::slice::from_ref(term), kind)?);
+            holders.extend(view.holding_all(std::slice::from_ref(term), Some(&[kind]))?);
         }
         let holding = (holders.len() - before) as f32;
         idfs.push(if holding > 0.0 {

@@ -29,7 +29,7 @@ pub(super) fn cues(view: &View, question: &Question<'_>, kinds: &[NodeKind]) -> 
         }
         let share = |terms: &[String]| {
             let spelled = terms.iter().any(|own| akin(own, &term));
-            let all = |own: &&String| question.terms.iter().any(|asked| akin(own, asked));
+            let all = |own: &&String| question.stems().any(|asked| akin(own, asked));
             spelled.then(|| terms.iter().filter(all).count() as f32 / terms.len() as f32)
         };
         let cue = Cue {

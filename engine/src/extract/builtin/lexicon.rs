@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
@@ -31,7 +31,10 @@ const FUNCTION: &str = "\
     originally other others our out over per previously prior several she should since so some sometimes \
     subsequently such than that the their them then there therefore these they this those though through \
     throughout thus to today together too two under unlike until upon using was we were what when where \
-    whereas whether which while who whom whose why with within without would yet you your";
+    whereas whether which while who whom whose why with within without would yet you your \
+    anybody anyone anything everybody everyone everything hello herself hi him himself itself let maybe me \
+    myself nobody none nothing ok okay otherwise perhaps please somebody someone something thank thanks \
+    themselves tomorrow tonight unless whatever whenever whoever yes yesterday yours yourself";
 const PARTICLES: &str = "\
     af al ap auf ben bin bint d da dal das de degli dei del della den der des di dos du el ibn l la las \
     le los ten ter van von y zu zur";
@@ -46,6 +49,15 @@ const HONORIFICS: &str = "\
 const CALENDAR: &str = "\
     january february march april may june july august september october november december monday tuesday \
     wednesday thursday friday saturday sunday";
+
+/// The words with which documents name their own parts, and then those of reference pages and their tables.
+const SIGNPOSTS: &str = "\
+    abstract acknowledgements acknowledgments appendix article background caution chapter clause conclusion \
+    conclusions contents description details example examples fig figure important index introduction note notes \
+    overview page paragraph part reference references related remarks section see step summary synopsis table tip \
+    todo usage warning \
+    argument arguments author authors bugs column columns compatibility default diagnostics errors history name \
+    option options output outputs parameter parameters result results return returns syntax type value";
 
 static CLASSES: LazyLock<HashMap<&str, Class>> = LazyLock::new(|| {
     [
@@ -63,4 +75,10 @@ static CLASSES: LazyLock<HashMap<&str, Class>> = LazyLock::new(|| {
 /// The class of a folded word.
 pub(super) fn class(word: &str) -> Class {
     CLASSES.get(word).copied().unwrap_or(Class::Open)
+}
+
+/// Whether a folded word names a part of a document, and so nothing in the world.
+pub(super) fn is_signpost(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| SIGNPOSTS.split_whitespace().collect());
+    WORDS.contains(word)
 }

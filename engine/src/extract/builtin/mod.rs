@@ -7,46 +7,104 @@
 mod lexicon;
 mod phrases;
 mod relations;
+mod short_names;
 mod subject;
+mod usage;
 pub(crate) mod words;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use clewdb_storage::analyzer::Languages;
 pub(crate) use lexicon::Class;
 pub(crate) use phrases::Known;
 use regex::Regex;
 
+use self::short_names::ShortNames;
+use self::usage::Usage;
 use self::words::{Gap, Words};
 use super::facts::{Facts, Name};
+use super::{Document, chunk, metadata};
 use crate::extract::pattern::compile;
 use crate::text::address::without_addresses;
+use crate::text::outline::Outline;
 
 /// How many sentences at the start of a document may define its subject.
 const OPENING_SENTENCES: usize = 3;
 
-/// The facts of each chunk of one document. The first name that the first chunk is about is the document's subject.
-pub(crate) fn facts<'a>(title: Option<&str>, chunks: impl IntoIterator<Item = &'a str>) -> Vec<Facts> {
-    let mut of_document: Vec<Name> = title.into_iter().flat_map(subject::of_title).collect();
+/// How many chunks are read together, to see how their document writes its words. It bounds the memory.
+const READ_TOGETHER: usize = 256;
+
+/// The facts of a document's `chunks`. The first name that the first chunk is about is the document's subject.
+pub(crate) fn facts(document: &Document, chunks: &[Range<usize>]) -> Vec<Facts> {
+    let outline = Outline::of(&document.text, &document.layout);
+    if document.layout.definitions.is_some() {
+        return chunks.iter().map(|chunk| of_code(document, &outline, chunk)).collect();
+    }
+    let aliases = metadata::texts(&document.properties, metadata::ALIASES);
+    let mut of_document: Vec<Name> =
+        document.title.iter().flat_map(|title| subject::of_title(title)).collect();
+    of_document.extend(aliases.iter().map(|alias| Name::new(alias)));
+    let languages = Languages::of(&document.text[..document.text.floor_char_boundary(4096)]);
     let mut all = Vec::new();
-    for text in chunks {
-        let text = &without_markup(text);
-        let words = Words::new(text);
-        let phrases = phrases::phrases(&words);
-        let mut about = of_document.clone();
-        about.extend(subjects(text, &words, &phrases, all.is_empty()));
-        if all.is_empty() && title.is_none() {
-            if about.is_empty() {
-                about.extend(subject::recurring(&words, &phrases));
+    for together in chunks.chunks(READ_TOGETHER) {
+        let texts = Vec::from_iter(
+            together.iter().map(|chunk| without_markup(&outline.prose(&document.text, chunk.clone()))),
+        );
+        let words = Vec::from_iter(texts.iter().map(|text| Words::in_languages(text, languages)));
+        let usage = Usage::of(&words);
+        let phrases = Vec::from_iter(words.iter().map(|words| phrases::phrases(words, &usage)));
+        let mut short_names = ShortNames::default();
+        words.iter().zip(&phrases).for_each(|(words, phrases)| short_names.add(words, phrases, &usage));
+        for ((text, words), phrases) in texts.iter().zip(&words).zip(&phrases) {
+            let mut about = of_document.clone();
+            about.extend(subjects(text, words, phrases, &usage, all.is_empty()));
+            if all.is_empty() && document.title.is_none() {
+                if about.is_empty() {
+                    about.extend(subject::recurring(words, phrases));
+                }
+                of_document.extend(about.first().cloned());
             }
-            of_document.extend(about.first().cloned());
+            all.push(of_prose(about, words, phrases, &short_names));
         }
-        let parts = phrases.iter().flat_map(|phrase| phrases::parts(&words, phrase.clone()));
-        let mentions = phrases.iter().cloned().chain(parts).map(|run| Name::at(&words, run)).collect();
-        let relations = relations::relations(&words, &phrases, about.first().map(|name| name.key.as_str()));
-        all.push(Facts::new(about, mentions, relations));
     }
     all
+}
+
+/// A chunk of code is about the definition that it opens. Its other words are keywords as often as names.
+fn of_code(document: &Document, outline: &Outline, chunk: &Range<usize>) -> Facts {
+    let section =
+        outline.section_at(chunk::body_start(document, chunk)).map(|place| &outline.sections[place]);
+    // A title with a space, such as "impl Boat", defines nothing.
+    let defined =
+        section.filter(|section| section.bytes.start >= chunk.start && !section.title.contains(' '));
+    Facts::new(Vec::from_iter(defined.map(|section| Name::new(&section.title))), Vec::new(), Vec::new())
+}
+
+fn of_prose(
+    about: Vec<Name>,
+    words: &Words,
+    phrases: &[Range<usize>],
+    short_names: &ShortNames<'_>,
+) -> Facts {
+    let mut relations = relations::relations(words, phrases, about.first().map(|name| name.key.as_str()));
+    let (mut mentions, mut parts) = (Vec::new(), Vec::new());
+    for phrase in phrases {
+        let full = short_names.find(words, phrase);
+        if let Some(full) = full {
+            let ends = relations.iter_mut().flat_map(|relation| [&mut relation.source, &mut relation.target]);
+            ends.filter(|end| *end == words.key(phrase.clone()))
+                .for_each(|end| end.clone_from(&full.name.key));
+            mentions.push(full.name.clone());
+        }
+        if full.is_none_or(|full| !full.is_surname) {
+            mentions.push(Name::at(words, phrase.clone()));
+            parts.extend(phrases::parts(words, phrase.clone()).into_iter().map(|run| Name::at(words, run)));
+        }
+    }
+    mentions.append(&mut parts);
+    relations.retain(|relation| relation.source != relation.target);
+    Facts::new(about, mentions, relations)
 }
 
 /// The words of an address are no names, and a change of emphasis does not end one.
@@ -57,23 +115,26 @@ fn without_markup(text: &str) -> String {
 }
 
 /// The chunk's headings, and what its paragraphs open by defining.
-fn subjects(text: &str, words: &Words, phrases: &[Range<usize>], opens_document: bool) -> Vec<Name> {
+fn subjects(
+    text: &str,
+    words: &Words,
+    phrases: &[Range<usize>],
+    usage: &Usage<'_>,
+    opens_document: bool,
+) -> Vec<Name> {
     let (mut names, mut first_paragraph) = (Vec::new(), opens_document);
-    let (mut offset, mut after_break, mut in_code) = (0, true, false);
+    let (mut offset, mut after_break) = (0, true);
     for line in text.split_inclusive('\n') {
         let start = words.partition_point(|word| word.bytes.start < offset);
         offset += line.len();
         let heading = line.strip_prefix('#').and_then(|rest| rest.trim_start_matches('#').strip_prefix(' '));
-        if line.trim_start().starts_with("```") {
-            in_code = !in_code;
-        } else if in_code {
-            continue;
-        } else if let Some(heading) = heading {
+        if let Some(heading) = heading {
             // Without the section's number: "2.1 Tides".
             let numbered = heading.split_once(' ').filter(|(number, _)| {
                 number.contains('.') && number.chars().all(|c| c == '.' || c.is_ascii_digit())
             });
-            names.extend(subject::of_title(numbered.map_or(heading, |(_, rest)| rest).trim()));
+            let heading = numbered.map_or(heading, |(_, rest)| rest).trim();
+            names.extend(subject::of_title(heading).filter(|name| !usage.is_common_heading(name)));
         } else if after_break && words.get(start).is_some_and(|word| word.bytes.start < offset) {
             // Further down, "The result is a mess" defines nothing; only a proper name does.
             if std::mem::take(&mut first_paragraph) {
@@ -87,6 +148,10 @@ fn subjects(text: &str, words: &Words, phrases: &[Range<usize>], opens_document:
         }
         after_break = heading.is_some() || line.trim().is_empty();
     }
+    names.retain(|name| {
+        let own = Words::new(&name.spelling);
+        usage::tells_subject(&own, 0..own.len())
+    });
     names
 }
 
@@ -122,6 +187,34 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    fn facts(title: Option<&str>, chunks: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Facts> {
+        let mut document = Document { title: title.map(str::to_owned), ..Document::default() };
+        let mut ranges = Vec::new();
+        for chunk in chunks {
+            ranges.push(document.text.len()..document.text.len() + chunk.as_ref().len());
+            document.text += &format!("{}\n\n", chunk.as_ref());
+        }
+        super::facts(&document, &ranges)
+    }
+
+    #[test]
+    fn a_short_name_is_the_one_person_whom_its_document_names_so() {
+        let chunks =
+            ["We met Corwin Ashby, Ada Vane and Tom Vane.", "We thank Mr. Ashby and Vane, in Ashby."];
+        let mentions = facts(Some("Trip"), chunks).remove(1).mentions;
+        assert_eq!(
+            Vec::from_iter(mentions.iter().map(|name| &name.spelling)),
+            ["Corwin Ashby", "Vane", "Ashby"]
+        );
+    }
+
+    #[test]
+    fn code_and_the_function_words_of_other_languages_give_no_names() {
+        for text in ["Run it:\n```\nx = True or None\n```", "Wenn Sie es anlegen, brauchen Sie das nicht."] {
+            assert_eq!(facts(Some("Help"), [text])[0].mentions, []);
+        }
+    }
 
     fn about(title: Option<&str>, chunks: &[&str]) -> Vec<Vec<String>> {
         let keys = |facts: Facts| facts.about.into_iter().map(|name| name.key).collect();

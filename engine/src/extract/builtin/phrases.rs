@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
-use foldhash::HashSet;
-
-use super::lexicon::Class;
+use super::lexicon::{self, Class};
+use super::usage::{Usage, tells_subject};
 use super::words::{Gap, Shape, Words};
 
 /// No phrase has more words. A longer run is shouting, or a list without commas.
 pub(super) const LONGEST_PHRASE: usize = 14;
 
+const BEFORE_TIMES: [&str; 10] =
+    ["every", "in", "last", "next", "on", "since", "that", "this", "till", "until"];
+
 /// The runs of capitalised words, with the small words inside them, in text order.
-pub(super) fn phrases(words: &Words) -> Vec<Range<usize>> {
-    let mut lower: Option<HashSet<&str>> = None;
+pub(super) fn phrases(words: &Words, usage: &Usage<'_>) -> Vec<Range<usize>> {
     let (mut found, mut at) = (Vec::new(), 0);
     while at < words.len() {
         let start = at;
@@ -23,19 +24,12 @@ pub(super) fn phrases(words: &Words) -> Vec<Range<usize>> {
         while let Some(next) = continuation(words, at) {
             at = next + 1;
         }
-        // A sentence gives any word a capital. Its first is no name if it looks like, or recurs as, a common one.
-        let mut is_common = |word: &str| {
-            let all =
-                || (0..words.len()).filter(|&at| words[at].is_common()).map(|at| words.word(at)).collect();
-            (word.len() > 5 && ["ing", "ly", "ed"].iter().any(|ending| word.ends_with(ending)))
-                || lower.get_or_insert_with(all).contains(word)
-        };
         let is_name = match at - start {
             1 => {
                 names_alone(words, start)
-                    && !(words.gap(start) == Gap::Sentence && is_common(words.word(start)))
+                    && (words.gap(start) != Gap::Sentence || usage.is_name(words, start))
             }
-            length => length <= LONGEST_PHRASE,
+            length => length <= LONGEST_PHRASE && tells_subject(words, start..at),
         };
         if is_name {
             found.push(start..at);
@@ -45,13 +39,27 @@ pub(super) fn phrases(words: &Words) -> Vec<Range<usize>> {
 }
 
 fn starts_name(words: &Words, at: usize) -> bool {
+    if tells_time(words, at) {
+        return false;
+    }
     let initial = words.is_letter(at) && words.gap(at + 1) == Gap::Joint;
     let inside_sentence = words.gap(at) != Gap::Sentence && words.word(at) != "the";
     words[at].is_proper() || (words[at].shape == Shape::Capital && (initial || inside_sentence))
 }
 
+/// Whether a word is the day or month in "on Monday" or "Last May". In "the Sunday Times" it is not.
+fn tells_time(words: &Words, at: usize) -> bool {
+    let opens_time = |at: usize| BEFORE_TIMES.contains(&words.word(at));
+    let is_calendar = |at: usize| words.get(at).is_some_and(|word| word.class == Class::Calendar);
+    if !is_calendar(at) {
+        return opens_time(at) && is_calendar(at + 1);
+    }
+    let opens_sentence = words.gap(at) == Gap::Sentence && words.word(at).ends_with("day");
+    opens_sentence || at > 0 && (opens_time(at - 1) || words[at - 1].shape == Shape::Number)
+}
+
 fn names_alone(words: &Words, at: usize) -> bool {
-    words[at].class == Class::Open && !words.is_letter(at)
+    words[at].class == Class::Open && !words.is_letter(at) && !lexicon::is_signpost(words.word(at))
 }
 
 /// The next word of the name that has run up to `end`, past at most two small words.
@@ -59,6 +67,9 @@ fn continuation(words: &Words, end: usize) -> Option<usize> {
     for at in end..words.len().min(end + 3) {
         let word = &words[at];
         if !matches!(word.gap, Gap::Space | Gap::Joint | Gap::Apostrophe) {
+            return None;
+        }
+        if words.word(at) == "i" && words.gap(at + 1) == Gap::Apostrophe {
             return None;
         }
         if word.shape == Shape::Capital
@@ -165,7 +176,7 @@ mod tests {
         let words =
             Words::new("In May, Élise van der Aa met J. R. O'Dell at the Bank of Saint-Loup and Ørsted.");
         assert_eq!(
-            written(&words, phrases(&words)),
+            written(&words, phrases(&words, &Usage::of(std::slice::from_ref(&words)))),
             ["Élise van der Aa", "J. R. O'Dell", "Bank of Saint-Loup", "Ørsted"]
         );
     }
@@ -173,7 +184,16 @@ mod tests {
     #[test]
     fn a_common_word_is_no_name_for_starting_a_sentence() {
         let words = Words::new("Boats sank. Running was hard. Marrow kept the boats.");
-        assert_eq!(written(&words, phrases(&words)), ["Marrow"]);
+        assert_eq!(written(&words, phrases(&words, &Usage::of(std::slice::from_ref(&words)))), ["Marrow"]);
+    }
+
+    #[test]
+    fn no_weekday_pronoun_verb_or_signpost_is_a_name() {
+        let words = Words::new(
+            "On Monday Corwin Ashby read the Sunday Times. Returns the fee, as in Table 2. Everyone left.",
+        );
+        let found = phrases(&words, &Usage::of(std::slice::from_ref(&words)));
+        assert_eq!(written(&words, found), ["Corwin Ashby", "Sunday Times"]);
     }
 
     #[test]

@@ -13,6 +13,8 @@ use crate::extract::facts::Relation;
 pub(super) fn relations(words: &Words, phrases: &[Range<usize>], subject: Option<&str>) -> Vec<Relation> {
     let mut found = Vec::new();
     let (mut topic, mut previous) = (None, 0..0);
+    // A denial reaches to the end of its sentence, or to a "but".
+    let mut is_denied = false;
     for phrase in phrases {
         let target = words.key(phrase.clone());
         let opening = (previous.end..=phrase.start).rfind(|&at| words.gap(at) == Gap::Sentence);
@@ -21,14 +23,20 @@ pub(super) fn relations(words: &Words, phrases: &[Range<usize>], subject: Option
         }
         let between = opening.unwrap_or(previous.end)..phrase.start;
         let appended = opening.is_none() && words.gap(between.start) == Gap::Comma && between.len() <= 3;
-        let source =
-            if appended && words.word(between.start) != "and" { Some(words.key(previous)) } else { topic };
+        let source = if appended && !matches!(words.word(between.start), "and" | "but") {
+            Some(words.key(previous))
+        } else {
+            topic
+        };
+        if opening.is_some() {
+            is_denied = false;
+        }
+        for at in between.clone() {
+            is_denied = denies(words, at) || is_denied && words.word(at) != "but";
+        }
         if let Some((source, link)) = source.filter(|&source| source != target).zip(link(words, between)) {
-            found.push(Relation {
-                source: source.to_owned(),
-                phrase: link.to_owned(),
-                target: target.to_owned(),
-            });
+            let phrase = if is_denied { format!("not {link}") } else { link.to_owned() };
+            found.push(Relation { source: source.to_owned(), phrase, target: target.to_owned() });
         }
         // "In Leeds, ..." and "After the War ..." set the scene, and the subject is still to come.
         let sets_scene = opening.is_some_and(|at| at < phrase.start && words.word(at) != "the");
@@ -40,6 +48,17 @@ pub(super) fn relations(words: &Words, phrases: &[Range<usize>], subject: Option
         previous = phrase.clone();
     }
     found
+}
+
+fn denies(words: &Words, at: usize) -> bool {
+    match words.word(at) {
+        "not" => !matches!(words.word(at + 1), "only" | "just"),
+        "t" => words.gap(at) == Gap::Apostrophe,
+        word => {
+            matches!(word, "never" | "no" | "neither" | "nor" | "cannot" | "denied" | "denies")
+                && words[at].shape == Shape::Lower
+        }
+    }
 }
 
 /// The last common word of `between` and the prepositions after it, if they lead straight to the next name.
@@ -61,11 +80,12 @@ fn link<'a>(words: &'a Words, between: Range<usize>) -> Option<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::super::phrases::phrases;
+    use super::super::usage::Usage;
     use super::*;
 
     fn related(text: &str, subject: Option<&str>) -> Vec<String> {
         let words = Words::new(text);
-        let found = relations(&words, &phrases(&words), subject);
+        let found = relations(&words, &phrases(&words, &Usage::of(std::slice::from_ref(&words))), subject);
         found.iter().map(|one| format!("{} | {} | {}", one.source, one.phrase, one.target)).collect()
     }
 
@@ -80,6 +100,21 @@ mod tests {
                 "heron | directed by | ada vane",
                 "ada vane | daughter of | tom vane",
                 "heron | stars | ivo marsh"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_denial_stays_with_its_relation() {
+        assert_eq!(
+            related(
+                "Ada Vane wasn't born in Ulvik, but lives in Leeds. Quell Works never acquired Marrow Systems.",
+                None
+            ),
+            [
+                "ada vane | not born in | ulvik",
+                "ada vane | lives in | leeds",
+                "quell works | not acquired | marrow systems"
             ]
         );
     }

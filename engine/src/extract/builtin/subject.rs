@@ -166,12 +166,16 @@ pub(super) fn recurring(words: &Words, phrases: &[Range<usize>]) -> Option<Name>
 #[cfg(test)]
 mod tests {
     use super::super::phrases::phrases;
+    use super::super::usage::Usage;
     use super::*;
 
     fn subject(text: &str) -> Vec<String> {
         let words = Words::new(text);
         let mut names: Vec<_> =
-            defined(&words, 0, &phrases(&words)).into_iter().map(|name| name.spelling).collect();
+            defined(&words, 0, &phrases(&words, &Usage::of(std::slice::from_ref(&words))))
+                .into_iter()
+                .map(|name| name.spelling)
+                .collect();
         names.dedup();
         names
     }

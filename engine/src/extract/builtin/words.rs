@@ -6,7 +6,7 @@
 
 use std::ops::{Deref, Range};
 
-use clewdb_storage::analyzer;
+use clewdb_storage::analyzer::{self, Languages};
 
 use super::lexicon::{self, Class};
 
@@ -34,7 +34,7 @@ pub(crate) enum Gap {
     Open,
     Close,
     Other,
-    /// The word starts a sentence, a heading or an item of a list.
+    /// The word starts a sentence, a heading, an item of a list or a cell of a table.
     Sentence,
 }
 
@@ -76,6 +76,20 @@ impl<'a> Words<'a> {
             Some(last) if bytes.start < last.bytes.end => unspaced = true,
             _ => all.push(bytes, std::mem::take(&mut unspaced)),
         });
+        all
+    }
+
+    /// The same for a text in these `languages`, whose function words are no part of a name, whatever their capitals.
+    pub fn in_languages(text: &'a str, languages: Languages) -> Self {
+        let mut all = Self::new(text);
+        for word in all.words.iter_mut().filter(|_| !languages.is_empty()) {
+            if languages.has_function_word(&text[word.bytes.clone()].to_lowercase()) {
+                word.shape = Shape::Lower;
+                if word.class != Class::Particle {
+                    word.class = Class::Function;
+                }
+            }
+        }
         all
     }
 
@@ -131,10 +145,12 @@ impl<'a> Words<'a> {
         match marks {
             "" => Gap::Space,
             "-" | "‐" | "‑" | "&" | "·" => Gap::Joint,
-            "–" | "_" if tight => Gap::Joint,
+            "–" | "_" | "\\_" if tight => Gap::Joint,
+            // "TCP/IP" is one name, and "Ada/Ivo" are two.
+            "/" if tight && !self.text[last.bytes.clone()].contains(char::is_lowercase) => Gap::Joint,
             "'" | "’" if tight => Gap::Apostrophe,
             _ if has(&['(', '（']) => Gap::Open,
-            _ if has(&['。', '！', '？', '।']) => Gap::Sentence,
+            _ if has(&['。', '！', '？', '।', '|']) => Gap::Sentence,
             _ if has(&['.', '!', '?']) && !has(&[',']) && shape != Shape::Lower => Gap::Sentence,
             _ if has(&[')', '）']) => Gap::Close,
             _ if has(&[',']) => Gap::Comma,

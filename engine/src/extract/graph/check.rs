@@ -8,6 +8,7 @@ use clewdb_storage::{Error, View};
 
 use super::{all_stored, schema};
 use crate::Result;
+use crate::extract::sources;
 use crate::job::Job;
 use crate::stored::{CHUNKS, DETAILS, TITLES};
 
@@ -22,7 +23,7 @@ pub(crate) fn check(view: &View, job: &Job) -> Result<()> {
                 .ok_or_else(|| Error::Corrupt(format!("the facts of {id:?} are missing")))?;
             row.about.into_iter().for_each(|[key, _]| *titles.entry(key).or_default() += 1);
             for [key, kind, description] in row.details {
-                if DETAILS.get(view, &[&key, "\0", &id].concat())? != Some((kind, description)) {
+                if DETAILS.get(view, &sources::key(&key, &id))? != Some((kind, description)) {
                     return Err(Error::Corrupt(format!("what {id:?} says of {key:?} is not filed")).into());
                 }
                 details += 1;

@@ -9,6 +9,7 @@ use clewdb_storage::{Transaction, Value, View};
 
 use super::{Change, schema};
 use crate::Result;
+use crate::extract::sources;
 use crate::stored::DETAILS;
 
 const MOST_HEARD: usize = 32;
@@ -22,7 +23,7 @@ struct Portrait {
 
 fn portrait(view: &View, key: &str) -> Result<Portrait> {
     let (mut votes, mut descriptions) = (BTreeMap::<String, usize>::new(), Vec::new());
-    for entry in DETAILS.scan(view, &[key, "\0"].concat()).take(MOST_HEARD) {
+    for entry in DETAILS.scan(view, &sources::key(key, "")).take(MOST_HEARD) {
         let (_, (kind, description)) = entry?;
         if !kind.is_empty() {
             *votes.entry(kind).or_default() += 1;
@@ -38,6 +39,13 @@ fn portrait(view: &View, key: &str) -> Result<Portrait> {
     Ok(Portrait { kind, text: descriptions.join("\n") })
 }
 
+/// Takes back the details that `changes` bring, so that [`update`] finds them new.
+pub(super) fn withdraw(tx: &mut Transaction, changes: &[Change]) {
+    for Change { id, after, .. } in changes {
+        after.facts.details.iter().for_each(|detail| DETAILS.delete(tx, &sources::key(&detail.key, id)));
+    }
+}
+
 /// Stores the details that `changes` bring, and passes them on to the entities, unless a user has set those by hand.
 pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<()> {
     let changes =
@@ -47,7 +55,7 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<()> {
     let keys: BTreeSet<&str> = details.map(|detail| detail.key.as_str()).collect();
     let olds = keys.iter().map(|key| portrait(tx.view(), key)).collect::<Result<Vec<_>>>()?;
     for Change { id, before, after, .. } in changes() {
-        let place = |key: &str| [key, "\0", id].concat();
+        let place = |key: &str| sources::key(key, id);
         before.facts.details.iter().for_each(|detail| DETAILS.delete(tx, &place(&detail.key)));
         for detail in &after.facts.details {
             DETAILS.put(tx, &place(&detail.key), &(detail.kind.clone(), detail.description.clone()));

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use clewdb_storage::{Direction, EdgeRef, Head, Hop, Node, NodeRef, Properties, Transaction, Value, View};
 use foldhash::{HashMap, HashSet};
 
+use super::deleted::Deleted;
 use super::schema::{PHRASES, SUPPORT};
 use super::tables::Contribution;
 use super::{Change, schema, taken};
@@ -63,8 +64,9 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<Nod
         before.titles.iter().for_each(|name| _ = entities.entry(&name.key));
     }
     let mut unsupported = Vec::new();
+    let deleted = Deleted::load(tx.view())?;
     for entity in &mut entities.all {
-        if !entity.write(tx)? {
+        if !entity.write(tx, &deleted)? {
             unsupported.extend(entity.node);
         }
     }
@@ -75,10 +77,10 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<Nod
 
 impl Entity<'_> {
     /// Creates or renames its node, and says whether anything still supports it.
-    fn write(&mut self, tx: &mut Transaction) -> Result<bool> {
+    fn write(&mut self, tx: &mut Transaction, deleted: &Deleted) -> Result<bool> {
         let (id, view) = (schema::entity_id(self.key), tx.view());
         let Some(node) = view.find(&id)? else {
-            if let Some(name) = self.best.or(self.linked_as) {
+            if let Some(name) = self.best.or(self.linked_as).filter(|_| !deleted.has(self.key)) {
                 self.node = Some(tx.put_node(&Node::new(id).with_kind(schema::ENTITY).with_name(name))?);
             }
             return Ok(true);

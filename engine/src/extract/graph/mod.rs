@@ -7,11 +7,14 @@
 
 mod additions;
 mod check;
+pub(crate) mod deleted;
 mod details;
 mod entities;
 mod heirs;
 mod links;
-mod outline;
+mod nodes;
+pub(crate) mod places;
+pub(crate) mod status;
 mod tables;
 mod titles;
 
@@ -21,12 +24,12 @@ use clewdb_storage::{NodeRef, Transaction, View};
 
 use self::additions::Additions;
 pub(crate) use self::check::check;
-use self::outline::Outline;
+use self::nodes::DocumentNodes;
 use self::tables::Contribution;
-pub(crate) use self::tables::{Stored, all_stored, reading, set_source, stored};
+pub(crate) use self::tables::{Stored, all_stored, reading, set_source, stored, text_of};
 use super::Document;
 use super::facts::Facts;
-use crate::stored::{CHUNKS, DOCUMENTS, RULES_VERSIONS};
+use crate::stored::{CHUNKS, DOCUMENTS, LAYOUTS, PLACES, RULES_VERSIONS};
 use crate::{Code, Error, Result};
 
 /// The node types, edge types and properties that extraction makes.
@@ -120,7 +123,12 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     let removed =
         remove.iter().filter_map(|id| stored(tx.view(), id).transpose()).collect::<Result<Vec<_>>>()?;
     // Before the additions are taken, which would count these edges as a user's.
-    links::remove(tx, &Vec::from_iter(olds.iter().flatten().chain(&removed).map(|old| &old.document)))?;
+    let leaving = Vec::from_iter(olds.iter().flatten().chain(&removed).map(|old| &old.document));
+    links::remove(tx, &leaving)?;
+    for document in leaving {
+        status::remove(tx, document);
+        LAYOUTS.delete(tx, &document.id);
+    }
     let additions = Additions::take(tx, &put, &olds)?;
     for old in &removed {
         let id = &old.document.id;
@@ -134,10 +142,11 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
         withdraw(tx.view(), &document.id, surplus, &mut changes, &mut gone)?;
     }
     let withdrawn = changes.len();
-    let (mut texts, mut outlines) = (Vec::new(), Vec::new());
+    let (mut texts, mut documents) = (Vec::new(), Vec::new());
     for ((document, Reading { recipe, chunks, failed, .. }), old) in put.into_iter().zip(olds) {
         let name = name_of(document, chunks.first().map(|(_, facts)| facts));
         tables::put(tx, document, recipe, chunks.len(), failed);
+        status::add(tx, document);
         let mut ranges = Vec::with_capacity(chunks.len());
         for (index, (range, facts)) in chunks.into_iter().enumerate() {
             let id = schema::chunk_id(&document.id, index);
@@ -156,29 +165,32 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
             texts.push(&document.text[range.clone()]);
             ranges.push(range);
         }
-        outlines.push(Outline { document, name, ranges, old });
+        documents.push(DocumentNodes { document, name, ranges, old });
     }
 
     // This searches the text index, which is cheap only before any node is written.
     titles::link(tx, &mut changes, withdrawn, &texts)?;
 
     let (mut edges, mut first) = (Vec::new(), withdrawn);
-    for outline in &outlines {
-        outline.write(tx, &mut changes[first..], &mut edges)?;
-        first += outline.ranges.len();
+    for nodes in &documents {
+        nodes.write(tx, &mut changes[first..], &mut edges)?;
+        first += nodes.ranges.len();
     }
     for Change { id, before, after, .. } in &changes {
         if before.facts.summary.is_some() && after.facts.summary.is_none() {
             gone.extend(tx.view().find(&schema::summary_id(id))?);
         }
     }
-    changes[..withdrawn].iter().for_each(|change| CHUNKS.delete(tx, &change.id));
+    for change in &changes[..withdrawn] {
+        CHUNKS.delete(tx, &change.id);
+        PLACES.delete(tx, &change.id);
+    }
     changes[withdrawn..].iter().for_each(|change| change.after.put(tx, &change.id));
     tx.add_edges(&edges)?;
     gone.extend(entities::update(tx, &changes)?);
     details::update(tx, &changes)?;
     tx.delete_nodes(&gone)?;
-    links::add(tx, &Vec::from_iter(outlines.iter().map(|outline| outline.document)))?;
+    links::add(tx, &Vec::from_iter(documents.iter().map(|nodes| nodes.document)))?;
     additions.restore(tx)
 }
 

@@ -1,13 +1,14 @@
 //! Documents and the facts of their chunks, to and from their [rows](crate::stored).
 
-use clewdb_storage::{Transaction, View};
+use clewdb_storage::{Node, Transaction, View};
 
 use super::{Reading, links, schema};
 use crate::Result;
-use crate::extract::Document;
 use crate::extract::chunk::PAGE_END;
 use crate::extract::facts::{Detail, Facts, Name, Relation};
-use crate::stored::{CHUNKS, ChunkRow, DOCUMENTS, DocumentRow};
+use crate::extract::{Document, metadata};
+use crate::stored::{CHUNKS, ChunkRow, DOCUMENTS, DocumentRow, LAYOUTS, LayoutRow};
+use crate::text::outline::{Definition, Layout};
 
 /// A document that is in the graph.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +33,8 @@ impl Stored {
     fn new(view: &View, id: String, row: DocumentRow) -> Result<Self> {
         let DocumentRow { source, title, text, properties, recipe, chunks, failed } = row;
         let properties = properties.into_iter().map(|(name, value)| (name, value.into())).collect();
-        let document = Document { links: links::of(view, &id)?, id, source, title, text, properties };
+        let layout = LAYOUTS.get(view, &id)?.map(layout_of).unwrap_or_default();
+        let document = Document { links: links::of(view, &id)?, layout, id, source, title, text, properties };
         Ok(Self { document, recipe, chunks: chunks as usize, failed: failed as usize })
     }
 
@@ -87,16 +89,48 @@ pub(super) fn put(tx: &mut Transaction, document: &Document, recipe: u64, chunks
     let (source, title, text) = (document.source.clone(), document.title.clone(), document.text.clone());
     let (chunks, failed) = (chunks as u64, failed as u64);
     DOCUMENTS.put(tx, &document.id, &DocumentRow { source, title, text, properties, recipe, chunks, failed });
+    if document.layout != Layout::default() {
+        LAYOUTS.put(tx, &document.id, &layout_row(&document.layout));
+    }
 }
 
-impl Contribution {
-    /// That of the chunk `id`. One that was made by hand or imported has none.
-    pub fn of(view: &View, id: &str) -> Result<Option<Self>> {
+fn layout_row(layout: &Layout) -> LayoutRow {
+    let definition = |one: &Definition| (one.name.clone(), one.lines.start as u64, one.lines.end as u64);
+    LayoutRow {
+        first_line: layout.first_line.map(|line| line as u64),
+        anchors: layout.anchors.iter().map(|(line, anchor)| (*line as u64, anchor.clone())).collect(),
+        definitions: layout.definitions.as_ref().map(|all| all.iter().map(definition).collect()),
+    }
+}
+
+fn layout_of(row: LayoutRow) -> Layout {
+    let definition =
+        |(name, start, end): (String, u64, u64)| Definition { name, lines: start as usize..end as usize };
+    Layout {
+        first_line: row.first_line.map(|line| line as usize),
+        anchors: row.anchors.into_iter().map(|(line, anchor)| (line as usize, anchor)).collect(),
+        definitions: row.definitions.map(|all| all.into_iter().map(definition).collect()),
+    }
+}
+
+/// The text of a node. That of a document is kept beside it, and its node has only what else it is found by.
+pub(crate) fn text_of(view: &View, node: &Node) -> Result<String> {
+    if node.kind == schema::DOCUMENT
+        && let Some(Stored { document, .. }) = stored(view, &node.id)?
+        && (node.text.is_empty() || node.text == metadata::search_text(&document))
+    {
+        return Ok(document.text);
+    }
+    Ok(node.text.clone())
+}
+
+impl From<ChunkRow> for Contribution {
+    fn from(row: ChunkRow) -> Self {
         let names =
             |names: Vec<_>| names.into_iter().map(|[key, spelling]: [_; 2]| Name { key, spelling }).collect();
         let relation = |[source, phrase, target]: [_; 3]| Relation { source, phrase, target };
         let detail = |[key, kind, description]: [_; 3]| Detail { key, kind, description };
-        Ok(CHUNKS.get(view, id)?.map(|row| Self {
+        Self {
             facts: Facts {
                 about: names(row.about),
                 mentions: names(row.mentions),
@@ -105,7 +139,14 @@ impl Contribution {
                 summary: row.summary,
             },
             titles: names(row.titles),
-        }))
+        }
+    }
+}
+
+impl Contribution {
+    /// That of the chunk `id`. One that was made by hand or imported has none.
+    pub fn of(view: &View, id: &str) -> Result<Option<Self>> {
+        Ok(CHUNKS.get(view, id)?.map(Self::from))
     }
 
     pub fn put(&self, tx: &mut Transaction, id: &str) {

@@ -77,7 +77,7 @@ fn recount(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<NodeRef>> {
         if let (0, Some(chunk)) = (before, chunk) {
             let mut terms = Vec::new();
             analyzer::words(spelling, |word| terms.push(analyzer::term(&spelling[word])));
-            concerned.extend(view.holding_all(&terms, chunk)?);
+            concerned.extend(view.holding_all(&terms, Some(&[chunk]))?);
         } else if after == 0
             && let Some(entity) = view.find(&schema::entity_id(key))?
         {

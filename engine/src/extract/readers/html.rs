@@ -55,6 +55,8 @@ fn properties(root: ElementRef<'_>) -> Properties {
                 ("date", element.attr("content"))
             }
             "author" | "dc.creator" => ("author", element.attr("content")),
+            "description" => ("description", element.attr("content")),
+            "keywords" => ("tags", element.attr("content")),
             "canonical" => ("url", element.attr("href")),
             _ => continue,
         };
@@ -104,8 +106,7 @@ impl Walker {
                 _ => {}
             }
         }
-        let (title, text) = self.prose.finish();
-        Converted { title, text, links: self.links, ..Converted::default() }
+        Converted { links: self.links, ..self.prose.into_converted() }
     }
 
     fn is_read(&self, element: ElementRef<'_>) -> bool {
@@ -166,6 +167,7 @@ impl Walker {
         if let Some(level) = heading_level(element.value()) {
             self.in_heading = true;
             self.prose.heading(level);
+            self.prose.anchor(anchor(element));
         } else if BLOCKS.contains(&element.value().name()) {
             self.prose.paragraph();
         }
@@ -190,6 +192,17 @@ impl Walker {
             self.prose.paragraph();
         }
     }
+}
+
+/// The id of a heading, of an element inside it, or of the section that it opens.
+fn anchor(heading: ElementRef<'_>) -> Option<&str> {
+    fn opened_by<'a>(inner: &ElementRef<'a>) -> Option<ElementRef<'a>> {
+        let outer = inner.parent().and_then(ElementRef::wrap)?;
+        (outer.child_elements().next() == Some(*inner)).then_some(outer)
+    }
+    let around = std::iter::successors(opened_by(&heading), opened_by).take(4);
+    let mut candidates = heading.descendent_elements().take(4).chain(around);
+    candidates.find_map(|element| element.attr("id").or_else(|| element.attr("name")))
 }
 
 fn heading_level(element: &Element) -> Option<usize> {

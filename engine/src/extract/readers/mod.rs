@@ -1,9 +1,12 @@
 //! Turns the files that are not plain text or Markdown into text: most here, images and recordings by a model.
 
 mod asciidoc;
+#[cfg(feature = "code")]
+pub(super) mod code;
 mod counter;
 mod grid;
 mod html;
+mod latex;
 mod mail;
 pub(super) mod media;
 mod notebook;
@@ -12,6 +15,7 @@ mod office;
 mod pdf;
 mod prose;
 mod rst;
+mod rtf;
 mod subtitles;
 
 use std::collections::BTreeSet;
@@ -25,6 +29,7 @@ use super::links::Link;
 use super::load::tidy;
 use crate::formats::{Format, Place, ReadOptions, Text, extension};
 use crate::job::{Job, PULSE};
+use crate::text::outline::Layout;
 use crate::{Code, Error, Result};
 
 /// What a reader makes of a file.
@@ -35,6 +40,7 @@ pub(super) struct Converted {
     pub text: String,
     pub properties: Properties,
     pub links: BTreeSet<Link>,
+    pub layout: Layout,
     /// Its place, from 1, in a file that holds several documents.
     pub number: Option<usize>,
     /// What was guessed or passed over.
@@ -54,13 +60,14 @@ pub(super) enum Reader {
     Subtitles,
     Rst,
     AsciiDoc,
+    Latex,
+    Rtf,
 }
 
-/// The version of the rules for reading a file of this name. It goes up when the same file may give another text.
-pub(super) fn rules_version(name: &str) -> u32 {
+/// Whether a file of this name is read as another text than it holds, so that newer rules may change that text.
+pub(super) fn converts(name: &str) -> bool {
     let path = Path::new(name);
-    let is_converted = Reader::named(path).is_some_and(|reader| reader != Reader::Pdf);
-    u32::from(is_converted || Format::of(path) == Some(Format::Markdown))
+    Reader::named(path).is_some() || Format::of(path) == Some(Format::Markdown)
 }
 
 impl Reader {
@@ -83,6 +90,8 @@ impl Reader {
             "vtt" | "srt" => Self::Subtitles,
             "rst" => Self::Rst,
             "adoc" | "asciidoc" => Self::AsciiDoc,
+            "tex" | "latex" => Self::Latex,
+            "rtf" => Self::Rtf,
             _ => return None,
         })
     }
@@ -111,24 +120,23 @@ impl Reader {
     fn convert(self, path: &Path, options: &ReadOptions) -> Result<Vec<Converted>> {
         let place = Place::file(path);
         let limit = options.record_limit.min(options.decompressed_limit.try_into().unwrap_or(usize::MAX));
-        let of_text = |read: &dyn Fn(&str) -> Result<Converted>| -> Result<Converted> {
-            let mut input = Text::open(path, options)?;
-            let converted = read(&tidy(input.read_all()?))?;
-            Ok(Converted { notes: Vec::from_iter(input.note()), ..converted })
-        };
+        let of_text =
+            |read: &dyn Fn(&str) -> Result<Converted>| read(&tidy(Text::open(path, options)?.read_all()?));
         let converted = match self {
             Self::Html => of_text(&|text| Ok(html::read(text)))?,
             Self::Notebook => of_text(&|text| notebook::read(text, place))?,
             Self::Subtitles => of_text(&|text| Ok(subtitles::read(text)))?,
             Self::Rst => of_text(&|text| Ok(rst::read(text)))?,
             Self::AsciiDoc => of_text(&|text| Ok(asciidoc::read(text)))?,
+            Self::Latex => of_text(&|text| Ok(latex::read(text)))?,
+            Self::Rtf => rtf::read(&bytes(path, limit)?, place)?,
             Self::Mail => mail::read(&bytes(path, limit)?, place)?,
             Self::Mailbox => return mail::read_mailbox(&bytes(path, limit)?, place),
             Self::Docx => office::docx::read(&bytes(path, limit)?, limit, place)?,
             Self::Pptx => office::pptx::read(&bytes(path, limit)?, limit, place)?,
             Self::Xlsx => office::xlsx::read(&bytes(path, limit)?, limit, place)?,
             #[cfg(feature = "pdf")]
-            Self::Pdf => pdf::read(&bytes(path, limit)?, limit, place)?,
+            Self::Pdf => pdf::read(bytes(path, limit)?, limit, place)?,
             #[cfg(not(feature = "pdf"))]
             Self::Pdf => {
                 return Err(place

@@ -1,7 +1,9 @@
 //! Writes the text of marked-up documents with the few marks of Markdown that chunking and titles look for.
 
+use super::Converted;
 use super::grid::Grid;
-use crate::text::sentence::{is_heading, list_mark};
+use crate::text::outline::{Layout, Outline};
+use crate::text::sentence::list_mark;
 
 /// How many times as long as the rest of a text its repeated cells may be.
 const MOST_REPEATS: usize = 20;
@@ -19,6 +21,9 @@ pub(super) struct Prose {
     grid: Grid,
     /// How many bytes of the text repeat cells that span rows.
     repeated: usize,
+    /// The anchors of headings, by their bytes in the text, and that of the heading which is being opened.
+    anchors: Vec<(usize, String)>,
+    anchor: Option<String>,
 }
 
 impl Prose {
@@ -53,6 +58,9 @@ impl Prose {
         if !self.text.is_empty() {
             self.text.push_str(if self.breaks == 0 && self.space { " " } else { &"\n\n"[..self.breaks] });
         }
+        if let Some(anchor) = self.anchor.take().filter(|_| self.mark.starts_with('#')) {
+            self.anchors.push((self.text.len(), anchor));
+        }
         self.text.extend([self.mark.as_str(), text]);
         self.mark.clear();
         (self.breaks, self.space) = (0, false);
@@ -76,6 +84,11 @@ impl Prose {
     pub fn heading(&mut self, level: usize) {
         self.end_block();
         self.open(&("#".repeat(level.clamp(1, 6)) + " "));
+    }
+
+    /// Gives the heading that was just opened an anchor.
+    pub fn anchor(&mut self, anchor: Option<&str>) {
+        self.anchor = anchor.map(str::to_owned);
     }
 
     /// Opens an item of a list, with its number if it has one.
@@ -169,13 +182,15 @@ impl Prose {
         }
     }
 
-    /// The first heading, and all the text.
-    pub fn finish(self) -> (Option<String>, String) {
-        let mut in_code = false;
-        let heading = self.text.lines().find(|line| {
-            in_code ^= line.starts_with("```");
-            !in_code && is_heading(line)
-        });
-        (heading.map(|line| line.trim_start_matches('#').trim().to_owned()), self.text)
+    /// The text, with its first heading as the title.
+    pub fn into_converted(self) -> Converted {
+        let (mut layout, mut line, mut counted) = (Layout::default(), 0, 0);
+        for (byte, anchor) in self.anchors {
+            line += self.text[counted..byte].matches('\n').count();
+            counted = byte;
+            layout.anchors.push((line, anchor));
+        }
+        let title = Outline::of(&self.text, &layout).sections.into_iter().next().map(|first| first.title);
+        Converted { title, text: self.text, layout, ..Converted::default() }
     }
 }

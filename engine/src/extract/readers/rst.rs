@@ -2,6 +2,7 @@
 
 use super::Converted;
 use crate::extract::markdown::first_heading;
+use crate::extract::metadata;
 
 const CODE_DIRECTIVES: [&str; 3] = ["code", "code-block", "sourcecode"];
 
@@ -47,7 +48,11 @@ pub(super) fn read(rst: &str) -> Converted {
         }
     }
     let text = kept.join("\n").trim_start_matches('\n').to_owned();
-    Converted { title: first_heading(&text, false), text, ..Converted::default() }
+    Converted {
+        title: metadata::header_title(&text).or_else(|| first_heading(&text, false)),
+        text,
+        ..Converted::default()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -71,7 +71,6 @@ impl<'a> Loader<'a> {
                     let mut text = Text::open(&input.path, &self.options.read)?;
                     let count = triples.read(&input.path, &mut text, format, &mut || tick(job, records))?;
                     input.detected = vec![format.name().to_owned(), format!("{count} triples")];
-                    text.note().into_iter().for_each(|note| job.warn(note));
                 }
                 None => self.read(input, Pass::Nodes)?,
             }

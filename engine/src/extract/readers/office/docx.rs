@@ -26,7 +26,7 @@ pub(in crate::extract::readers) fn read(bytes: &[u8], limit: usize, place: Place
     for name in [main, "word/footnotes.xml", "word/endnotes.xml"] {
         package.walk(name, &mut |step| body.take(step))?;
     }
-    let (heading, mut text) = body.prose.finish();
+    let Converted { title: heading, mut text, .. } = body.prose.into_converted();
     // Each section may repeat the same header, for its first, odd and even pages.
     let mut seen = HashSet::default();
     let is_margin = |name: &&String| {
@@ -35,7 +35,7 @@ pub(in crate::extract::readers) fn read(bytes: &[u8], limit: usize, place: Place
     for name in names.iter().filter(is_margin) {
         let mut margin = Body::default();
         package.walk(name, &mut |step| margin.take(step))?;
-        let (_, words) = margin.prose.finish();
+        let words = margin.prose.into_converted().text;
         let is_page_number = words.len() <= 4 && !words.contains(char::is_alphabetic);
         if !is_page_number && seen.insert(words.clone()) {
             text.extend(["\n\n", &words]);

@@ -84,17 +84,31 @@ impl<'a> Package<'a> {
         Ok(related)
     }
 
-    /// A document with `text`, under the title in the metadata or else its first heading.
+    /// A document with `text`, with the facts in the metadata, and under its title there or else its first heading.
     fn converted(&mut self, heading: Option<String>, text: String) -> Result<Converted> {
-        let (mut title, mut in_title) = (String::new(), false);
-        self.walk("docProps/core.xml", &mut |step| match step {
-            Step::Open(name, _) => in_title = name == "title",
-            Step::Text(text) if in_title => title.push_str(text),
-            _ => in_title = false,
+        let (mut fields, mut open) = (HashMap::<String, String>::default(), None);
+        self.walk("docProps/core.xml", &mut |step| match (step, &open) {
+            (Step::Open(name, _), _) => open = Some(name.to_owned()),
+            (Step::Text(text), Some(name)) => fields.entry(name.clone()).or_default().push_str(text),
+            _ => open = None,
         })?;
+        let field = |name: &str| fields.get(name).map(|value| value.trim()).filter(|value| !value.is_empty());
+        let facts = [
+            ("author", "creator"),
+            ("created", "created"),
+            ("description", "description"),
+            ("tags", "keywords"),
+        ];
+        let properties =
+            facts.into_iter().filter_map(|(fact, name)| Some((fact.to_owned(), field(name)?.into())));
         // PowerPoint gives every new file this title.
-        let title = Some(title.trim()).filter(|title| !["", "PowerPoint Presentation"].contains(title));
-        Ok(Converted { title: title.map(str::to_owned).or(heading), text, ..Converted::default() })
+        let title = field("title").filter(|&title| title != "PowerPoint Presentation").map(str::to_owned);
+        Ok(Converted {
+            title: title.or(heading),
+            text,
+            properties: properties.collect(),
+            ..Converted::default()
+        })
     }
 }
 

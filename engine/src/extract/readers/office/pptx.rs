@@ -29,7 +29,7 @@ pub(in crate::extract::readers) fn read(bytes: &[u8], limit: usize, place: Place
         for part in std::iter::once(name).chain(&notes) {
             package.walk(part, &mut |step| slide.take(step))?;
         }
-        let (heading, words) = slide.prose.finish();
+        let Converted { title: heading, text: words, .. } = slide.prose.into_converted();
         first_heading = first_heading.or(heading);
         text += &words;
         text.extend(['\n', PAGE_END]);

@@ -64,9 +64,7 @@ pub(in crate::extract::readers) fn read(bytes: &[u8], limit: usize, place: Place
 /// The header is the first row of several texts that is as wide as the next one. What stands above it is a title.
 fn lines(rows: &[Row]) -> impl Iterator<Item = String> {
     let header = rows.windows(2).position(|pair| pair[0].len() >= 2 && 2 * pair[0].len() > pair[1].len());
-    let header = header.filter(|&at| rows[at].values().next().is_some_and(|first| first.is_text));
-    let header =
-        header.filter(|&at| 2 * rows[at].values().filter(|cell| cell.is_text).count() > rows[at].len());
+    let header = header.filter(|&at| is_header(&rows[at]));
     rows.iter().enumerate().filter(move |&(at, _)| Some(at) != header).map(move |(at, row)| {
         let names = header.filter(|&header| header < at).map(|header| &rows[header]);
         let named = row.iter().map(|(column, cell)| match names.and_then(|names| names.get(column)) {
@@ -75,6 +73,17 @@ fn lines(rows: &[Row]) -> impl Iterator<Item = String> {
         });
         format!("- {}\n", Vec::from_iter(named).join("; "))
     })
+}
+
+/// Whether most of a row is names: texts, or years and days that follow each other.
+fn is_header(row: &Row) -> bool {
+    let others = Vec::from_iter(row.values().filter(|cell| !cell.is_text).map(|cell| cell.text.as_str()));
+    let is_period = |text: &&str| {
+        let year = text.split('-').next().and_then(|year| year.parse::<u32>().ok());
+        year.is_some_and(|year| (1900..=2100).contains(&year))
+    };
+    let are_periods = others.len() >= 2 && others.iter().all(is_period) && others.is_sorted_by(|a, b| a < b);
+    are_periods || row.values().next().is_some_and(|first| first.is_text) && 2 * others.len() < row.len()
 }
 
 impl Cell {

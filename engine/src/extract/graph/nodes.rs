@@ -4,19 +4,19 @@ use std::ops::Range;
 
 use clewdb_storage::{EdgeRef, Node, Transaction, View};
 
-use super::{Change, Stored, schema, taken};
+use super::{Change, Stored, places, schema, taken};
 use crate::Result;
-use crate::extract::Document;
 use crate::extract::chunk::PAGE_END;
+use crate::extract::{Document, metadata};
 
-pub(super) struct Outline<'a> {
+pub(super) struct DocumentNodes<'a> {
     pub document: &'a Document,
     pub name: String,
     pub ranges: Vec<Range<usize>>,
     pub old: Option<Stored>,
 }
 
-impl Outline<'_> {
+impl DocumentNodes<'_> {
     /// Writes the nodes, and adds the edges between them to `edges`. Its chunks are the first of `changes`.
     pub fn write(
         &self,
@@ -25,10 +25,15 @@ impl Outline<'_> {
         edges: &mut Vec<EdgeRef>,
     ) -> Result<()> {
         let Document { id, text, .. } = self.document;
-        let whole = self.node(tx.view(), id.clone(), schema::DOCUMENT)?;
+        let mut whole = self.node(tx.view(), id.clone(), schema::DOCUMENT)?;
+        let was_extracted = |old: &Stored| whole.text == metadata::search_text(&old.document);
+        if whole.text.is_empty() || self.old.as_ref().is_some_and(was_extracted) {
+            whole.text = metadata::search_text(self.document);
+        }
         let (whole, part_of) = (tx.put_node(&whole)?, tx.edge_kind(schema::PART_OF)?);
         let (mut previous, mut page, mut read) = (None, text.contains(PAGE_END).then_some(1), 0);
         let (first_new, old_chunks) = (tx.view().node_bound(), self.old.as_ref().map_or(0, |old| old.chunks));
+        places::put(tx, self.document, &self.ranges, old_chunks);
         let put = |tx: &mut Transaction, node: &Node, was_extracted: bool| match tx.put_node(node)? {
             number if number.0 < first_new && !was_extracted => Err(taken(&node.id)),
             number => Ok(number),

@@ -1,0 +1,42 @@
+//! Where each chunk stands in its document: under which headings, and on which line.
+
+use std::ops::Range;
+
+use clewdb_storage::{Transaction, View};
+
+use super::schema;
+use crate::Result;
+use crate::extract::Document;
+use crate::extract::chunk::body_start;
+use crate::stored::{PLACES, PlaceRow};
+use crate::text::outline::Outline;
+
+/// That of any other node is empty.
+pub(crate) fn of(view: &View, chunk: &str) -> Result<PlaceRow> {
+    Ok(PLACES.get(view, chunk)?.unwrap_or_default())
+}
+
+/// Stores the places of a document's chunks, of which `replaced` had one before.
+pub(super) fn put(tx: &mut Transaction, document: &Document, chunks: &[Range<usize>], replaced: usize) {
+    let Document { id, text, layout, .. } = document;
+    let outline = Outline::of(text, layout);
+    let (mut line, mut counted) = (layout.first_line, 0);
+    for (index, chunk) in chunks.iter().enumerate() {
+        line = line.map(|line| line + text[counted..chunk.start].matches('\n').count());
+        counted = chunk.start;
+        let section = outline.section_at(body_start(document, chunk));
+        let place = PlaceRow {
+            path: outline.path(section),
+            anchor: outline.lineage(section).find_map(|place| outline.sections[place].anchor.clone()),
+            opens_section: section.is_some_and(|place| outline.sections[place].bytes.start >= chunk.start),
+            line: line.map(|line| line as u64 + 1),
+            is_source: layout.definitions.is_some(),
+            is_fenced: outline.is_fenced(chunk.start),
+        };
+        if place != PlaceRow::default() {
+            PLACES.put(tx, &schema::chunk_id(id, index), &place);
+        } else if index < replaced {
+            PLACES.delete(tx, &schema::chunk_id(id, index));
+        }
+    }
+}
