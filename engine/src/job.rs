@@ -1,11 +1,9 @@
-//! What a running statement shares with its caller: progress, warnings, the request to stop, and the models.
+//! What a running statement shares with its caller: progress, warnings, the request to stop, and its deadline.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::models::{Meter, Models};
-use crate::tools::{CallTally, RunQuery};
 use crate::{Code, Error, Result};
 
 /// How often a waiting thread checks whether it should stop.
@@ -58,16 +56,8 @@ pub(crate) struct Job {
     on_progress: Option<OnProgress>,
     warnings: Mutex<Vec<String>>,
     is_quiet: AtomicBool,
-    is_dry_run: AtomicBool,
     /// Unset until the statement's settings are known.
     deadline: OnceLock<Option<Deadline>>,
-    /// None where no model may be called.
-    pub models: Option<Arc<Models>>,
-    pub meter: Arc<Meter>,
-    /// How the agents of all its questions, failed ones too, fared with their tools.
-    pub calls: CallTally,
-    /// What the `query` tool runs its statement with.
-    pub run_query: Option<RunQuery>,
 }
 
 #[derive(Clone, Copy)]
@@ -92,38 +82,22 @@ impl Job {
         Self { cancel, on_progress, ..Self::default() }
     }
 
-    pub fn with_models(self, models: Option<Arc<Models>>) -> Self {
-        Self { models, ..self }
-    }
-
     /// Stops the job in so many seconds, or with 0 never. Only the first call counts.
     pub fn limit_time(&self, seconds: f64) {
         self.deadline.get_or_init(|| Deadline::after(seconds, "time_limit"));
-    }
-
-    /// Makes the statement's writes only count.
-    pub fn start_dry_run(&self) {
-        self.is_dry_run.store(true, Ordering::Relaxed);
-    }
-
-    pub fn is_dry_run(&self) -> bool {
-        self.is_dry_run.load(Ordering::Relaxed)
     }
 
     pub fn seconds_left(&self) -> Option<f64> {
         Some(self.deadline.get()?.as_ref()?.at.saturating_duration_since(Instant::now()).as_secs_f64())
     }
 
-    /// A job for one tool call. It stops with this one or after `seconds`, and shares its budget but not its warnings or
-    /// models.
+    /// A job for one tool call. It stops with this one or after `seconds`, and has its own warnings.
     pub fn for_tool(&self, seconds: f64) -> Self {
         let deadlines = [self.deadline.get().copied().flatten(), Deadline::after(seconds, "tool_time_limit")];
         let deadline = deadlines.into_iter().flatten().min_by_key(|deadline| deadline.at);
         Self {
             cancel: self.cancel.clone(),
             deadline: deadline.into(),
-            meter: self.meter.clone(),
-            run_query: self.run_query,
             ..Self::default()
         }
     }

@@ -22,11 +22,13 @@
 //!
 //! Every call blocks. [`Database::with_progress`] and [`Database::with_cancel`] watch and stop long ones.
 
+mod agents;
 mod answer;
 mod api;
+mod base;
 mod distill;
+mod documents;
 mod embed;
-mod error;
 mod evaluate;
 mod execute;
 mod explore;
@@ -38,12 +40,11 @@ mod formats;
 mod job;
 mod models;
 mod operators;
-mod output;
-mod parallel;
+mod plan;
 mod rank;
 mod report;
+mod scope;
 mod settings;
-mod stored;
 mod text;
 mod tools;
 mod tune;
@@ -51,11 +52,11 @@ mod tune;
 pub use answer::{Answer, Evidence};
 pub use api::*;
 pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
-pub use error::{Code, Error, Result};
+pub use base::error::{Code, Error, Result};
 pub use extract::{Extraction, Extractor, Passage};
 pub use job::{Cancel, Progress};
 pub use models::{ChatModel, ChatRequest, Embedder, ToolSpec};
 pub use operators::schema::{EdgeCount, NodeCount, Schema};
-pub use output::{Output, Row};
+pub use base::output::{Output, Row};
 pub use settings::Setting;
 pub use tune::Space;

@@ -11,7 +11,7 @@ use super::quote::{Quotation, Selection};
 use super::section;
 use crate::Result;
 use crate::explore::Pick;
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
 use crate::text::outline::spell_path;

@@ -12,8 +12,9 @@ use clewdb_storage::{EdgeRef, NodeRef, View};
 
 pub use self::evidence::Evidence;
 use crate::explore::{Effort, Exploration, Pick, Question, passages};
-use crate::extract::graph::schema;
-use crate::operators::{Scope, Selection};
+use crate::base::schema;
+use crate::operators::{Selection};
+use crate::scope::Scope;
 use crate::rank::{Weights, decline};
 use crate::settings::Answerer;
 use crate::{Output, Result, Value};
@@ -39,7 +40,7 @@ pub struct Answer {
 
 /// `ASK`. Unless `selection` has a limit, it reads `top_k` nodes.
 pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) -> Result<Answer> {
-    selection.page.limit.get_or_insert(scope.settings.top_k);
+    selection.page.limit.get_or_insert(scope.settings.answer.top_k);
     let question = Question::put_to(scope, question)?;
     from_picks(scope, Weights::shipped(), &question, retrieve::run(scope, &question, &selection)?)
 }
@@ -53,13 +54,13 @@ pub(crate) fn from_picks(
 ) -> Result<Answer> {
     passages::read(scope, weights, question, &mut picks)?;
     let mut evidence = evidence::of_picks(scope.view, &picks)?;
-    let text = if scope.settings.answerer == Answerer::Llm {
+    let text = if scope.settings.answer.answerer == Answerer::Llm {
         // A language model is the better judge of whether the evidence holds the answer.
         llm::answer(scope, question, &picks, &mut evidence)?
     } else if let Some(refusal) = refusal(scope.view, weights, &picks)? {
         evidence.iter_mut().for_each(|one| one.cited = false);
         refusal
-    } else if scope.settings.answerer == Answerer::Reader {
+    } else if scope.settings.answer.answerer == Answerer::Reader {
         reader::answer(scope, question, &picks, &mut evidence)?
     } else {
         evidence::joined(&evidence)

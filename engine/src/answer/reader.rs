@@ -13,10 +13,10 @@ use super::evidence::{self, Evidence};
 use super::quote::Selection;
 use crate::Result;
 use crate::explore::{Pick, Question};
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::models::local::{self, Network, Span};
 use crate::models::{Download, Memo};
-use crate::operators::Scope;
+use crate::scope::Scope;
 use crate::settings::unless_auto;
 
 const MODEL: &str = "Xenova/distilbert-base-cased-distilled-squad";
@@ -60,8 +60,8 @@ pub(super) fn answer(
     picks: &[Pick],
     evidence: &mut [Evidence],
 ) -> Result<String> {
-    let Scope { view, settings, job } = scope;
-    let model = unless_auto(&settings.reader_model);
+    let Scope { view, settings, job, .. } = scope;
+    let model = unless_auto(&settings.answer.reader_model);
     let (network, _) = local::open(model.as_deref().unwrap_or(MODEL), Download::Allowed, job)?;
     let words: Vec<_> = (0..question.words.len()).map(|at| question.words.word(at)).collect();
     let has_choices = words.contains(&"or") || words.first() == Some(&"between");
@@ -84,7 +84,7 @@ pub(super) fn answer(
     }
     let (asked, mut best) = (terms(question.text), None::<Best<'_>>);
     for (later, sheet) in sheets.iter().enumerate() {
-        let doubt = settings.reader_doubt as f32 * later as f32;
+        let doubt = settings.answer.reader_doubt as f32 * later as f32;
         if best
             .as_ref()
             .is_some_and(|best| best.logit > SUREST - doubt + if has_choices { OFFERED } else { 0.0 })

@@ -2,17 +2,19 @@
 
 use clewdb_storage::{NodeKind, NodeRef, Scored};
 
+use crate::agents;
 use super::triplets;
 use crate::Result;
 use crate::embed::Query;
 use crate::explore::{self, Exploration, Pick, Question};
-use crate::extract::graph::schema;
-use crate::operators::{Scope, Selection, ranking};
+use crate::base::schema;
+use crate::operators::{Selection, ranking};
+use crate::scope::Scope;
 use crate::settings::{Ranking, Retriever};
 
 pub(super) fn run(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
-    let (name, mut picks) = match scope.settings.retriever {
-        Retriever::Explore => return explore::run(scope, question, selection),
+    let (name, mut picks) = match scope.settings.answer.retriever {
+        Retriever::Explore => return agents::explore_by_policy(scope, question, selection),
         Retriever::Chunks => ("chunks", chunks(scope, question, selection)?),
         Retriever::Triplets => ("triplets", triplets::retrieve(scope, question, selection)?),
     };
@@ -45,7 +47,7 @@ fn chunks(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> R
 pub(super) fn pick(scope: Scope<'_>, question: &Question<'_>, node: NodeRef, score: f32) -> Result<Pick> {
     let mut pick = Pick::new(node, score);
     for (at, term) in question.terms.iter().enumerate() {
-        let scorer = scope.view.scorer(std::slice::from_ref(term), scope.settings.bm25())?;
+        let scorer = scope.view.scorer(std::slice::from_ref(term), scope.settings.search.bm25())?;
         pick.words.extend((scorer.scores(&[node])?[0] > 0.0).then(|| question.spelling(at)));
     }
     Ok(pick)
@@ -63,7 +65,7 @@ impl<'a> Likeness<'a> {
     pub fn new(scope: Scope<'a>, question: &Question<'_>, kinds: Option<&[NodeKind]>) -> Result<Self> {
         let (query, text) = (Query::if_possible(scope, question.text, kinds)?, question.text);
         let mut scores = match &query {
-            Some(query) if scope.settings.ranking != Ranking::Hybrid => query.similarities(kinds)?,
+            Some(query) if scope.settings.search.ranking != Ranking::Hybrid => query.similarities(kinds)?,
             _ => ranking::matches(scope, text, &scope.view.nodes(kinds)?)?,
         };
         scores.retain(|one| one.score > 0.0);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use clewdb_storage::View;
 
 use crate::Result;
-use crate::extract::sections::Sections;
+use crate::documents::sections::Sections;
 use crate::rank::passage::Passage;
 
 /// The most bytes that are quoted of a section.

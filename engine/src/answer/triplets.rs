@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::retrieve::{Likeness, pick};
 use crate::explore::{Pick, Question, akin};
-use crate::extract::graph::schema;
-use crate::operators::{Scope, Selection, ranking};
+use crate::base::schema;
+use crate::operators::{Selection, ranking};
+use crate::scope::Scope;
 use crate::{Result, Value};
 
 /// Only edges of the best so many nodes are weighed, and only the best so many of those by their relation. Both

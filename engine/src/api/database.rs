@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use clewdb_storage::Store;
 
-use crate::execute::{Binder, Execution, Session, run_query};
+use crate::execute::{Execution, Session};
+use crate::plan::Binder;
 use crate::job::{Job, OnProgress};
-use crate::models::{Custom, Endpoint, Models};
+use crate::models::{Custom, Endpoint, ModelAccess, Models};
 use crate::settings::{Answerer, Embeddings, ExtractorKind, Settings};
 use crate::{Cancel, ChatModel, Embedder, Extractor, Output, Progress, Result, Value};
 
@@ -83,17 +84,18 @@ impl Options {
         if let Some(model) = &self.chat_model {
             models.chat = Some(Arc::new(Custom(model.clone())));
         }
-        if let Some(extractor) = &self.extractor {
-            (models.extractor, defaults.extractor) = (Some(extractor.clone()), ExtractorKind::Custom);
+        if self.extractor.is_some() {
+            defaults.extraction.extractor = ExtractorKind::Custom;
         }
         if let Some(embedder) = &self.embedder {
-            (models.embedder, defaults.embeddings) = (Some(embedder.clone()), Embeddings::Api);
+            models.embedder = Some(embedder.clone());
+            defaults.embedding.embeddings = Embeddings::Api;
         }
         if models.chat.is_some() {
-            defaults.answerer = Answerer::Llm;
+            defaults.answer.answerer = Answerer::Llm;
         }
         let session = Session::new(store, defaults);
-        Ok(Database { session, models: models.into(), cancel: None, on_progress: None })
+        Ok(Database { session, models: models.into(), extractor: self.extractor.clone(), cancel: None, on_progress: None })
     }
 }
 
@@ -105,6 +107,7 @@ impl Options {
 pub struct Database {
     session: Session,
     models: Arc<Models>,
+    extractor: Option<Arc<dyn Extractor>>,
     cancel: Option<Cancel>,
     on_progress: Option<OnProgress>,
 }
@@ -192,11 +195,9 @@ impl Database {
         params: &[(&str, Value)],
         run: impl FnOnce(&Execution<'_>) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
-        let mut job =
-            Job::new(self.cancel.clone(), self.on_progress.clone()).with_models(Some(self.models.clone()));
-        job.run_query = Some(run_query);
+        let job = Job::new(self.cancel.clone(), self.on_progress.clone());
         job.check()?;
-        let done = run(&Execution { session: &self.session, job: &job, binder: Binder(params) })?;
+        let done = run(&Execution { session: &self.session, job: &job, models: &ModelAccess::to(self.models.clone()), extractor: self.extractor.as_deref(), binder: Binder(params), is_dry_run: false })?;
         Ok((done, job.into_warnings()))
     }
 }
@@ -216,7 +217,7 @@ impl Script<'_> {
         let from = std::mem::replace(&mut self.offset, self.text.len());
         let Some(statement) = clewdb_query::parse_next(self.text, from)? else { return Ok(None) };
         let ran = self.database.execute(self.params, |execution| {
-            let (output, spent) = (execution.run(&statement.value, self.text)?, execution.job.meter.spent());
+            let (output, spent) = (execution.run(&statement.value, self.text)?, execution.models.meter.spent());
             Ok(if spent.calls + spent.cached > 0 { output.with("usage", spent) } else { output })
         });
         let (mut output, warnings) = ran.map_err(|error| error.at(statement.span.clone()))?;

@@ -81,7 +81,7 @@ impl Ask<'_> {
                 export: export.clone(),
             };
             // It fails for an export that `dry_run` forbids.
-            execution.is_dry_run(&statement)?;
+            execution.must_only_count(&statement)?;
             execution.ask(&question, &clauses, export.as_ref())
         })?;
         Ok(Answer { warnings, ..answer })

@@ -5,8 +5,9 @@ use std::path::Path;
 use clewdb_query::{Arg, Assignment, Clauses, Condition, Source, Spanned, Statement, Term};
 
 use super::{Database, Hits};
-use crate::execute::{Calls, Execution, Runner};
-use crate::operators::{Rows, Scope};
+use crate::execute::{Calls, Execution};
+use crate::operators::{Rows};
+use crate::scope::Scope;
 use crate::{Error, Output, Result, Value};
 
 /// Nothing was written, so there is no place to point at.
@@ -113,7 +114,7 @@ impl<'a> Request<'a> {
         self.execute(|execution, clauses| {
             let (overrides, source) = (!clauses.with.is_empty(), source(clauses));
             execution.read_calling(Calls::of_source(&source, overrides), |scope| {
-                finish(scope, Runner::new(scope, execution.binder).source(&source)?)
+                finish(scope, execution.runner(scope).source(&source)?)
             })
         })
     }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::Database;
-use crate::tune::ledger::{self, Entry, Score, State};
-use crate::tune::{Experiment, Ledger};
+use crate::tune::stored_study::{self, Entry, Score, State};
+use crate::tune::{Experiment, StudyStore};
 use crate::{Error, Properties, Result};
 
 /// A stored study, from [`Database::study`] or [`Tune::open`](super::Tune::open).
@@ -13,7 +13,7 @@ use crate::{Error, Properties, Result};
 /// goes on where another stopped. Threads may share it.
 pub struct Study {
     pub(super) database: Database,
-    pub(super) ledger: Ledger,
+    pub(super) stored_study: StudyStore,
     pub(super) experiment: Option<Experiment>,
 }
 
@@ -31,7 +31,7 @@ pub struct Trial {
 
 impl fmt::Debug for Study {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Study").field("name", &self.ledger.name).finish_non_exhaustive()
+        f.debug_struct("Study").field("name", &self.stored_study.name).finish_non_exhaustive()
     }
 }
 
@@ -39,7 +39,7 @@ impl Study {
     /// The next `count` trials, which are running until they are told. The same seed, with the same scores told
     /// before each call, gives the same trials.
     pub fn ask(&self, count: usize) -> Result<Vec<Trial>> {
-        let asked = self.ledger.ask(self.database.transaction_for("a study")?, count, usize::MAX)?;
+        let asked = self.stored_study.ask(self.database.transaction_for("a study")?, count, usize::MAX)?;
         Ok(asked.iter().map(|entry| self.trial(entry)).collect())
     }
 
@@ -68,7 +68,7 @@ impl Study {
 
     /// The earliest trial with the highest score.
     pub fn best(&self) -> Result<Option<Trial>> {
-        Ok(ledger::best(&self.entries()?).map(|(entry, _)| self.trial(entry)))
+        Ok(stored_study::best(&self.entries()?).map(|(entry, _)| self.trial(entry)))
     }
 
     /// Runs the pipeline under a trial's `values`, and gives its score on the training questions. It records
@@ -80,22 +80,22 @@ impl Study {
             );
         };
         let scored = self.database.execute(&[], |execution| {
-            execution.job.limit_time(experiment.start.time_limit);
-            experiment.score(execution.job, &experiment.settings(values)?)
+            execution.job.limit_time(experiment.start.run.time_limit);
+            experiment.score(execution.runtime(), &experiment.settings(values)?)
         });
         Ok(scored?.0.mean)
     }
 
     fn finish(&self, number: usize, state: State) -> Result<()> {
-        self.ledger.tell(self.database.transaction_for("a study")?, number, state)
+        self.stored_study.tell(self.database.transaction_for("a study")?, number, state)
     }
 
     fn entries(&self) -> Result<Vec<Entry>> {
-        Ok(self.database.execute(&[], |execution| execution.read(|scope| self.ledger.entries(scope.view)))?.0)
+        Ok(self.database.execute(&[], |execution| execution.read(|scope| self.stored_study.entries(scope.view)))?.0)
     }
 
     fn trial(&self, entry: &Entry) -> Trial {
-        Trial { number: entry.number, values: self.ledger.values(entry), score: entry.mean() }
+        Trial { number: entry.number, values: self.stored_study.values(entry), score: entry.mean() }
     }
 }
 
@@ -103,11 +103,11 @@ impl Database {
     fn transaction_for(&self, what: &str) -> Result<clewdb_storage::Transaction> {
         let begun = self.execute(&[], |execution| {
             let (store, settings) = execution.session.outside_transaction(what)?;
-            if settings.dry_run {
+            if settings.run.dry_run {
                 return Err(crate::execute::no_dry_run(what));
             }
             let mut transaction = store.begin()?;
-            transaction.set_sync(settings.sync);
+            transaction.set_sync(settings.run.sync);
             Ok(transaction)
         });
         Ok(begun?.0)

@@ -6,8 +6,8 @@ use clewdb_query::{self as ast, Statement};
 
 use super::request::{Request, clauses, count, path, string, unplaced};
 use super::{Database, Study, Task};
-use crate::tune::Ledger;
-use crate::tune::ledger::Plan;
+use crate::tune::StudyStore;
+use crate::tune::stored_study::Plan;
 use crate::tune::space::{Dimension, Domain};
 use crate::{Output, Result, Space, Value};
 
@@ -61,15 +61,15 @@ impl Database {
         let (mut checked, mut request) = (Space::new(), Request::new(self));
         space.0.into_iter().try_for_each(|dimension| checked.try_add(dimension))?;
         with.iter().for_each(|(setting, value)| request.with(setting, value.clone()));
-        let (ledger, _) = request.execute(|execution, clauses| {
+        let (stored_study, _) = request.execute(|execution, clauses| {
             let (store, stored) = execution.session.outside_transaction("a study")?;
             let settings = execution.binder.settings(stored, &clauses.with)?;
-            if settings.dry_run {
+            if settings.run.dry_run {
                 return Err(crate::execute::no_dry_run("a study"));
             }
-            Ledger::open(store, name, Plan::new(checked, &settings))
+            StudyStore::open(store, name, Plan::new(checked, &settings))
         })?;
-        Ok(Study { database: self.clone(), ledger, experiment: None })
+        Ok(Study { database: self.clone(), stored_study, experiment: None })
     }
 
     /// `APPLY`: adopts a study's best settings, and rebuilds the graph if they call for it, in one commit.
@@ -144,9 +144,9 @@ impl Tune<'_> {
     /// Starts or takes up the study, and leaves its trials to the caller. Afterwards the same call with
     /// [`Self::run`] scores the hold-out and writes the report.
     pub fn open(self) -> Result<Study> {
-        let ((ledger, experiment), _) = self
+        let ((stored_study, experiment), _) = self
             .request
             .execute(|execution, clauses| execution.open_study(&ast::Tune { clauses, ..self.statement }))?;
-        Ok(Study { database: self.database.clone(), ledger, experiment: Some(experiment) })
+        Ok(Study { database: self.database.clone(), stored_study, experiment: Some(experiment) })
     }
 }

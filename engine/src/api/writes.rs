@@ -5,8 +5,9 @@ use clewdb_query::{Assignment, EdgeKey, Statement};
 
 use super::Database;
 use super::request::{Request, string, unplaced};
-use crate::operators::write::Write;
-use crate::operators::{Rows, Scope, lookup};
+use crate::plan::write::Write;
+use crate::operators::{Rows, lookup};
+use crate::scope::Scope;
 use crate::{Edge, Node, Output, Properties, Result, Value};
 
 impl Database {

@@ -10,10 +10,10 @@ use serde_json::{Value as Json, json};
 use crate::evaluate::Question;
 use crate::evaluate::gold::GoldFinder;
 use crate::explore::learned::{self, Lesson};
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::formats::{ReadOptions, Records};
 use crate::models::{ToolCall, written_calls};
-use crate::operators::Scope;
+use crate::scope::Scope;
 use crate::tools::Tool;
 use crate::{Code, Error, Result};
 

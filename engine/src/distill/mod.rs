@@ -10,10 +10,12 @@ use foldhash::HashSet;
 
 use self::file::Trajectories;
 use crate::evaluate::Question;
-use crate::explore::teacher;
-use crate::operators::{Scope, Selection};
+use crate::agents::teacher;
+use crate::operators::{Selection};
+use crate::scope::Scope;
 use crate::settings::Policy;
-use crate::{Code, Error, Output, Result, parallel};
+use crate::{Code, Error, Output, Result};
+use crate::base::parallel;
 
 /// One question in so many is held out. Its text decides, so it falls the same way in every run and every set.
 const VALIDATION: u64 = 10;
@@ -40,9 +42,9 @@ pub(crate) fn distill(
     open.retain(|question| !files.iter().any(|file| file.has(&question.text)));
 
     // Few questions are begun at once with a model, since a budget or a kill loses those that are not whole.
-    let waits = settings.concurrency.div_ceil(settings.agents);
+    let waits = settings.models.concurrency.div_ceil(settings.agent.agents);
     let (size, threads) =
-        if settings.policy == Policy::Llm { (waits, waits) } else { (BATCH, parallel::cores()) };
+        if settings.explore.policy == Policy::Llm { (waits, waits) } else { (BATCH, parallel::cores()) };
     let (resumed, mut written, mut failures) = (all - open.len(), [0, 0], Vec::new());
     let mut done = resumed;
     for batch in open.chunks(size) {

@@ -7,11 +7,12 @@ use clewdb_storage::{Content, NodeRef, Store, Vector, View};
 use foldhash::HashMap;
 
 use super::{needed_kinds, wording};
-use crate::extract::graph::schema::CHUNK;
+use crate::base::schema::CHUNK;
 use crate::job::Job;
 use crate::models::{Caller, Download, Encoder};
 use crate::settings::{Embeddings, Settings};
-use crate::{Result, parallel};
+use crate::{Result};
+use crate::base::parallel;
 
 /// The texts of one call to a model. With the longest texts, that is still within what OpenAI takes at once.
 pub(super) const CALL: usize = 32;
@@ -20,21 +21,21 @@ const COMMIT: usize = 32 * CALL;
 
 /// Vectors that several graphs share, by model and content, so that none embeds what another has.
 #[derive(Default)]
-pub(crate) struct Shelf(Mutex<HashMap<(u128, Content), Vector>>);
+pub(crate) struct SharedVectors(Mutex<HashMap<(u128, Content), Vector>>);
 
-impl Shelf {
+impl SharedVectors {
     /// Adds all the vectors of a graph.
     pub fn stock(&self, view: &View) {
         if let Some(space) = view.vector_space() {
             let vectors = view.vectors_by_content(|_| true);
-            let mut shelf = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            shelf.extend(vectors.map(|(content, vector)| ((space.fingerprint, content), vector)));
+            let mut shared = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            shared.extend(vectors.map(|(content, vector)| ((space.fingerprint, content), vector)));
         }
     }
 }
 
 /// The nodes that say the same, and so share a vector.
-struct Twins {
+struct SameText {
     content: Content,
     /// That of the first.
     id: String,
@@ -47,39 +48,40 @@ struct Twins {
 /// A statement calls it before it writes, so that a wrong model changes nothing.
 pub(crate) fn prepare<'a>(
     store: &Store,
-    settings: &'a Settings,
-    job: &'a Job,
+    settings: &Settings,
+    caller: Caller<'a>,
     download: Download,
 ) -> Result<Option<Encoder<'a>>> {
-    if settings.embeddings == Embeddings::Off {
+    if settings.embedding.embeddings == Embeddings::Off {
         return Ok(None);
     }
     let space = match store.view() {
         Err(clewdb_storage::Error::Missing(_)) => None,
         view => view?.vector_space().cloned(),
     };
-    Encoder::new(Caller { job, settings }, space.as_ref(), download).map(Some)
+    Encoder::new(caller, &settings.embedding, space.as_ref(), download).map(Some)
 }
 
-/// Gives a vector to every node that needs one, unless embeddings are off. No text is embedded if the graph or the
-/// `shelf` has its vector, and new ones go on the shelf. What is done before a failure stays.
-pub(crate) fn fill(store: &Store, settings: &Settings, job: &Job, shelf: Option<&Shelf>) -> Result<()> {
-    if settings.embeddings == Embeddings::Off {
+/// Gives a vector to every node that needs one, unless embeddings are off. No text is embedded if the graph or
+/// `shared` has its vector, and `shared` gets the new ones. What is done before a failure stays.
+pub(crate) fn fill(store: &Store, settings: &Settings, caller: Caller<'_>, shared: Option<&SharedVectors>) -> Result<()> {
+    let job = caller.job;
+    if settings.embedding.embeddings == Embeddings::Off {
         return Ok(());
     }
     let (all, mut known) = survey(&*store.view()?, settings, job)?;
     if all.is_empty() {
         return Ok(());
     }
-    let Some(encoder) = prepare(store, settings, job, Download::Forbidden)? else { return Ok(()) };
+    let Some(encoder) = prepare(store, settings, caller, Download::Forbidden)? else { return Ok(()) };
     // Graphs that fill at once take turns, or each would embed the texts that they share.
-    let mut shelf = shelf.map(|shelf| shelf.0.lock().unwrap_or_else(PoisonError::into_inner));
+    let mut shared = shared.map(|shared| shared.0.lock().unwrap_or_else(PoisonError::into_inner));
     let (mut ready, mut open) = (Vec::new(), Vec::new());
-    for twins in &all {
-        let shelved = || shelf.as_ref()?.get(&(encoder.fingerprint, twins.content)).cloned();
-        match known.remove(&twins.content).or_else(shelved) {
-            Some(vector) => ready.push((twins, vector)),
-            None => open.push(twins),
+    for same in &all {
+        let of_other_graph = || shared.as_ref()?.get(&(encoder.fingerprint, same.content)).cloned();
+        match known.remove(&same.content).or_else(of_other_graph) {
+            Some(vector) => ready.push((same, vector)),
+            None => open.push(same),
         }
     }
     let filler = Filler { store, settings, job, encoder, done: AtomicU64::new(0), total: open.len() as u64 };
@@ -87,9 +89,9 @@ pub(crate) fn fill(store: &Store, settings: &Settings, job: &Job, shelf: Option<
     for batch in open.chunks(COMMIT) {
         let (made, outcome) = filler.embed(&filler.texts(batch)?);
         filler.commit(&made)?;
-        if let Some(shelf) = &mut shelf {
-            shelf.extend(
-                made.into_iter().map(|(twins, vector)| ((filler.encoder.fingerprint, twins.content), vector)),
+        if let Some(shared) = &mut shared {
+            shared.extend(
+                made.into_iter().map(|(same, vector)| ((filler.encoder.fingerprint, same.content), vector)),
             );
         }
         outcome?;
@@ -98,7 +100,7 @@ pub(crate) fn fill(store: &Store, settings: &Settings, job: &Job, shelf: Option<
 }
 
 /// The nodes that need a vector, and the vectors that the graph holds for their contents.
-fn survey(view: &View, settings: &Settings, job: &Job) -> Result<(Vec<Twins>, HashMap<Content, Vector>)> {
+fn survey(view: &View, settings: &Settings, job: &Job) -> Result<(Vec<SameText>, HashMap<Content, Vector>)> {
     let (mut all, mut places) = (Vec::new(), HashMap::default());
     for number in view.nodes_without_vector(needed_kinds(view, settings)?.as_deref())? {
         job.check()?;
@@ -106,10 +108,10 @@ fn survey(view: &View, settings: &Settings, job: &Job) -> Result<(Vec<Twins>, Ha
         let content = Content::new(&node.name, &node.text);
         let place = *places.entry(content).or_insert(all.len());
         let turn = if node.kind == CHUNK { 0 } else { 1 + u8::from(node.text.is_empty()) };
-        all.extend((place == all.len()).then(|| Twins { content, id: node.id, nodes: Vec::new(), turn }));
+        all.extend((place == all.len()).then(|| SameText { content, id: node.id, nodes: Vec::new(), turn }));
         all[place].nodes.push(number);
     }
-    all.sort_by_key(|twins| twins.turn);
+    all.sort_by_key(|same| same.turn);
     let known =
         (!all.is_empty()).then(|| view.vectors_by_content(|content| places.contains_key(&content)).collect());
     Ok((all, known.unwrap_or_default()))
@@ -124,25 +126,25 @@ struct Filler<'a> {
     total: u64,
 }
 
-type Made<'a> = Vec<(&'a Twins, Vector)>;
+type Made<'a> = Vec<(&'a SameText, Vector)>;
 
 impl Filler<'_> {
     /// A node that has changed since the survey is left to the statement that changed it.
-    fn texts<'a>(&self, batch: &[&'a Twins]) -> Result<Vec<(&'a Twins, String)>> {
+    fn texts<'a>(&self, batch: &[&'a SameText]) -> Result<Vec<(&'a SameText, String)>> {
         let (view, mut texts) = (self.store.view()?, Vec::new());
-        for &twins in batch {
-            let node = view.find(&twins.id)?.map(|node| view.node(node)).transpose()?;
-            let same = node.filter(|node| Content::new(&node.name, &node.text) == twins.content);
-            texts.extend(same.map(|node| (twins, wording(&node))));
+        for &same in batch {
+            let node = view.find(&same.id)?.map(|node| view.node(node)).transpose()?;
+            let unchanged = node.filter(|node| Content::new(&node.name, &node.text) == same.content);
+            texts.extend(unchanged.map(|node| (same, wording(&node))));
         }
         Ok(texts)
     }
 
     /// The vectors that were made, even if a call failed: they may have been paid for.
-    fn embed<'a>(&self, texts: &[(&'a Twins, String)]) -> (Made<'a>, Result<()>) {
+    fn embed<'a>(&self, texts: &[(&'a SameText, String)]) -> (Made<'a>, Result<()>) {
         let (threads, size) = match self.encoder.is_local() {
             true => (parallel::cores(), 1),
-            false => (self.settings.concurrency, CALL),
+            false => (self.settings.models.concurrency, CALL),
         };
         let calls: Vec<_> = texts.chunks(size).collect();
         let (vectors, failure) = parallel::until_failure(&calls, threads, |call| {
@@ -155,7 +157,7 @@ impl Filler<'_> {
         let answered =
             calls.iter().zip(vectors).filter_map(|(call, vectors)| Some(call.iter().zip(vectors?)));
         (
-            answered.flatten().map(|((twins, _), vector)| (*twins, vector)).collect(),
+            answered.flatten().map(|((same, _), vector)| (*same, vector)).collect(),
             failure.map_or(Ok(()), Err),
         )
     }
@@ -164,11 +166,11 @@ impl Filler<'_> {
         let Some((_, first)) = made.first() else { return Ok(()) };
         let (space, mut transaction) = (self.encoder.space(first.width()), self.store.begin()?);
         let (stored, mut rows) = (transaction.view().vector_space().unwrap_or(&space), Vec::new());
-        for (twins, vector) in made {
+        for (same, vector) in made {
             self.encoder.agree(stored, vector.width() as u32)?;
-            rows.extend(twins.nodes.iter().map(|&node| (node, twins.content, vector.clone())));
+            rows.extend(same.nodes.iter().map(|&node| (node, same.content, vector.clone())));
         }
-        transaction.set_sync(self.settings.sync);
+        transaction.set_sync(self.settings.run.sync);
         transaction.put_vectors(&space, &rows)?;
         Ok(transaction.commit()?)
     }

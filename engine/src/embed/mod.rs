@@ -5,17 +5,17 @@ mod query;
 
 use clewdb_storage::{Node, NodeKind, View};
 
-pub(crate) use self::fill::{Shelf, fill, prepare};
+pub(crate) use self::fill::{SharedVectors, fill, prepare};
 pub(crate) use self::query::Query;
 use crate::Result;
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::settings::{Ranking, Retriever, Settings};
 use crate::text::address::without_addresses;
 
 /// Whether `settings` compare documents and entities with the question. EXPLORE reaches them through their chunks,
 /// and there are several for each chunk, so they are otherwise not embedded.
 pub(crate) fn needs_entities(settings: &Settings) -> bool {
-    settings.ranking != Ranking::Lexical || settings.retriever == Retriever::Triplets
+    settings.search.ranking != Ranking::Lexical || settings.answer.retriever == Retriever::Triplets
 }
 
 /// The types of node that need a vector under `settings`; None for all.

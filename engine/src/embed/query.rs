@@ -5,10 +5,11 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::wording;
-use crate::models::{Caller, Download, Encoder};
-use crate::operators::Scope;
+use crate::models::{Download, Encoder};
+use crate::scope::Scope;
 use crate::settings::Embeddings;
-use crate::{Code, Error, Result, parallel};
+use crate::{Code, Error, Result};
+use crate::base::parallel;
 
 /// A commit is visible before its nodes are embedded. A query embeds up to this many itself, so that it sees them.
 const MOST_PENDING: usize = 256;
@@ -24,16 +25,16 @@ pub(crate) struct Query<'a> {
 impl<'a> Query<'a> {
     /// For a ranking that cannot do without the vectors of nodes of these types.
     pub fn new(scope: Scope<'a>, text: &str, kinds: Option<&[NodeKind]>) -> Result<Self> {
-        let Scope { view, settings, job } = scope;
+        let Scope { view, settings, .. } = scope;
         let missing = view.nodes_without_vector(kinds)?;
-        if settings.embeddings == Embeddings::Off
+        if settings.embedding.embeddings == Embeddings::Off
             || (view.vector_space().is_none() && missing.len() > MOST_PENDING)
         {
             let message = "ranking by meaning needs vectors, and there are none or embeddings is off";
             let help = "SET embeddings = local, or api, makes them; WITH ranking = lexical does without";
             return Err(Error::new(Code::NoModel, message).with_help(help));
         }
-        let encoder = Encoder::new(Caller { job, settings }, view.vector_space(), Download::Forbidden)?;
+        let encoder = Encoder::new(scope.caller(), &settings.embedding, view.vector_space(), Download::Forbidden)?;
         if encoder.is_remote() && view.is_transaction() {
             let message = "the model's server cannot embed a text for a write or inside a transaction";
             return Err(Error::new(Code::Transaction, message).with_help(
@@ -53,7 +54,7 @@ impl<'a> Query<'a> {
 
     /// For a ranking that uses vectors where they exist.
     pub fn if_possible(scope: Scope<'a>, text: &str, kinds: Option<&[NodeKind]>) -> Result<Option<Self>> {
-        if scope.settings.embeddings == Embeddings::Off {
+        if scope.settings.embedding.embeddings == Embeddings::Off {
             return Ok(None);
         }
         if scope.view.vector_space().is_none() {
@@ -107,7 +108,7 @@ fn warn_of(scope: Scope<'_>, missing: usize) {
 
 /// The vectors of `texts`. A study asks the same questions in every trial, and embeds them once.
 fn remembered(scope: Scope<'_>, encoder: &Encoder<'_>, texts: &[String]) -> Result<Vec<Vector>> {
-    let memo = scope.job.models.as_ref().map(|models| &models.vectors);
+    let memo = scope.models.models.as_ref().map(|models| &models.vectors);
     let key = |text: &str| xxh3_128(text.as_bytes()) ^ encoder.fingerprint;
     let mut vectors: Vec<_> = texts.iter().map(|text| memo?.get(key(text))).collect();
     let open: Vec<_> = (0..texts.len()).filter(|&at| vectors[at].is_none()).collect();

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::Question;
 use crate::Result;
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::extract::sources;
 
 pub(crate) struct GoldFinder<'a> {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::answers::exact_match;
 use crate::models::{Message, Model, Prompt, salvage};
-use crate::operators::Scope;
+use crate::scope::Scope;
 use crate::{Code, Error, Result};
 
 const VERDICTS: [(&str, f64); 3] = [("correct", 1.0), ("partial", 0.5), ("wrong", 0.0)];
@@ -12,7 +12,7 @@ const VERDICTS: [(&str, f64); 3] = [("correct", 1.0), ("partial", 0.5), ("wrong"
 const MOST_TOKENS: usize = 2048;
 
 pub(super) fn model(scope: Scope<'_>) -> Result<Model<'_>> {
-    Model::new(scope.job, scope.settings, "judging correctness")
+    Model::new(scope.caller(), "judging correctness")
 }
 
 pub(super) fn score(scope: Scope<'_>, question: &str, accepted: &[String], answer: &str) -> Result<f64> {

@@ -21,8 +21,10 @@ use self::gold::GoldFinder;
 use self::metrics::Metric;
 pub(crate) use self::outcome::Outcome;
 pub(crate) use self::questions::Question;
-use crate::operators::{Filter, Scope};
-use crate::{Code, Error, Result, parallel};
+use crate::operators::{Filter};
+use crate::scope::Scope;
+use crate::{Code, Error, Result};
+use crate::base::parallel;
 
 /// After so many questions in a row that reach no model, its server is taken to be down.
 const MOST_UNREACHABLE: usize = 3;
@@ -37,14 +39,14 @@ pub(crate) fn name(task: Task) -> &'static str {
 }
 
 /// How questions are asked and scored. It holds nothing of a graph, so a study uses one for all its trials.
-pub(crate) struct Exam {
+pub(crate) struct EvalSpec {
     pub task: Task,
     /// The types that may be ranked.
     pub types: Option<Vec<String>>,
     pub filter: Option<Filter>,
 }
 
-impl Exam {
+impl EvalSpec {
     /// Fails with the remedy if `metric` cannot be measured on `questions`.
     pub fn require(&self, scope: Scope<'_>, metric: Metric, questions: &[Question]) -> Result<()> {
         let cannot =
@@ -72,7 +74,7 @@ impl Exam {
     pub fn metrics(&self, scope: Scope<'_>, questions: &[Question]) -> Result<Vec<Metric>> {
         let mut metrics = Vec::from(Metric::USUAL);
         metrics.retain(|&metric| {
-            (metric != Metric::Correctness || scope.settings.judge)
+            (metric != Metric::Correctness || scope.settings.evaluation.judge)
                 && self.require(scope, metric, questions).is_ok()
         });
         if metrics.is_empty() {
@@ -86,7 +88,7 @@ impl Exam {
         let (job, finder) = (scope.job, GoldFinder::new(scope.view));
         let (done, unreachable) = (AtomicUsize::new(0), AtomicUsize::new(0));
         // A thread that waits for a model leaves its core free.
-        let waits = judge::model(scope).map_or(0, |_| scope.settings.concurrency);
+        let waits = judge::model(scope).map_or(0, |_| scope.settings.models.concurrency);
         let outcomes = parallel::map(questions, parallel::cores().max(waits), |question| {
             job.progress("answering questions", done.load(Relaxed) as u64, Some(questions.len() as u64))?;
             let outcome = self.outcome(scope, question, &finder, metrics);

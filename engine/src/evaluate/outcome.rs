@@ -4,13 +4,15 @@ use std::time::{Duration, Instant};
 
 use clewdb_storage::NodeRef;
 
+use crate::agents;
 use super::gold::{Gold, GoldFinder};
 use super::metrics::{DEPTH, Found, Metric};
-use super::{Exam, Question, Task, answers, judge};
+use super::{EvalSpec, Question, Task, answers, judge};
 use crate::explore::{self, Effort};
 use crate::extract::chunk;
-use crate::extract::graph::schema::CHUNK;
-use crate::operators::{self, Page, Scope, Selection, lookup};
+use crate::base::schema::CHUNK;
+use crate::operators::{self, Page, Selection, lookup};
+use crate::scope::Scope;
 use crate::{Code, Error, Result, answer};
 
 /// How one question fared.
@@ -31,7 +33,7 @@ pub(crate) struct Outcome {
     pub(super) unknown: Vec<String>,
 }
 
-impl Exam {
+impl EvalSpec {
     pub(super) fn outcome(
         &self,
         scope: Scope<'_>,
@@ -119,7 +121,7 @@ impl Exam {
             let ranking = match self.task {
                 Task::Search => operators::search(scope, text, &selection(Some(depth)))?.nodes(),
                 Task::Explore => {
-                    let exploration = explore::run(
+                    let exploration = agents::explore_by_policy(
                         scope,
                         &explore::Question::put_to(scope, text)?,
                         &selection(Some(depth)),
@@ -147,7 +149,7 @@ impl Exam {
 
 /// The first results whose texts together fit into `recall_budget`.
 fn within_budget<'a>(scope: Scope<'_>, ranking: &'a [NodeRef]) -> Result<&'a [NodeRef]> {
-    let (budget, mut tokens) = (scope.settings.recall_budget, 0);
+    let (budget, mut tokens) = (scope.settings.evaluation.recall_budget, 0);
     for (at, &node) in ranking.iter().enumerate().filter(|_| budget > 0) {
         tokens += chunk::tokens(&scope.view.node(node)?.text);
         if tokens > budget {

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::Result;
-use crate::formats::{Place, ReadOptions, Record, Records, Text, composed, find_column, official};
+use crate::formats::{Place, ReadOptions, Record, Records, Text, find_column, official};
+use crate::text::unicode::composed;
 
 const ID: &[&str] = &["id", "question_id", "qid", "_id"];
 const QUESTION: &[&str] = &["question", "query"];

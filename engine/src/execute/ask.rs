@@ -4,8 +4,8 @@ use clewdb_query::{Arg, Assignment, Clauses};
 
 use super::Execution;
 use super::export::graph_of_evidence;
-use crate::models::Models;
-use crate::operators::{Rows, Scope};
+use crate::operators::{Rows};
+use crate::scope::Scope;
 use crate::settings::{Answerer, Reranker};
 use crate::{Answer, Result, answer};
 
@@ -18,11 +18,11 @@ impl Execution<'_> {
     ) -> Result<Answer> {
         let settings = self.binder.settings(self.session.outside_transaction("ASK")?.1, &clauses.with)?;
         // The reader or the reranker may have to be downloaded.
-        let may_last = settings.answerer == Answerer::Reader
-            || settings.reranker == Reranker::Local
-            || self.job.models.as_deref().is_some_and(Models::is_any);
+        let may_last = settings.answer.answerer == Answerer::Reader
+            || settings.explore.reranker == Reranker::Local
+            || self.models.has_any();
         self.session.read(
-            self.job,
+            self.runtime(),
             |_| may_last,
             |scope| {
                 let scope = Scope { settings: &settings, ..scope };

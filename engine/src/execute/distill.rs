@@ -9,7 +9,8 @@ use crate::distill::{self, lessons};
 use crate::evaluate::{Question, questions};
 use crate::explore::learned;
 use crate::formats::ReadOptions;
-use crate::operators::{Page, Rows, Scope, Selection};
+use crate::operators::{Page, Rows, Selection};
+use crate::scope::Scope;
 use crate::{Error, Output, Result};
 
 /// How many nodes a teacher is asked for, as by an EXPLORE without LIMIT.
@@ -53,7 +54,7 @@ impl Execution<'_> {
             })?;
             learned::learn(scope, &lessons::lessons(scope, &questions, &votes, kinds.as_deref())?)
         })?;
-        self.session.write(self.job, |_| Ok(policy), |transaction, policy| policy.store(transaction))
+        self.session.write(self.runtime(), |_| Ok(policy), |transaction, policy| policy.store(transaction))
     }
 
     /// The questions of all the files, as `SPLIT` and `LIMIT` choose. `special` reads the files that are its to read.
@@ -65,7 +66,7 @@ impl Execution<'_> {
         page: Page,
         mut special: impl FnMut(&Path, &ReadOptions) -> Result<Option<Vec<Question>>>,
     ) -> Result<Vec<Question>> {
-        let (options, mut all) = (ReadOptions::new(scope.settings)?, Vec::new());
+        let (options, mut all) = (ReadOptions::new(&scope.settings.files)?, Vec::new());
         for path in self.paths(from)? {
             let (questions, notes) = match special(&path, &options)? {
                 Some(questions) => (questions, Vec::new()),

@@ -17,16 +17,17 @@ impl Execution<'_> {
         settings: &Settings,
         run: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        embed::prepare(store, settings, self.job, Download::Allowed)?;
+        embed::prepare(store, settings, self.runtime().caller(settings), Download::Allowed)?;
         let done = run()?;
-        embed::fill(store, settings, self.job, None).map_err(unfinished)?;
+        embed::fill(store, settings, self.runtime().caller(settings), None).map_err(unfinished)?;
         Ok(done)
     }
 
     /// `COMPACT WITH embeddings = off`. Vectors are dear, so only the statement's own words drop them.
     pub(super) fn drop_vectors_if_told(&self, store: &Store, with: &[Assignment]) -> Result<()> {
-        let on = Settings { embeddings: Embeddings::Local, ..Settings::default() };
-        if self.binder.settings(on, with)?.embeddings == Embeddings::Off {
+        let mut on = Settings::default();
+        on.embedding.embeddings = Embeddings::Local;
+        if self.binder.settings(on, with)?.embedding.embeddings == Embeddings::Off {
             let mut transaction = store.begin()?;
             transaction.drop_vectors();
             transaction.commit()?;
@@ -37,7 +38,7 @@ impl Execution<'_> {
     /// After a commit that succeeded, and must not seem to have failed. Inside `BEGIN` it does nothing.
     pub fn embed_written(&self) {
         let Ok((store, settings)) = self.session.outside_transaction("") else { return };
-        if let Err(error) = embed::fill(store, &settings, self.job, None) {
+        if let Err(error) = embed::fill(store, &settings, self.runtime().caller(&settings), None) {
             self.job.warn(unfinished(error).to_string());
         }
     }

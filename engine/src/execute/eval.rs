@@ -6,9 +6,10 @@ use clewdb_query::{Arg, Clauses, Task};
 
 use super::Execution;
 use crate::evaluate::summary::{Summary, rounded};
-use crate::evaluate::{Exam, Question, questions};
+use crate::evaluate::{EvalSpec, Question, questions};
 use crate::formats::ReadOptions;
-use crate::operators::{Rows, Scope, Selection};
+use crate::operators::{Rows, Selection};
+use crate::scope::Scope;
 use crate::report::Report;
 use crate::{Error, Output, Result};
 
@@ -25,13 +26,13 @@ impl Execution<'_> {
         let report = self.report_path(report)?;
         self.read_at_length(|scope| {
             let scope = Scope { settings: &settings, ..scope };
-            let (exam, questions) = self.exam(scope, task, on, split, clauses)?;
-            let metrics = exam.metrics(scope, &questions)?;
-            let outcomes = exam.run(scope, &questions, &metrics)?;
+            let (spec, questions) = self.spec(scope, task, on, split, clauses)?;
+            let metrics = spec.metrics(scope, &questions)?;
+            let outcomes = spec.run(scope, &questions, &metrics)?;
             let mut summary =
-                Summary::new(&metrics, &questions, &outcomes, self.job.meter.spent().tokens(), settings.seed);
+                Summary::new(&metrics, &questions, &outcomes, self.models.meter.spent().tokens(), settings.run.seed);
             summary.cost.extend(
-                self.job.calls.valid_share().map(|share| ("valid_calls".to_owned(), rounded(share).into())),
+                self.models.tool_calls.valid_share().map(|share| ("valid_calls".to_owned(), rounded(share).into())),
             );
             if let Some(path) = report {
                 let file = PathBuf::from(self.binder.string(on)?);
@@ -50,20 +51,20 @@ impl Execution<'_> {
         Ok(Some(path))
     }
 
-    pub(super) fn exam(
+    pub(super) fn spec(
         &self,
         scope: Scope<'_>,
         task: Task,
         on: &Arg,
         split: Option<&Arg>,
         clauses: &Clauses,
-    ) -> Result<(Exam, Vec<Question>)> {
+    ) -> Result<(EvalSpec, Vec<Question>)> {
         let (binder, view) = (self.binder, scope.view);
         let shape = Rows { terms: Some(Vec::new()), ..Rows::default() };
         let Selection { kinds, filter, page } = binder.selection(view, clauses, &shape)?;
         let types =
             kinds.map(|kinds| kinds.iter().map(|&kind| view.node_kind_name(kind).to_owned()).collect());
-        let options = ReadOptions::new(scope.settings)?;
+        let options = ReadOptions::new(&scope.settings.files)?;
         let (mut questions, notes) = questions::read(Path::new(&binder.string(on)?), &options)?;
         notes.into_iter().for_each(|note| scope.job.warn(note));
         if let Some(split) = split {
@@ -73,6 +74,6 @@ impl Execution<'_> {
         if questions.is_empty() {
             return Err(Error::invalid("LIMIT leaves no question to ask"));
         }
-        Ok((Exam { task, types, filter }, questions))
+        Ok((EvalSpec { task, types, filter }, questions))
     }
 }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use clewdb_query::{Arg, Assignment, Pipeline};
 use clewdb_storage::{NodeSet, View};
 
-use super::{Execution, Runner};
+use super::Execution;
 use crate::formats::export::{Destination, Shown, Subgraph};
 use crate::formats::{ReadOptions, inputs};
-use crate::operators::{Field, Filter, RowKind, Rows, Scope};
-use crate::tools::Bounds;
+use crate::operators::{Field, Filter, RowKind, Rows};
+use crate::scope::Scope;
+use crate::operators::Bounds;
 use crate::{Answer, Error, Output, Result};
 
 impl<'a> Execution<'a> {
@@ -28,7 +29,7 @@ impl<'a> Execution<'a> {
             let graph = match pipeline {
                 None => Subgraph::new(scope.view, scope.view.nodes(None)?),
                 Some(pipeline) => {
-                    let rows = Runner::new(scope, self.binder).rows(pipeline)?;
+                    let rows = self.runner(scope).rows(pipeline)?;
                     if !file.needs_graph() {
                         let output = rows.into_output(scope)?;
                         file.rows(&output)?;
@@ -49,7 +50,7 @@ impl<'a> Execution<'a> {
         with: &[Assignment],
     ) -> Result<Destination<'a>> {
         let path = PathBuf::from(self.binder.string(to)?);
-        let options = ReadOptions::new(&self.binder.settings(scope.settings.clone(), with)?)?;
+        let options = ReadOptions::new(&self.binder.settings(scope.settings.clone(), with)?.files)?;
         let open = |path: &Path| {
             inputs::refuse_to_replace(scope.view, path)?;
             Destination::new(path, &options, self.job)

@@ -29,8 +29,8 @@ impl Execution<'_> {
             nodes: self.paths(nodes)?,
             edges: self.paths(edges)?,
         };
-        let run = || import::import(store, &files, &settings, self.job);
-        if settings.dry_run { run() } else { self.embedding(store, &settings, run) }
+        let run = || import::import(store, &files, &settings.files, self.job);
+        if settings.run.dry_run { run() } else { self.embedding(store, &settings, run) }
     }
 
     fn extracting(
@@ -41,7 +41,7 @@ impl Execution<'_> {
         let (store, settings) = self.loading("EXTRACT", with)?;
         let named = with.iter().map(|one| Setting::named(&one.name.value)).collect::<Result<Vec<_>>>()?;
         let run = || run(store, StatementSettings { values: &settings, named: &named });
-        if settings.dry_run { run() } else { self.embedding(store, &settings, run) }
+        if settings.run.dry_run { run() } else { self.embedding(store, &settings, run) }
     }
 
     pub(super) fn extract(
@@ -54,7 +54,7 @@ impl Execution<'_> {
         let name = name.map(|name| self.binder.string(name)).transpose()?;
         let properties = map.map(|map| self.binder.map(Some(map))).transpose()?;
         let request = sync::Request { paths: self.paths(paths)?, name, properties };
-        self.extracting(with, |store, settings| sync::extract(store, &request, settings, self.job))
+        self.extracting(with, |store, settings| sync::extract(store, &request, settings, self.runtime()))
     }
 
     pub(super) fn extract_text(
@@ -66,13 +66,13 @@ impl Execution<'_> {
     ) -> Result<Output> {
         let document =
             extract::inline(&self.binder.string(id)?, &self.binder.string(text)?, self.binder.map(map)?)?;
-        self.extracting(with, |store, settings| sync::extract_text(store, document, settings, self.job))
+        self.extracting(with, |store, settings| sync::extract_text(store, document, settings, self.runtime()))
     }
 
     pub(super) fn extract_documents(&self, documents: &[Arg], with: &[Assignment]) -> Result<Output> {
         let ids = self.binder.each(documents, |id| Ok(id.to_owned()))?;
         let ids = (!documents.is_empty()).then_some(ids);
-        self.extracting(with, |store, settings| sync::extract_kept(store, ids, settings, self.job))
+        self.extracting(with, |store, settings| sync::extract_kept(store, ids, settings, self.runtime()))
     }
 
     pub(super) fn forget(&self, documents: &[Arg], with: &[Assignment]) -> Result<Output> {

@@ -6,8 +6,9 @@ use clewdb_query::{Arg, Assignment, Pipeline, Spanned, Term};
 use clewdb_storage::{NodeRef, View};
 use globset::Glob;
 
-use super::{Calls, Execution, Runner};
-use crate::extract::graph::{self, schema};
+use crate::documents;
+use super::{Calls, Execution};
+use crate::base::schema;
 use crate::{Code, Error, Output, Result, Value};
 
 impl Execution<'_> {
@@ -16,7 +17,7 @@ impl Execution<'_> {
         self.session.outside_transaction("FORGET")?;
         let matches = self.read(|scope| {
             let mut ids = Vec::new();
-            for stored in graph::all_stored(scope.view) {
+            for stored in documents::all_stored(scope.view) {
                 self.job.check()?;
                 ids.push(stored?.document.id);
             }
@@ -29,7 +30,7 @@ impl Execution<'_> {
     pub(super) fn forget_rows(&self, pipeline: &Pipeline, with: &[Assignment]) -> Result<Output> {
         self.session.outside_transaction("FORGET")?;
         let ids = self.read_calling(Calls::of(pipeline), |scope| {
-            let nodes = Runner::new(scope, self.binder).rows(pipeline)?.nodes_for("FORGET")?;
+            let nodes = self.runner(scope).rows(pipeline)?.nodes_for("FORGET")?;
             nodes.into_iter().map(|node| document_of(scope.view, node)).collect()
         })?;
         self.forget_ids(ids, with)
@@ -64,7 +65,7 @@ fn document_of(view: &View, node: NodeRef) -> Result<String> {
         Some(id) if [schema::CHUNK, schema::SUMMARY].contains(&node.kind.as_str()) => id,
         _ => &node.id,
     };
-    if graph::stored(view, id)?.is_some() {
+    if documents::stored(view, id)?.is_some() {
         return Ok(id.to_owned());
     }
     let message = format!("the {} {:?} is no document, nor a part of one", node.kind, node.id);

@@ -1,33 +1,11 @@
 //! `time_limit` and `dry_run`, which hold for a whole statement, wherever in it `WITH` gives them.
 
-use clewdb_query::{Assignment, Pipeline, Source, Statement, Step};
+use clewdb_query::{Assignment, Statement, Step};
 
+use crate::plan::assignments;
 use super::Execution;
 use crate::settings::Settings;
 use crate::{Error, Result};
-
-/// Every assignment after a `WITH` in `pipeline`.
-pub(super) fn assignments(pipeline: &Pipeline) -> Vec<&Assignment> {
-    let (Source::Search { clauses, .. }
-    | Source::Nodes { clauses, .. }
-    | Source::Neighbors { clauses, .. }
-    | Source::Edges { clauses, .. }
-    | Source::Path { clauses, .. }
-    | Source::Explore { clauses, .. }
-    | Source::Set { clauses, .. }) = &pipeline.source.value;
-    let mut all = Vec::from_iter(&clauses.with);
-    if let Source::Set { first, rest, .. } = &pipeline.source.value {
-        all.extend(rest.iter().map(|(_, side)| side).chain([&**first]).flat_map(assignments));
-    }
-    for step in &pipeline.steps {
-        match &step.value {
-            Step::Neighbors(clauses) => all.extend(&clauses.with),
-            Step::Export { with, .. } | Step::Forget { with } => all.extend(with),
-            _ => {}
-        }
-    }
-    all
-}
 
 /// Every assignment after a `WITH` in `statement`.
 fn overrides(statement: &Statement) -> Vec<&Assignment> {
@@ -103,14 +81,14 @@ impl Execution<'_> {
         self.limit_time(overrides(statement))?;
         // A pipeline gets the stored limit with its other settings, which saves quick statements a lookup.
         if !matches!(statement, Pipeline(_) | Explain(_)) {
-            self.job.limit_time(self.session.current_settings()?.time_limit);
+            self.job.limit_time(self.session.current_settings()?.run.time_limit);
         }
         Ok(())
     }
 
     /// Starts the clock, if `with` has a `time_limit`.
     pub fn limit_time<'a>(&self, with: impl IntoIterator<Item = &'a Assignment>) -> Result<()> {
-        let limits = self.each_value("time_limit", with, |settings| settings.time_limit)?;
+        let limits = self.each_value("time_limit", with, |settings| settings.run.time_limit)?;
         if let Some(&limit) = limits.first() {
             self.job.limit_time(limit);
         }
@@ -118,14 +96,14 @@ impl Execution<'_> {
     }
 
     /// Whether `statement` would write, and must only count. It fails if it cannot do that.
-    pub fn is_dry_run(&self, statement: &Statement) -> Result<bool> {
+    pub fn must_only_count(&self, statement: &Statement) -> Result<bool> {
         let behaviour = under_dry_run(statement);
         if matches!(behaviour, DryRun::RunsAsUsual) {
             return Ok(false);
         }
-        let given = self.each_value("dry_run", overrides(statement), |settings| settings.dry_run)?;
+        let given = self.each_value("dry_run", overrides(statement), |settings| settings.run.dry_run)?;
         let is_dry_run =
-            if given.is_empty() { self.session.current_settings()?.dry_run } else { given.contains(&true) };
+            if given.is_empty() { self.session.current_settings()?.run.dry_run } else { given.contains(&true) };
         match behaviour {
             DryRun::Refused(name) if is_dry_run => Err(no_dry_run(name)),
             _ => Ok(is_dry_run),

@@ -1,7 +1,6 @@
 //! From statements to operators. Nothing below this module sees a statement's text or its parameters.
 
 mod ask;
-mod bind;
 mod distill;
 mod embed;
 mod eval;
@@ -9,7 +8,6 @@ mod export;
 mod files;
 mod forget;
 mod limit;
-mod pipeline;
 mod read;
 mod session;
 mod tools;
@@ -20,17 +18,19 @@ mod write;
 use clewdb_query::{Arg, Pipeline, Show, Statement, Step};
 use clewdb_storage::View;
 
-pub(crate) use self::bind::Binder;
 pub(crate) use self::limit::no_dry_run;
-pub(crate) use self::pipeline::Runner;
 pub(crate) use self::read::Calls;
 pub(crate) use self::session::Session;
-pub(crate) use self::tools::run_query;
+use crate::plan::{Binder, Runner};
+use crate::scope::Scope;
+use crate::models::ModelAccess;
+use crate::extract::{Extractor, Runtime};
+use crate::agents;
 use crate::extract::catalog;
-use crate::extract::sections::Sections;
+use crate::documents::sections::Sections;
 use crate::job::Job;
 use crate::operators::schema::Schema;
-use crate::operators::write::Write;
+use crate::plan::write::Write;
 use crate::tune::show;
 use crate::{Output, Result};
 
@@ -40,21 +40,36 @@ const DRY_RUN_WARNING: &str = "dry_run is on, so nothing was changed";
 pub(crate) struct Execution<'a> {
     pub session: &'a Session,
     pub job: &'a Job,
+    pub models: &'a ModelAccess,
+    pub extractor: Option<&'a dyn Extractor>,
     pub binder: Binder<'a>,
+    /// Whether its writes only count.
+    pub is_dry_run: bool,
 }
 
-impl Execution<'_> {
+impl<'a> Execution<'a> {
+    pub fn runtime(&self) -> Runtime<'a> {
+        Runtime { job: self.job, models: self.models, extractor: self.extractor }
+    }
+
+    /// What runs a pipeline, with any policy.
+    pub fn runner<'b>(&self, scope: Scope<'b>) -> Runner<'b>
+    where
+        'a: 'b,
+    {
+        Runner::new(scope, self.binder, agents::explore_by_policy)
+    }
+
     /// Runs `statement`, whose spans point into `text`.
     pub fn run(&self, statement: &Statement, text: &str) -> Result<Output> {
         self.start_clock(statement)?;
-        if !self.is_dry_run(statement)? {
+        if !self.must_only_count(statement)? {
             return self.dispatch(statement, text);
         }
-        self.job.start_dry_run();
         // Inside BEGIN only a `Write` can run, which is counted and not applied.
         let dry_session = self.session.dry_run();
         let session = if self.session.in_transaction() { self.session } else { &dry_session };
-        let output = Execution { session, ..*self }.dispatch(statement, text)?;
+        let output = Execution { session, is_dry_run: true, ..*self }.dispatch(statement, text)?;
         self.job.warn(DRY_RUN_WARNING);
         Ok(output)
     }
@@ -64,7 +79,7 @@ impl Execution<'_> {
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),
             Statement::Explain(pipeline) => self.read_calling(Calls::of(pipeline), |scope| {
-                Runner::new(scope, self.binder).explain(pipeline, text)
+                self.runner(scope).explain(pipeline, text)
             }),
             Statement::Schema => self.read(|scope| Ok(Schema::of(scope.view)?.into_output())),
             Statement::PutNode { id, labels, map } => self.put_node(id, labels, map.as_ref()),
@@ -125,22 +140,21 @@ impl Execution<'_> {
     }
 
     fn pipeline(&self, pipeline: &Pipeline) -> Result<Output> {
-        let binder = self.binder;
         match pipeline.steps.last().map(|step| &step.value) {
             Some(Step::Update(map)) => {
-                let changes = binder.map(Some(map))?;
+                let changes = self.binder.map(Some(map))?;
                 self.write(|scope| {
-                    let rows = Runner::new(scope, binder).rows(pipeline)?;
+                    let rows = self.runner(scope).rows(pipeline)?;
                     Write::update(scope, &rows, &changes).map_err(|error| error.at(map.span.clone()))
                 })
             }
             Some(Step::Delete) => {
-                self.write(|scope| Write::delete(&Runner::new(scope, binder).rows(pipeline)?))
+                self.write(|scope| Write::delete(&self.runner(scope).rows(pipeline)?))
             }
             Some(Step::Forget { with }) => self.forget_rows(pipeline, with),
             Some(Step::Export { to, with }) => self.export(Some(pipeline), to, with),
             _ => self.read_calling(Calls::of(pipeline), |scope| {
-                Runner::new(scope, binder).rows(pipeline)?.into_output(scope)
+                self.runner(scope).rows(pipeline)?.into_output(scope)
             }),
         }
     }

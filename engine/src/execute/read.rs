@@ -3,10 +3,10 @@
 
 use clewdb_query::{Pipeline, Source};
 
-use super::{Execution, limit};
+use crate::plan;
+use super::Execution;
 use crate::Result;
-use crate::models::Models;
-use crate::operators::Scope;
+use crate::scope::Scope;
 use crate::settings::{Embeddings, Policy, Ranking, Reranker, Settings};
 
 /// What decides whether a read calls a model.
@@ -22,7 +22,7 @@ pub(crate) enum Calls {
 
 impl Calls {
     pub fn of(pipeline: &Pipeline) -> Self {
-        Self::of_source(&pipeline.source.value, !limit::assignments(pipeline).is_empty())
+        Self::of_source(&pipeline.source.value, !plan::assignments(pipeline).is_empty())
     }
 
     pub fn of_source(source: &Source, overrides: bool) -> Self {
@@ -34,33 +34,33 @@ impl Calls {
     }
 
     fn under(self, settings: &Settings) -> bool {
-        let embeds = settings.embeddings == Embeddings::Api;
+        let embeds = settings.embedding.embeddings == Embeddings::Api;
         match self {
-            Self::ToRank => embeds && settings.ranking != Ranking::Lexical,
-            Self::ToExplore => embeds || settings.policy == Policy::Llm,
+            Self::ToRank => embeds && settings.search.ranking != Ranking::Lexical,
+            Self::ToExplore => embeds || settings.explore.policy == Policy::Llm,
             Self::Maybe => true,
         }
     }
 
     fn reranks(self, settings: &Settings) -> bool {
-        !matches!(self, Self::ToRank) && settings.reranker == Reranker::Local
+        !matches!(self, Self::ToRank) && settings.explore.reranker == Reranker::Local
     }
 }
 
 impl Execution<'_> {
     pub fn read<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        self.session.read(self.job, |_| false, read)
+        self.session.read(self.runtime(), |_| false, read)
     }
 
     /// For a read that takes as long as the graph is large.
     pub(super) fn read_at_length<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        self.session.read(self.job, |_| true, read)
+        self.session.read(self.runtime(), |_| true, read)
     }
 
     pub fn read_calling<T>(&self, calls: Calls, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        let has_model = self.job.models.as_deref().is_some_and(Models::is_any);
+        let has_model = self.models.has_any();
         self.session.read(
-            self.job,
+            self.runtime(),
             |settings| (has_model && calls.under(settings)) || calls.reranks(settings),
             read,
         )

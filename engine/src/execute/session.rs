@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use clewdb_storage::{Store, Transaction, View};
 
+use crate::extract::Runtime;
 use crate::job::Job;
-use crate::operators::Scope;
+use crate::scope::Scope;
 use crate::settings::{Embeddings, Settings};
 use crate::{Code, Error, Result};
 
@@ -76,7 +77,7 @@ impl Session {
 
     fn start(&self) -> Result<Transaction> {
         let mut transaction = self.store.begin()?;
-        transaction.set_sync(self.defaults.clone().with_stored(transaction.view())?.sync);
+        transaction.set_sync(self.defaults.clone().with_stored(transaction.view())?.run.sync);
         Ok(transaction)
     }
 
@@ -115,10 +116,10 @@ impl Session {
         self.end().map(drop)
     }
 
-    fn scoped<T>(&self, view: &View, job: &Job, run: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+    fn scoped<T>(&self, view: &View, runtime: Runtime<'_>, run: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
         let settings = self.defaults.clone().with_stored(view)?;
-        job.limit_time(settings.time_limit);
-        run(Scope { view, settings: &settings, job })
+        runtime.job.limit_time(settings.run.time_limit);
+        run(runtime.scope(view, &settings))
     }
 
     fn settings(&self, view: &Arc<View>) -> Result<Arc<Settings>> {
@@ -134,14 +135,14 @@ impl Session {
     /// are not kept waiting meanwhile.
     pub fn read<T>(
         &self,
-        job: &Job,
+        runtime: Runtime<'_>,
         may_last: impl FnOnce(&Settings) -> bool,
         read: impl FnOnce(Scope<'_>) -> Result<T>,
     ) -> Result<T> {
         match &mut *self.transaction() {
             State::Open(transaction) => {
                 transaction.settle()?;
-                return self.scoped(transaction.view(), job, read);
+                return self.scoped(transaction.view(), runtime, read);
             }
             State::Aborted => return Err(aborted()),
             State::Outside => {}
@@ -152,15 +153,15 @@ impl Session {
             view = self.store.lasting_view()?;
             settings = self.settings(&view)?;
         }
-        job.limit_time(settings.time_limit);
-        read(Scope { view: &view, settings: &settings, job })
+        runtime.job.limit_time(settings.run.time_limit);
+        read(runtime.scope(&view, &settings))
     }
 
     /// Applies what `plan` makes, in the open transaction or else as one commit. A failed plan changes nothing, and
     /// a failed `apply` aborts the whole transaction.
     pub fn write<P, T>(
         &self,
-        job: &Job,
+        runtime: Runtime<'_>,
         plan: impl FnOnce(Scope<'_>) -> Result<P>,
         apply: impl FnOnce(&mut Transaction, P) -> Result<T>,
     ) -> Result<T> {
@@ -171,14 +172,14 @@ impl Session {
             State::Outside => {
                 drop(state);
                 let mut transaction = self.start()?;
-                let planned = self.scoped(transaction.view(), job, plan)?;
+                let planned = self.scoped(transaction.view(), runtime, plan)?;
                 let done = apply(&mut transaction, planned)?;
-                commit(transaction, job)?;
+                commit(transaction, runtime.job)?;
                 return Ok(done);
             }
         };
-        let planned = self.scoped(transaction.view(), job, plan)?;
-        job.check()?;
+        let planned = self.scoped(transaction.view(), runtime, plan)?;
+        runtime.job.check()?;
         apply(transaction, planned).map_err(|error| {
             *state = State::Aborted;
             error.with_help("the whole transaction was rolled back; end it with ROLLBACK")
@@ -205,7 +206,7 @@ impl Session {
         let mut settings = self.current_settings()?;
         if self.store.is_dry_run() {
             // No model is paid for vectors that would not be kept.
-            settings.embeddings = Embeddings::Off;
+            settings.embedding.embeddings = Embeddings::Off;
         }
         Ok((&self.store, settings))
     }

@@ -1,52 +1,20 @@
-//! The tools that need what lies above `tools`: the language, the policies and the answerers.
+//! The tools that need what lies above `tools`: the policies and the answerers.
 
-use clewdb_query::{Clauses, Statement};
+use clewdb_query::Clauses;
 use serde_json::Value as Json;
 
-use super::limit::assignments;
-use super::{Binder, Execution, Runner};
-use crate::explore::{self, Question};
-use crate::operators::{Page, Rows, Scope, Selection};
-use crate::settings::{Embeddings, Policy, Ranking, Settings};
-use crate::tools::text::{counted, quoted};
+use crate::agents;
+use super::{Binder, Execution};
+use crate::explore::Question;
+use crate::operators::{Page, Rows, Selection};
+use crate::scope::Scope;
+use crate::text::display::{counted, quoted};
 use crate::tools::{Call, Tool, Toolbox};
-use crate::{Code, Error, Result, answer};
+use crate::{Error, Result, answer};
 
 /// How many nodes the `explore` tool gives unless told, and the most that it and `ask` read.
 const EXPLORED: usize = 10;
 const MOST_ROWS: usize = 100;
-
-/// The `query` tool: one pipeline, with no write, no file and no model.
-pub(crate) fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
-    let refuse = |code, message: &str| {
-        Err(Error::new(code, message).with_help("give one pipeline that reads, such as NODES TYPE t | COUNT"))
-    };
-    let statement = match clewdb_query::parse_next(text, 0) {
-        Ok(Some(statement)) => statement,
-        Err(error) if !text[..error.span.start].trim().is_empty() => return Err(error.into()),
-        // The parser would offer every statement, and most are of no use here.
-        _ => {
-            return refuse(Code::Syntax, "a pipeline begins with SEARCH, NODES, NEIGHBORS, EDGES, PATH or (");
-        }
-    };
-    match &statement.value {
-        _ if !matches!(clewdb_query::parse_next(text, statement.span.end), Ok(None)) => {
-            refuse(Code::InvalidArgument, "query takes one statement at a time")
-        }
-        // Settings name files and models, and set the limits.
-        Statement::Pipeline(pipeline) if !assignments(pipeline).is_empty() => {
-            refuse(Code::InvalidArgument, "query takes no WITH")
-        }
-        Statement::Pipeline(pipeline) if pipeline.only_reads() => {
-            let mut settings = Settings { policy: Policy::Builtin, ..scope.settings.clone() };
-            if settings.embeddings == Embeddings::Api {
-                (settings.embeddings, settings.ranking) = (Embeddings::Off, Ranking::Lexical);
-            }
-            Runner::new(Scope { settings: &settings, ..scope }, Binder(&[])).rows(pipeline)
-        }
-        _ => refuse(Code::ReadOnly, "query runs only pipelines that read: no writes, files or models"),
-    }
-}
 
 impl Execution<'_> {
     /// One call from an agent outside Clew.
@@ -78,7 +46,7 @@ fn selection(scope: Scope<'_>, call: &Call) -> Result<Selection> {
 fn explore(tools: &Toolbox<'_>, question: &str, mut selection: Selection) -> Result<String> {
     selection.page.limit.get_or_insert(EXPLORED);
     let (question, mut lines) = (Question::put_to(tools.scope, question)?, tools.lines(0));
-    for pick in explore::run(tools.scope, &question, &selection)?.picks {
+    for pick in agents::explore_by_policy(tools.scope, &question, &selection)?.picks {
         let why = quoted(&pick.why(tools.scope.view)?, 300);
         if !lines.push(&format!("{} why={why}", tools.line(pick.node, &question.terms)?)) {
             break;

@@ -6,9 +6,8 @@ use clewdb_query::{self as ast, Arg, Assignment, Task, Tune};
 
 use super::Execution;
 use crate::evaluate::metrics::Metric;
-use crate::operators::Scope;
 use crate::tune::space::{Dimension, Domain, Scale};
-use crate::tune::{self, Experiment, Lab, Ledger};
+use crate::tune::{self, Experiment, TrialGraphs, StudyStore};
 use crate::{Error, Output, Result};
 
 const TRIALS: usize = 50;
@@ -23,19 +22,19 @@ impl Execution<'_> {
                 0 => Err(Error::invalid("a study needs at least one trial").at(trials.span.clone())),
                 count => Ok(count),
             })?;
-        let (ledger, experiment) = self.open_study(statement)?;
-        let findings = tune::run(store, &ledger, &experiment, trials, self.job)?;
+        let (stored_study, experiment) = self.open_study(statement)?;
+        let findings = tune::run(store, &stored_study, &experiment, trials, self.runtime())?;
         report.map_or(Ok(()), |path| findings.report()?.write(&path))?;
         Ok(findings.into_output())
     }
 
     /// Starts or takes up the study that `statement` describes, and runs no trial.
-    pub fn open_study(&self, statement: &Tune) -> Result<(Ledger, Experiment)> {
+    pub fn open_study(&self, statement: &Tune) -> Result<(StudyStore, Experiment)> {
         let Tune { study, task, on, maximize, split, over, holdout, clauses, .. } = statement;
         let (binder, (store, stored)) = (self.binder, self.session.outside_transaction("TUNE")?);
-        let lab = Lab::new(store, stored)?;
-        let start = binder.settings(lab.built.clone(), &clauses.with)?;
-        if start.dry_run {
+        let graphs = TrialGraphs::new(store, stored)?;
+        let start = binder.settings(graphs.built.clone(), &clauses.with)?;
+        if start.run.dry_run {
             return Err(super::no_dry_run("a study"));
         }
         let metric =
@@ -44,11 +43,11 @@ impl Execution<'_> {
         let asks = metric.depth().is_none()
             || over.iter().any(|one| one.setting.value.eq_ignore_ascii_case("retriever"));
         let task = task.unwrap_or(if asks { Task::Ask } else { Task::Explore });
-        let scope = Scope { view: lab.view(), settings: &start, job: self.job };
-        let (exam, questions) = self.exam(scope, task, on, split.as_ref(), clauses)?;
-        exam.require(scope, metric, &questions).map_err(|error| error.at(maximize.span.clone()))?;
+        let scope = self.runtime().scope(graphs.view(), &start);
+        let (spec, questions) = self.spec(scope, task, on, split.as_ref(), clauses)?;
+        spec.require(scope, metric, &questions).map_err(|error| error.at(maximize.span.clone()))?;
 
-        let mut experiment = Experiment::new(lab, start, exam, metric, questions)?;
+        let mut experiment = Experiment::new(graphs, start, spec, metric, questions)?;
         match holdout {
             Some(share) => {
                 experiment.hold_out(binder.number(share)?).map_err(|error| error.at(share.span.clone()))?
@@ -59,10 +58,10 @@ impl Execution<'_> {
         experiment.search_over(
             &name,
             &over.iter().map(|one| self.dimension(one)).collect::<Result<Vec<_>>>()?,
-            self.job,
+            self.runtime(),
         )?;
-        let ledger = Ledger::open(store, &name, experiment.plan(self.job)?);
-        Ok((ledger.map_err(|error| error.at(study.span.clone()))?, experiment))
+        let stored_study = StudyStore::open(store, &name, experiment.plan(self.runtime())?);
+        Ok((stored_study.map_err(|error| error.at(study.span.clone()))?, experiment))
     }
 
     fn dimension(
@@ -90,10 +89,10 @@ impl Execution<'_> {
 
     pub(super) fn apply(&self, study: &Arg, with: &[Assignment]) -> Result<Output> {
         let (store, stored) = self.session.outside_transaction("APPLY")?;
-        let lab = Lab::new(store, stored.clone())?;
-        let ledger = Ledger::find(lab.view(), &self.binder.string(study)?)
+        let graphs = TrialGraphs::new(store, stored.clone())?;
+        let stored_study = StudyStore::find(graphs.view(), &self.binder.string(study)?)
             .map_err(|error| error.at(study.span.clone()))?;
-        let running = self.binder.settings(lab.built.clone(), with)?;
-        tune::apply(store, &lab, &ledger, &stored, running, self.job)
+        let running = self.binder.settings(graphs.built.clone(), with)?;
+        tune::apply(store, &graphs, &stored_study, &stored, running, self.runtime())
     }
 }

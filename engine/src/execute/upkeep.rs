@@ -52,7 +52,7 @@ impl Execution<'_> {
         self.job.progress("compacting", 0, None)?;
         self.drop_vectors_if_told(store, with)?;
         // Extractions are costly to repeat, so the stored setting does not count.
-        if self.binder.settings(Settings::default(), with)?.model_cache {
+        if self.binder.settings(Settings::default(), with)?.models.model_cache {
             cache::drop_answers(store)?;
         } else {
             cache::empty(store)?;

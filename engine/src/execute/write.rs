@@ -4,8 +4,10 @@ use clewdb_query::{Arg, Assignment, EdgeKey, Spanned};
 use clewdb_storage::EdgeRef;
 
 use super::{DRY_RUN_WARNING, Execution, no_dry_run};
-use crate::operators::write::{Changes, Write, set_labels, take_field, take_type};
-use crate::operators::{Scope, lookup};
+use crate::plan::write::{Changes, Write, take_field, take_type};
+use crate::base::node::set_labels;
+use crate::operators::{lookup};
+use crate::scope::Scope;
 use crate::settings::{self, Setting, Settings};
 use crate::{Error, Node, Output, Properties, Result, Value};
 
@@ -18,12 +20,12 @@ impl Execution<'_> {
             }
             write => Ok(write),
         };
-        if self.job.is_dry_run() {
+        if self.is_dry_run {
             let Changes { nodes, edges } = self.read(|scope| plan(scope)?.count(scope))?;
             return Ok(Output::counts([("nodes", nodes), ("edges", edges)]));
         }
         let Changes { nodes, edges } =
-            self.session.write(self.job, plan, |transaction, write| write.apply(transaction, self.job))?;
+            self.session.write(self.runtime(), plan, |transaction, write| write.apply(transaction, self.job))?;
         self.embed_written();
         let changes =
             Properties::from([("nodes".to_owned(), nodes.into()), ("edges".to_owned(), edges.into())]);
@@ -32,11 +34,11 @@ impl Execution<'_> {
 
     /// [`Self::write`] for a typed call, which has no statement to say whether it is a dry run.
     pub fn typed_write(&self, plan: impl FnOnce(Scope<'_>) -> Result<Write>) -> Result<Output> {
-        if self.session.current_settings()?.dry_run {
-            self.job.start_dry_run();
+        let is_dry_run = self.session.current_settings()?.run.dry_run;
+        if is_dry_run {
             self.job.warn(DRY_RUN_WARNING);
         }
-        self.write(plan)
+        Execution { is_dry_run, ..*self }.write(plan)
     }
 
     pub(super) fn put_node(&self, id: &Arg, labels: &[Arg], map: Option<&Arg>) -> Result<Output> {
@@ -97,7 +99,7 @@ impl Execution<'_> {
         let (stored, _) =
             unused.iter().find(|(stored, _)| stored.eq_ignore_ascii_case(&name.value)).ok_or(unknown)?;
         self.session.write(
-            self.job,
+            self.runtime(),
             |_| Ok(()),
             |transaction, ()| settings::store(transaction, stored, None),
         )?;
@@ -112,13 +114,13 @@ impl Execution<'_> {
             // These may need vectors for documents and entities too.
             let ranks = changes.iter().any(|(setting, _)| ["ranking", "retriever"].contains(&setting.name()));
             let output = self.write_settings(changes)?;
-            if ranks && !self.job.is_dry_run() {
+            if ranks && !self.is_dry_run {
                 self.embed_written();
             }
             return Ok(output);
         }
         let (store, mut settings) = self.session.outside_transaction("SET embeddings")?;
-        if settings.dry_run {
+        if settings.run.dry_run {
             return Err(no_dry_run("SET embeddings"));
         }
         for (setting, value) in &changes {
@@ -129,7 +131,7 @@ impl Execution<'_> {
 
     fn write_settings(&self, changes: Vec<(&Setting, Option<Value>)>) -> Result<Output> {
         self.session.write(
-            self.job,
+            self.runtime(),
             |_| Ok(changes),
             |transaction, changes| {
                 changes.iter().try_for_each(|(setting, value)| setting.store(transaction, value.as_ref()))

@@ -3,10 +3,9 @@
 //! The built-in policy has two halves. `passages` chains the chunks of documents through the entities that they
 //! share, and `typed` follows the edges of any other nodes from those that the question names. A graph that holds
 //! both kinds is explored both ways, and the two rankings are merged by how much of the question each explains.
-//! Under the `llm` policy a language model chooses instead: see `agents`. The `learned` one follows the chains
+//! Under the `llm` policy a language model chooses instead: see [`crate::agents`]. The `learned` one follows the chains
 //! of hops that LEARN has taught it.
 
-mod agents;
 mod effort;
 pub(crate) mod learned;
 pub(crate) mod passages;
@@ -19,12 +18,12 @@ use std::sync::Arc;
 use clewdb_storage::{Direction, EdgeRef, Hop, NodeKind, NodeRef, Scored, View};
 use foldhash::HashSet;
 
-pub(crate) use self::agents::teacher;
 pub(crate) use self::effort::Effort;
 pub(crate) use self::question::{Question, akin};
 use crate::embed::Query;
-use crate::extract::graph::schema;
-use crate::operators::{Rows, Scope, Selection};
+use crate::base::schema;
+use crate::operators::{Rows, Selection};
+use crate::scope::Scope;
 use crate::rank::Weights;
 use crate::rank::passage::Passage;
 use crate::settings::Policy;
@@ -126,21 +125,24 @@ pub(crate) struct Exploration {
     pub effort: Effort,
 }
 
+/// What runs the policy that the settings name. Agents use pipelines, so a pipeline is handed theirs.
+pub(crate) type Explorer = fn(Scope<'_>, &Question<'_>, &Selection) -> Result<Exploration>;
+
 /// `EXPLORE`.
-pub(crate) fn explore(scope: Scope<'_>, question: &str, selection: &Selection) -> Result<Rows> {
+pub(crate) fn rows(scope: Scope<'_>, explorer: Explorer, question: &str, selection: &Selection) -> Result<Rows> {
     let question = Question::put_to(scope, question)?;
-    let Exploration { picks, trace, .. } = run(scope, &question, selection)?;
+    let Exploration { picks, trace, .. } = explorer(scope, &question, selection)?;
     let mut rows = Rows::of_nodes(picks.iter().map(|pick| Scored { node: pick.node, score: pick.score }));
     rows.rows.iter_mut().zip(picks).for_each(|(row, pick)| row.edges = pick.via);
     Ok(Rows { terms: Some(question.terms), trace: Some(trace), ..rows })
 }
 
-/// Explores with the policy that the settings name, and keeps the page that `selection` asks for.
-pub(crate) fn run(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
-    let mut exploration = match scope.settings.policy {
-        Policy::Builtin => builtin(scope, question, selection)?,
+/// Explores by the learned policy if the settings name it, and else by the built-in one. It keeps the page that
+/// `selection` asks for.
+pub(crate) fn without_model(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
+    let mut exploration = match scope.settings.explore.policy {
         Policy::Learned => learned::explore(scope, question, selection)?,
-        Policy::Llm => agents::explore(scope, question.text, selection)?,
+        Policy::Builtin | Policy::Llm => builtin(scope, question, selection)?,
     };
     selection.page.cut(&mut exploration.picks);
     Ok(exploration)
@@ -205,7 +207,7 @@ fn choices(view: &View, picks: &[Pick]) -> Result<Vec<Value>> {
     picks.iter().map(step).collect()
 }
 
-fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {
+pub(crate) fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {
     Value::Map(entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect::<Properties>())
 }
 

@@ -6,9 +6,10 @@ use clewdb_storage::analyzer::{self, Languages, Term};
 use foldhash::HashMap;
 
 use crate::Result;
-use crate::extract::builtin::Class;
-use crate::extract::builtin::words::{Gap, Shape, Words};
-use crate::operators::{Scope, search_terms};
+use crate::text::lexicon::Class;
+use crate::text::words::{Gap, Shape, Words};
+use crate::operators::{search_terms};
+use crate::scope::Scope;
 use crate::rank::terms::Wanted;
 
 /// The most words of a name that a question is searched for.

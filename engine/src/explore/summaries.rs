@@ -3,7 +3,7 @@
 use clewdb_storage::{NodeKind, Scored, View};
 
 use crate::Result;
-use crate::extract::graph::schema;
+use crate::base::schema;
 
 /// Raises the scores of `chunks` to those that `score` gives the summaries, if the graph has any. They are then in
 /// node order.

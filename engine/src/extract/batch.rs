@@ -7,15 +7,16 @@ use clewdb_storage::{self as storage, Properties, Store, Transaction, View};
 use foldhash::{HashMap, HashSet};
 
 use super::compare::{Comparer, Pending, Status};
-use super::document::RULES_VERSION;
+use crate::documents::RULES_VERSION;
 use super::graph::{self, Reading};
 use super::recipe::Recipe;
 use super::source::Source;
 use super::source_options::StatementSettings;
-use super::{Document, moves, origin, sources};
+use super::{moves, origin, sources};
+use crate::documents::Document;
 use crate::job::Job;
 use crate::models::cache;
-use crate::stored::RULES_VERSIONS;
+use crate::base::stored::RULES_VERSIONS;
 use crate::{Code, Error, Output, Result, Value};
 
 /// How much text one commit takes. Larger batches are faster, and lose more to an interruption.
@@ -64,7 +65,7 @@ impl<'a> Batch<'a> {
         statement: StatementSettings<'a>,
         job: &'a Job,
     ) -> Result<Self> {
-        let is_dry = statement.values.dry_run;
+        let is_dry = statement.values.run.dry_run;
         if store.is_read_only() && !is_dry {
             return Err(storage::Error::ReadOnly.into());
         }
@@ -107,7 +108,7 @@ impl<'a> Batch<'a> {
         ];
         if self.is_dry {
             let mut cost = crate::models::Usage::default();
-            self.recipes.iter().for_each(|recipe| cost += recipe.asker.estimate());
+            self.recipes.iter().for_each(|recipe| cost += recipe.model_reader.estimate());
             counts.extend([
                 ("calls", cost.calls),
                 ("cached_calls", cost.cached),
@@ -278,9 +279,9 @@ impl<'a> Batch<'a> {
         }
         for one in pending.iter().filter(|one| one.has_other_text) {
             let id = one.document.id.as_str();
-            let asker = &self.recipes[one.recipe].asker;
+            let model_reader = &self.recipes[one.recipe].model_reader;
             let is_inherited = |key: &str| inherited.get(id).is_some_and(|keys| keys.contains(key));
-            cache::retain(tx, id, |key| is_inherited(key) || asker.has_used(id, key))?;
+            cache::retain(tx, id, |key| is_inherited(key) || model_reader.has_used(id, key))?;
         }
         cache::purge(tx, remove)
     }

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use clewdb_storage::{Store, Transaction, View};
 
+use crate::documents;
 use super::forgotten::Forgotten;
-use super::graph::{self, Stored};
+use crate::documents::Stored;
 use super::{deletion, sources};
 use crate::job::Job;
 use crate::models::cache;
-use crate::stored::SOURCE_OPTIONS;
+use crate::base::stored::SOURCE_OPTIONS;
 use crate::{Code, Error, Output, Result};
 
 /// `SHOW DOCUMENTS`.
@@ -30,19 +31,8 @@ pub(crate) fn show(view: &View, job: &Job) -> Result<Output> {
     };
     Ok(Output::table(
         ["id", "title", "source", "chunks", "bytes", "failed_chunks"],
-        graph::all_stored(view).map(row).collect::<Result<_>>()?,
+        documents::all_stored(view).map(row).collect::<Result<_>>()?,
     ))
-}
-
-/// The stored document `id`.
-pub(super) fn find(view: &View, id: &str) -> Result<Stored> {
-    if let Some(stored) = graph::stored(view, id)? {
-        return Ok(stored);
-    }
-    let known = graph::all_stored(view).take(10_000).map(|stored| Ok(stored?.document.id));
-    let known = known.collect::<Result<Vec<_>>>()?;
-    let error = Error::new(Code::UnknownDocument, format!("there is no document {id:?}"));
-    Err(error.suggest(id, known.iter().map(String::as_str), "SHOW DOCUMENTS lists them all"))
 }
 
 /// `FORGET`: erases the documents in one commit, and has their sources remember that.
@@ -52,10 +42,10 @@ pub(crate) fn forget(store: &Store, ids: &[String], job: &Job) -> Result<Output>
         for id in &ids {
             job.check()?;
             // A run that was stopped may have cached replies about a document that it never committed.
-            if graph::stored(tx.view(), id)?.is_none() && cache::knows(tx.view(), id)? {
+            if documents::stored(tx.view(), id)?.is_none() && cache::knows(tx.view(), id)? {
                 continue;
             }
-            let document = find(tx.view(), id)?.document;
+            let document = documents::find(tx.view(), id)?.document;
             if !document.source.is_empty() {
                 Forgotten::add(tx, &document)?;
             }

@@ -5,16 +5,14 @@
 
 use std::ops::Range;
 
-use super::Document;
+use crate::base::schema::PAGE_END;
+use crate::documents::Document;
 use crate::text::outline::Outline;
 use crate::text::sentence::{is_heading, sentences};
 use crate::text::structure::is_label;
 
 /// A longer run of letters counts as several tokens, so that text without spaces is cut too.
 const LONGEST_TOKEN: usize = 16;
-
-/// Ends a page: in a PDF's text as in any other.
-pub(crate) const PAGE_END: char = '\x0c';
 
 /// The byte ranges of a document's chunks. They are in order, and only white space lies between them.
 ///
@@ -54,20 +52,6 @@ const MOST_HEADINGS: usize = 6;
 fn is_only_headings(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     lines.by_ref().take(MOST_HEADINGS - 1).all(is_heading) && lines.next().is_none()
-}
-
-/// Where the last of the headings starts that a chunk opens with, or else the chunk.
-pub(crate) fn body_start(document: &Document, chunk: &Range<usize>) -> usize {
-    let (mut last, mut start) = (chunk.start, chunk.start);
-    for line in document.text[chunk.clone()].split_inclusive('\n') {
-        if is_heading(line) && document.layout.definitions.is_none() {
-            last = start;
-        } else if !line.trim().is_empty() {
-            break;
-        }
-        start += line.len();
-    }
-    last
 }
 
 /// Whole lines, with the indent of the first.

@@ -7,15 +7,19 @@ use std::path::{Path, PathBuf};
 use clewdb_storage::View;
 use foldhash::{HashMap, HashSet};
 
+use crate::documents;
 use super::batch::Gone;
-use super::document::RULES_VERSION;
-use super::graph::{self, Reading, Stored};
+use crate::documents::RULES_VERSION;
+use super::graph::{self, Reading};
+use crate::documents::Stored;
 use super::recipe::Recipe;
 use super::source::Source;
 use super::source_options::StatementSettings;
-use super::{Document, paid, readers, sources};
+use super::{paid, sources};
+use crate::formats::documents as readers;
+use crate::documents::Document;
 use crate::job::Job;
-use crate::stored::RULES_VERSIONS;
+use crate::base::stored::RULES_VERSIONS;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -165,7 +169,7 @@ impl<'a> Comparer<'a> {
     /// The stored document with the same id. It is an error if a source that the statement does not read holds it.
     pub fn earlier_version(&self, view: &View, one: &mut Pending) -> Result<Option<Stored>> {
         let Pending { document, file, .. } = one;
-        let Some(old) = graph::stored(view, &document.id)? else { return Ok(None) };
+        let Some(old) = documents::stored(view, &document.id)? else { return Ok(None) };
         let holder = &old.document.source;
         if *holder == document.source {
             return Ok(Some(old));
@@ -186,7 +190,7 @@ impl<'a> Comparer<'a> {
         let mut hashes = HashSet::default();
         for source in self.sources.iter().filter(|_| self.known_texts.is_none()) {
             for (id, _) in sources::documents(view, &source.name)? {
-                hashes.extend(graph::stored(view, &id)?.map(|stored| stored.document.text_hash()));
+                hashes.extend(documents::stored(view, &id)?.map(|stored| stored.document.text_hash()));
             }
         }
         Ok(self.known_texts.get_or_insert(hashes))
@@ -194,7 +198,7 @@ impl<'a> Comparer<'a> {
 
     /// The facts that a model gave for the same text, where only the document's id, title or properties differ.
     fn paid_reading(&mut self, view: &View, one: &Pending) -> Result<Option<Reading>> {
-        let Some(old) = graph::stored(view, one.former_id.as_ref().unwrap_or(&one.document.id))? else {
+        let Some(old) = documents::stored(view, one.former_id.as_ref().unwrap_or(&one.document.id))? else {
             return Ok(None);
         };
         let recipe = &self.recipes[one.recipe];
@@ -206,7 +210,7 @@ impl<'a> Comparer<'a> {
         // A model is shown the title, and namesakes are told apart by the id or a property.
         let would_read_alike = old.recipe == recipe.fingerprint
             && old.failed == 0
-            && recipe.settings.namesakes.is_empty()
+            && recipe.settings.extraction.namesakes.is_empty()
             && (one.former_id.is_some() || old.document.title == one.document.title);
         self.protected += usize::from(is_protected);
         if is_protected || recipe.is_paid() && would_read_alike {
@@ -248,7 +252,7 @@ fn find_former_ids(view: &View, pending: &mut [Pending], leaving: Vec<String>) -
     }
     let mut by_text = HashMap::<u128, VecDeque<String>>::default();
     for id in leaving {
-        if let Some(stored) = graph::stored(view, &id)? {
+        if let Some(stored) = documents::stored(view, &id)? {
             by_text.entry(stored.document.text_hash()).or_default().push_back(id);
         }
     }

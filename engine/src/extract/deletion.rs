@@ -3,10 +3,12 @@
 use clewdb_storage::{NodeRef, Transaction, View};
 use foldhash::HashSet;
 
-use super::graph::{self, schema};
+use crate::documents;
+use super::graph::{self};
+use crate::base::schema;
 use super::sources;
 use crate::models::cache;
-use crate::stored::{CHUNKS, DOCUMENTS, StateRow, TRIALS};
+use crate::base::stored::{CHUNKS, DOCUMENTS, StateRow, TRIALS};
 use crate::{Code, Error, Result};
 
 /// Removes these documents, whether or not their nodes are still there, and has the files erased of them.
@@ -15,7 +17,7 @@ pub(crate) fn erase(tx: &mut Transaction, ids: &[String]) -> Result<()> {
         return Ok(());
     }
     for id in ids {
-        if let Some(stored) = graph::stored(tx.view(), id)? {
+        if let Some(stored) = documents::stored(tx.view(), id)? {
             sources::delete(tx, &stored.document.source, id);
         }
     }
@@ -47,7 +49,7 @@ pub(crate) fn documents_among(view: &View, nodes: &[NodeRef]) -> Result<Vec<Stri
     if has_documents(view)? {
         for &node in nodes {
             let id = view.head(node)?.id;
-            if graph::stored(view, id)?.is_some() {
+            if documents::stored(view, id)?.is_some() {
                 ids.push(id.to_owned());
             }
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::builtin::words::Words;
+use crate::text::words::Words;
 
 /// A longer key, in bytes, is a sentence and names nothing.
 const LONGEST_KEY: usize = 240;

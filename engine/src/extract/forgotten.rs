@@ -7,9 +7,12 @@ use clewdb_storage::{Transaction, View};
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Document, graph, sources};
+use crate::documents;
+use crate::base::stored;
+use super::sources;
+use crate::documents::Document;
 use crate::Result;
-use crate::stored::FORGOTTEN;
+use crate::base::stored::FORGOTTEN;
 
 #[derive(Default)]
 pub(super) struct Forgotten(HashSet<String>);
@@ -24,7 +27,7 @@ fn text_hash(document: &Document) -> String {
 
 impl Forgotten {
     pub fn load(view: &View, source: &str) -> Result<Self> {
-        let prefix = sources::key(source, "");
+        let prefix = stored::key(source, "");
         let hashes = FORGOTTEN.scan(view, &prefix).map(|row| Ok(row?.0[prefix.len()..].to_owned()));
         hashes.collect::<Result<_>>().map(Self)
     }
@@ -35,13 +38,13 @@ impl Forgotten {
 
     /// Whether the document `id` was forgotten, and has not been brought back since.
     pub fn has_id(&self, view: &View, id: &str) -> Result<bool> {
-        Ok(self.0.contains(&id_hash(id)) && graph::stored(view, id)?.is_none())
+        Ok(self.0.contains(&id_hash(id)) && documents::stored(view, id)?.is_none())
     }
 
     /// The same by its id or its text. A copy that was not forgotten with it stays.
     pub fn has(&self, view: &View, document: &Document) -> Result<bool> {
         if self.0.contains(&text_hash(document)) {
-            let stored = graph::stored(view, &document.id)?;
+            let stored = documents::stored(view, &document.id)?;
             return Ok(stored.is_none_or(|stored| stored.document.text != document.text));
         }
         self.has_id(view, &document.id)
@@ -49,7 +52,7 @@ impl Forgotten {
 
     pub fn save(&self, tx: &mut Transaction, source: &str) {
         for hash in &self.0 {
-            FORGOTTEN.put(tx, &sources::key(source, hash), &());
+            FORGOTTEN.put(tx, &stored::key(source, hash), &());
         }
     }
 
@@ -57,7 +60,7 @@ impl Forgotten {
     pub fn take(tx: &mut Transaction, source: &str) -> Result<Self> {
         let forgotten = Self::load(tx.view(), source)?;
         for hash in &forgotten.0 {
-            FORGOTTEN.delete(tx, &sources::key(source, hash));
+            FORGOTTEN.delete(tx, &stored::key(source, hash));
         }
         Ok(forgotten)
     }

@@ -6,13 +6,15 @@ use std::path::Path;
 
 use clewdb_storage::Properties;
 
-use super::markdown::{self, first_heading};
-use super::readers::{Converted, Reader};
+use crate::text::unicode::tidy;
+use crate::formats::documents::markdown::{self, first_heading};
+use crate::formats::documents::{Converted, Reader};
 use super::records::{self, Columns};
 use super::secrets::{self, TextKind};
-use super::{Document, metadata};
+use crate::documents::metadata;
+use crate::documents::Document;
 use crate::formats::folder::File;
-use crate::formats::{Format, Place, ReadOptions, Text, as_text, composed, extension};
+use crate::formats::{Format, Place, ReadOptions, Text, as_text, extension};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::text::outline::{Definition, Layout};
@@ -51,7 +53,7 @@ pub(super) struct Loader {
 impl Loader {
     pub fn new(settings: &Settings) -> Result<Self> {
         let columns = Columns::new(settings);
-        Ok(Self { options: ReadOptions::new(settings)?, columns, reads_secrets: settings.read_secrets })
+        Ok(Self { options: ReadOptions::new(&settings.files)?, columns, reads_secrets: settings.files.read_secrets })
     }
 
     /// Reads `file` into `take`, or what a model has `described` it as. Fails only when `take` does, or the job stops.
@@ -201,7 +203,7 @@ fn source_code(text: String, path: &Path) -> Converted {
 
 #[cfg(feature = "code")]
 fn definitions(code: &str, path: &Path) -> Option<Vec<Definition>> {
-    super::readers::code::definitions(code, &extension(path))
+    crate::formats::documents::code::definitions(code, &extension(path))
 }
 
 #[cfg(not(feature = "code"))]
@@ -227,13 +229,3 @@ fn take_title(properties: &mut Properties) -> Option<String> {
     (!title.is_empty()).then_some(title)
 }
 
-/// Makes a text the same whichever system saved it: line feeds, and accents joined to their letters.
-pub(super) fn tidy(mut text: String) -> String {
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
-    }
-    match composed(&text) {
-        std::borrow::Cow::Owned(joined) => joined,
-        std::borrow::Cow::Borrowed(_) => text,
-    }
-}

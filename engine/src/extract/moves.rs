@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use clewdb_storage::{StoredValue, Transaction, View, digest};
 use foldhash::{HashMap, HashSet};
 
+use crate::documents;
 use super::forgotten::Forgotten;
 use super::load::{Loaded, Loader};
-use super::readers::media;
+use super::media;
 use super::source_options::{SourceOptions, StatementSettings};
-use super::{graph, sources};
+use super::sources;
 use crate::Result;
 use crate::formats::folder::File;
 use crate::job::Job;
-use crate::stored::SOURCE_OPTIONS;
+use crate::base::stored::SOURCE_OPTIONS;
 
 /// Looks among the sources whose paths are gone, for one statement.
 pub(super) struct MoveFinder<'a> {
@@ -77,7 +78,7 @@ impl<'a> MoveFinder<'a> {
                     }
                 };
                 !texts.is_empty()
-                    && graph::stored(view, id)?
+                    && documents::stored(view, id)?
                         .is_some_and(|stored| texts.contains(&stored.document.text_hash()))
             };
             found += usize::from(is_there);
@@ -118,7 +119,7 @@ pub(super) fn rename_source(tx: &mut Transaction, old: &str, new: &str) -> Resul
     for (id, file) in sources::documents(tx.view(), old)? {
         sources::delete(tx, old, &id);
         sources::put(tx, new, &id, &file);
-        graph::set_source(tx, &id, new)?;
+        documents::set_source(tx, &id, new)?;
     }
     SourceOptions::load(tx.view(), old)?.unwrap_or_default().save(tx, new)?;
     SOURCE_OPTIONS.delete(tx, old);

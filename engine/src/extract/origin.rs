@@ -3,14 +3,14 @@
 
 use clewdb_storage::{Transaction, Value, View};
 
-use super::graph;
+use crate::documents;
 use crate::Result;
-use crate::settings::{Setting, Settings, Stage};
-use crate::stored::{Named, ORIGINS};
+use crate::settings::{Setting, Settings, Part};
+use crate::base::stored::{Named, ORIGINS};
 
 /// Whether the chunks and facts depend on `setting`. The vectors keep their own record.
 pub(crate) fn shapes_facts(setting: &Setting) -> bool {
-    setting.stage == Stage::Build && !setting.name().starts_with("embedding")
+    setting.part == Part::Facts
 }
 
 pub(crate) fn values(settings: &Settings) -> Named {
@@ -64,7 +64,7 @@ pub(super) fn record(tx: &mut Transaction, recipe: u64, settings: &Settings, mod
 /// `settings`, with the values that most of the documents were extracted under, and whether all were.
 pub(crate) fn settings(view: &View, mut settings: Settings) -> Result<(Settings, bool)> {
     let mut counts = std::collections::BTreeMap::<u64, usize>::new();
-    for stored in graph::all_stored(view) {
+    for stored in documents::all_stored(view) {
         *counts.entry(stored?.recipe).or_default() += 1;
     }
     let usual = counts.iter().max_by_key(|&(_, count)| count).map_or(0, |(recipe, _)| *recipe);

@@ -2,7 +2,7 @@
 
 use clewdb_storage::View;
 
-use super::graph::Stored;
+use crate::documents::Stored;
 use super::origin::Origin;
 use super::recipe::Recipe;
 use super::source_options::StatementSettings;
@@ -30,14 +30,14 @@ pub(super) fn would_discard(
             recipe.fingerprint_under(&then, recipe.model)? == old.recipe,
         ),
     };
-    let loses_facts = match then.extractor {
+    let loses_facts = match then.extraction.extractor {
         ExtractorKind::Builtin => false,
-        ExtractorKind::Custom => now.extractor != ExtractorKind::Custom,
-        ExtractorKind::Llm => now.extractor != ExtractorKind::Llm || !has_same_model,
+        ExtractorKind::Custom => now.extraction.extractor != ExtractorKind::Custom,
+        ExtractorKind::Llm => now.extraction.extractor != ExtractorKind::Llm || !has_same_model,
     };
-    let loses_summaries = then.summaries && had_model && !(now.summaries && has_same_model);
+    let loses_summaries = then.extraction.summaries && had_model && !(now.extraction.summaries && has_same_model);
     // A model that is merely missing from the environment is no wish for quoted summaries.
-    let lacks_model = now.summaries && recipe.model.is_none();
+    let lacks_model = now.extraction.summaries && recipe.model.is_none();
     let may_replace_facts = statement.names("extractor");
     let may_replace_summaries = (may_replace_facts || statement.names("summaries")) && !lacks_model;
     Ok(loses_facts && !may_replace_facts || loses_summaries && !may_replace_summaries)
@@ -57,7 +57,7 @@ pub(super) fn is_paid_for(
 mod tests {
     use clewdb_storage::Store;
 
-    use crate::stored::RULES_VERSIONS;
+    use crate::base::stored::RULES_VERSIONS;
     use crate::{Extraction, Extractor, Options, Passage};
 
     struct Costly;

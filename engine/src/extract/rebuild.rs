@@ -1,14 +1,16 @@
 //! Builds a graph anew from the kept text of its documents, under other settings.
 //!
-//! [`Rebuild::prepare`] makes every model call, through the cache of the job's database. Writing makes none, so it
+//! [`Rebuild::prepare`] makes every model call, through the cache of the database. Writing makes none, so it
 //! can be one part of a larger transaction.
 
 use clewdb_storage::{Transaction, View};
 
+use crate::documents;
 use super::graph::{self, Reading};
 use super::recipe::Recipe;
-use super::{Document, origin, sources};
-use crate::job::Job;
+use super::{origin, sources};
+use crate::documents::Document;
+use super::Runtime;
 use crate::settings::Settings;
 use crate::{Code, Error, Output, Result};
 
@@ -19,8 +21,8 @@ pub(crate) struct Corpus(Vec<(Document, String)>);
 impl Corpus {
     /// A view of the writer keeps the write lock, so drop it before any model is called.
     pub fn of(view: &View) -> Result<Self> {
-        let filed = |stored: Result<graph::Stored>| sources::filed(view, stored?.document);
-        graph::all_stored(view).map(filed).collect::<Result<_>>().map(Self)
+        let filed = |stored: Result<documents::Stored>| sources::filed(view, stored?.document);
+        documents::all_stored(view).map(filed).collect::<Result<_>>().map(Self)
     }
 }
 
@@ -39,9 +41,9 @@ impl<'a> Rebuild<'a> {
         corpus: &'a Corpus,
         chosen: &dyn Fn(&Document) -> bool,
         settings: &'a Settings,
-        job: &Job,
+        runtime: Runtime<'_>,
     ) -> Result<Self> {
-        let recipe = Recipe::new(settings, job, false)?;
+        let recipe = Recipe::new(settings, runtime, false)?;
         let documents =
             Vec::from_iter(corpus.0.iter().map(|(document, _)| document).filter(|one| chosen(one)));
         let (readings, stop) = recipe.read(&documents)?;

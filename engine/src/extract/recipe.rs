@@ -4,15 +4,19 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clewdb_storage::{StoredValue, digest};
 
+use super::Runtime;
 use super::facts::Facts;
-use super::graph::{Reading, schema};
-use super::llm::{Asker, Salvage};
+use super::graph::{Reading};
+use crate::base::schema;
+use super::llm::{ModelReader, ParsedReply};
 use super::tally::Tally;
 use super::vocabulary::Vocabulary;
-use super::{Document, Extractor, Passage, builtin, chunk, summary};
+use super::{Extractor, Passage, builtin, chunk, summary};
+use crate::documents::Document;
 use crate::job::Job;
 use crate::settings::{ExtractorKind, Setting, Settings};
-use crate::{Code, Error, Output, Properties, Result, parallel};
+use crate::{Code, Error, Output, Properties, Result};
+use crate::base::parallel;
 
 #[derive(Clone, Copy)]
 enum Finder<'a> {
@@ -24,7 +28,7 @@ enum Finder<'a> {
 pub(super) struct Recipe<'a> {
     /// Differs between any two recipes that could give a document different facts.
     pub fingerprint: u64,
-    pub asker: Asker<'a>,
+    pub model_reader: ModelReader<'a>,
     /// The name of the model, if one is named and the recipe uses it.
     pub model: Option<&'a str>,
     finder: Finder<'a>,
@@ -38,15 +42,14 @@ pub(super) struct Recipe<'a> {
 
 impl<'a> Recipe<'a> {
     /// A `dry` one calls no model, and needs none.
-    pub fn new(settings: &'a Settings, job: &'a Job, dry: bool) -> Result<Self> {
-        let (asker, vocabulary) = (Asker::new(settings, job, dry), Vocabulary::new(settings)?);
-        let model = asker.model_name();
-        let finder = match settings.extractor {
+    pub fn new(settings: &'a Settings, runtime: Runtime<'a>, dry: bool) -> Result<Self> {
+        let (model_reader, vocabulary) = (ModelReader::new(settings, runtime.caller(settings), dry), Vocabulary::new(settings)?);
+        let model = model_reader.model_name();
+        let finder = match settings.extraction.extractor {
             ExtractorKind::Builtin => Finder::Builtin,
             ExtractorKind::Llm => Finder::Llm,
             ExtractorKind::Custom => {
-                let own = job.models.as_ref().and_then(|models| models.extractor.as_deref());
-                Finder::Custom(own.ok_or_else(|| {
+                Finder::Custom(runtime.extractor.ok_or_else(|| {
                     Error::new(
                         Code::InvalidSetting,
                         "extractor = custom needs an extractor, and none is given",
@@ -55,15 +58,15 @@ impl<'a> Recipe<'a> {
                 })?)
             }
         };
-        let (asks_summaries, tally) = (settings.summaries && model.is_ok(), Mutex::default());
+        let (asks_summaries, tally) = (settings.extraction.summaries && model.is_ok(), Mutex::default());
         let model = model.ok().filter(|_| asks_summaries || matches!(finder, Finder::Llm));
         let fingerprint = fingerprint(settings, finder, model, vocabulary.ontology.digest)?;
-        Ok(Self { fingerprint, asker, model, finder, asks_summaries, vocabulary, settings, job, tally })
+        Ok(Self { fingerprint, model_reader, model, finder, asks_summaries, vocabulary, settings, job: runtime.job, tally })
     }
 
     /// The fingerprint that it would have with other settings and another model.
     pub fn fingerprint_under(&self, settings: &Settings, model: Option<&str>) -> Result<u64> {
-        let finder = match settings.extractor {
+        let finder = match settings.extraction.extractor {
             ExtractorKind::Builtin => Finder::Builtin,
             ExtractorKind::Llm => Finder::Llm,
             ExtractorKind::Custom => self.finder,
@@ -83,8 +86,8 @@ impl<'a> Recipe<'a> {
     /// Each document's reading. If an error stopped the work, those that were not finished by then have none.
     pub fn read(&self, documents: &[&Document]) -> Result<(Vec<Option<Reading>>, Option<Error>)> {
         // A source whose documents are all unchanged needs no model.
-        if matches!(self.finder, Finder::Llm) && !self.asker.is_dry() && !documents.is_empty() {
-            self.asker.model_name().map_err(|error| {
+        if matches!(self.finder, Finder::Llm) && !self.model_reader.is_dry() && !documents.is_empty() {
+            self.model_reader.model_name().map_err(|error| {
                 let help = format!("{}; or add WITH extractor = builtin", error.help().unwrap_or_default());
                 error.with_help(help)
             })?;
@@ -104,7 +107,7 @@ impl<'a> Recipe<'a> {
         let total = (self.tally().chunks + chunks.len()) as u64;
         let (found, stop) = parallel::until_failure(
             &chunks,
-            self.settings.concurrency,
+            self.settings.models.concurrency,
             |&(document, index, (range, draft))| {
                 let done = self.tally().chunks as u64;
                 self.job.progress("extracting chunks", done, Some(total))?;
@@ -130,7 +133,7 @@ impl<'a> Recipe<'a> {
 
     /// The chunks, with what the built-in extractor finds in them.
     fn draft(&self, document: &Document, is_final: bool) -> Reading {
-        let ranges = chunk::chunks(document, self.settings.chunk_size);
+        let ranges = chunk::chunks(document, self.settings.extraction.chunk_size);
         let texts = || ranges.iter().map(|range| &document.text[range.clone()]);
         let mut facts = builtin::facts(document, &ranges);
         if is_final {
@@ -145,7 +148,7 @@ impl<'a> Recipe<'a> {
     }
 
     fn complete(&self, mut facts: Facts, text: &str, document: &Document) -> Facts {
-        if self.settings.summaries && !self.asks_summaries {
+        if self.settings.extraction.summaries && !self.asks_summaries {
             facts.summary = Some(summary::extractive(text));
         }
         self.vocabulary.apply(facts, text, document)
@@ -158,10 +161,10 @@ impl<'a> Recipe<'a> {
             (schema::chunk_id(&document.id, index), Tally { chunks: 1, ..Tally::default() });
         let found = match self.finder {
             Finder::Builtin => None,
-            Finder::Llm => Some(self.asker.graph(passage)),
-            Finder::Custom(_) if self.asker.is_dry() => None,
+            Finder::Llm => Some(self.model_reader.graph(passage)),
+            Finder::Custom(_) if self.model_reader.is_dry() => None,
             Finder::Custom(own) => Some(match own.extract(passage) {
-                Ok(extraction) => Ok(Salvage { extraction, ..Salvage::default() }),
+                Ok(extraction) => Ok(ParsedReply { extraction, ..ParsedReply::default() }),
                 Err(cause) => {
                     Err(Error::new(Code::Model, format!("the extractor {:?} failed: {cause}", own.name())))
                 }
@@ -169,7 +172,7 @@ impl<'a> Recipe<'a> {
         };
         let (mut facts, mut failure) = (draft, None);
         if let Some(found) = found {
-            let Salvage { extraction, dropped, repaired, is_cut } = survive(found, &mut failure)?;
+            let ParsedReply { extraction, dropped, repaired, is_cut } = record_chunk_error(found, &mut failure)?;
             let (entities, relations) = (extraction.entities.len(), extraction.relations.len());
             let (own, unusable) = extraction.into_facts(facts.about);
             facts = own;
@@ -180,7 +183,7 @@ impl<'a> Recipe<'a> {
         }
         if self.asks_summaries && failure.is_none() {
             facts.summary =
-                Some(survive(self.asker.summary(passage), &mut failure)?).filter(|text| !text.is_empty());
+                Some(record_chunk_error(self.model_reader.summary(passage), &mut failure)?).filter(|text| !text.is_empty());
         }
         let has_failed = failure.is_some();
         tally.failures.extend(failure.map(|cause| (id, cause)));
@@ -193,7 +196,7 @@ impl<'a> Recipe<'a> {
     /// Warns of what went wrong with `recipes`, and adds the account of the run to `output`.
     pub fn report(recipes: &[Self], output: Output) -> Output {
         let mut total = Tally::default();
-        for recipe in recipes.iter().filter(|recipe| !recipe.asker.is_dry()) {
+        for recipe in recipes.iter().filter(|recipe| !recipe.model_reader.is_dry()) {
             let mut tally = std::mem::take(&mut *recipe.tally());
             tally.warn(recipe.job, !matches!(recipe.finder, Finder::Builtin));
             total.add(tally);
@@ -216,7 +219,7 @@ fn fingerprint(settings: &Settings, finder: Finder<'_>, model: Option<&str>, ont
         names.push("extract_max_tokens");
         parts.insert("model".into(), model.into());
     }
-    if !settings.ontology.is_empty() {
+    if !settings.extraction.ontology.is_empty() {
         names.push("ontology_similarity");
         parts.insert("ontology".into(), format!("{ontology:016x}").into());
     }
@@ -227,7 +230,7 @@ fn fingerprint(settings: &Settings, finder: Finder<'_>, model: Option<&str>, ont
 }
 
 /// Notes an error that concerns one chunk alone, and passes on any that would meet the next as well.
-fn survive<T: Default>(result: Result<T>, failure: &mut Option<Error>) -> Result<T> {
+fn record_chunk_error<T: Default>(result: Result<T>, failure: &mut Option<Error>) -> Result<T> {
     result.or_else(|error| {
         *failure = Some(match error.code() {
             Code::Model => error,
@@ -247,13 +250,12 @@ mod tests {
     #[test]
     fn a_fingerprint_is_that_of_format_1() {
         let of = |settings: &Settings, finder, model| fingerprint(settings, finder, model, 7).unwrap();
-        let plain = Settings { chunk_size: 512, ..Settings::default() };
-        let full = Settings {
-            extractor: ExtractorKind::Llm,
-            ontology: "any".into(),
-            ontology_similarity: 0.8,
-            ..plain.clone()
-        };
+        let mut plain = Settings::default();
+        plain.extraction.chunk_size = 512;
+        let mut full = plain.clone();
+        full.extraction.extractor = ExtractorKind::Llm;
+        full.extraction.ontology = "any".into();
+        full.extraction.ontology_similarity = 0.8;
         assert_eq!(
             [of(&plain, Finder::Builtin, None), of(&full, Finder::Llm, Some("m"))],
             [15662558422330773891, 3671250945235616257]

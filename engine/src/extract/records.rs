@@ -2,11 +2,14 @@
 
 use clewdb_storage::{Properties, Value};
 
-use super::load::{Loaded, tidy};
-use super::markdown::first_heading;
-use super::{Document, secrets};
+use super::load::{Loaded};
+use crate::text::unicode::tidy;
+use crate::formats::documents::markdown::first_heading;
+use super::{secrets};
+use crate::documents::Document;
 use crate::formats::folder::File;
-use crate::formats::{Place, ReadOptions, Record, Records, as_text, composed, find_column, official};
+use crate::formats::{Place, ReadOptions, Record, Records, as_text, find_column, official};
+use crate::text::unicode::composed;
 use crate::settings::{Settings, unless_auto};
 use crate::{Code, Error, Result};
 
@@ -24,7 +27,7 @@ pub(super) struct Columns {
 
 impl Columns {
     pub fn new(settings: &Settings) -> Self {
-        let [id, title, text] = [&settings.id_column, &settings.title_column, &settings.text_column]
+        let [id, title, text] = [&settings.files.id_column, &settings.files.title_column, &settings.files.text_column]
             .map(|name| unless_auto(name));
         Self { id, title, text }
     }

@@ -8,12 +8,13 @@ use foldhash::{HashMap, HashSet};
 use super::batch::Batch;
 use super::forgotten::Forgotten;
 use super::load::{Loaded, Loader};
-use super::readers::media;
+use super::media;
 use super::recipe::Recipe;
 use super::skips::Skips;
 use super::source::Source;
 use super::sync::Request;
-use super::{Document, graph};
+use super::{graph};
+use crate::documents::Document;
 use crate::formats::Place;
 use crate::formats::folder::{File, Listing};
 use crate::job::Job;
@@ -107,7 +108,7 @@ impl<'a> Scan<'a> {
         }
         let readable = files.iter().filter(|file| file.fault.is_none());
         let readable = readable.map(|file| (file.path.as_path(), self.request.prefixed(file.name.clone())));
-        let mut described = media::describe(readable, &recipe.asker, recipe.settings, self.job)?;
+        let mut described = media::describe(readable, &recipe.model_reader, recipe.settings, self.job)?;
         let loader = Loader::new(recipe.settings)?;
         for file in &files {
             self.job.progress("reading files", self.files_read, Some(self.files))?;

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use clewdb_storage::Value;
 use regex::{Captures, Regex};
 
-use super::Document;
-use crate::extract::pattern::compile;
+use crate::documents::Document;
+use crate::text::pattern::compile;
 use crate::formats::extension;
 
 const MASK: &str = "[secret]";

@@ -69,7 +69,7 @@ impl Source {
     /// Stores what the statement changes about it, and says whether there is anything.
     pub fn save(&self, tx: &mut Transaction) -> Result<bool> {
         let mut has_restored = false;
-        if self.settings.restore_forgotten {
+        if self.settings.files.restore_forgotten {
             has_restored = !Forgotten::take(tx, &self.name)?.is_empty();
             has_restored |= super::graph::deleted::restore(tx)?;
         }

@@ -5,8 +5,8 @@ use clewdb_storage::{Properties, StoredValue, Transaction, Value, View};
 
 use super::origin;
 use crate::Result;
-use crate::settings::{Setting, Settings, Stage};
-use crate::stored::{SETTINGS, SETTINGS_ROW, SOURCE_OPTIONS, SourceOptionsRow};
+use crate::settings::{Setting, Settings, Part};
+use crate::base::stored::{SETTINGS, SETTINGS_ROW, SOURCE_OPTIONS, SourceOptionsRow};
 
 /// The settings of one statement.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl StatementSettings<'_> {
 pub(super) struct SourceOptions(SourceOptionsRow);
 
 fn is_remembered(setting: &Setting) -> bool {
-    origin::shapes_facts(setting) || setting.stage == Stage::Files && setting.name() != "restore_forgotten"
+    origin::shapes_facts(setting) || setting.part == Part::Files && setting.name() != "restore_forgotten"
 }
 
 impl SourceOptions {
@@ -68,7 +68,7 @@ impl SourceOptions {
                 settings.push((name, value, stored_now));
             } else if name == "exclude" {
                 // To exclude more must not bring back what was excluded before.
-                settings.push((name, joined(&statement.values.exclude, value), stored_now));
+                settings.push((name, joined(&statement.values.files.exclude, value), stored_now));
             }
         }
         for setting in Setting::all().iter().filter(|setting| is_remembered(setting)) {
@@ -101,22 +101,9 @@ impl SourceOptions {
     }
 }
 
-/// The aliases that any source was read with.
-pub(crate) fn aliases_of_sources(view: &View) -> Result<Vec<(String, String)>> {
-    let mut pairs = Vec::new();
-    for row in SOURCE_OPTIONS.scan(view, "") {
-        for (_, value, _) in row?.1.settings.into_iter().filter(|(name, ..)| name == "aliases") {
-            if let Value::Map(aliases) = value.into() {
-                pairs.extend(aliases.into_iter().map(|(alias, meant)| (alias, meant.to_string())));
-            }
-        }
-    }
-    Ok(pairs)
-}
-
 /// The next statement may run in another directory.
 fn portable_value(setting: &Setting, settings: &Settings) -> Value {
-    match std::path::absolute(&settings.ontology) {
+    match std::path::absolute(&settings.extraction.ontology) {
         Ok(path) if setting.name() == "ontology" => path.to_string_lossy().into_owned().into(),
         _ => setting.value(settings),
     }

@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use clewdb_storage::{Store, Transaction, View};
 
-use super::Document;
+use crate::base::stored::key;
+use crate::documents::Document;
 use crate::Result;
-use crate::stored::{FORGOTTEN, SOURCE_OPTIONS, SOURCES};
+use crate::base::stored::{FORGOTTEN, SOURCE_OPTIONS, SOURCES};
 
 /// The latest commit, or none before the first write.
 pub(super) fn latest(store: &Store) -> Result<Option<Arc<View>>> {
@@ -18,10 +19,6 @@ pub(super) fn latest(store: &Store) -> Result<Option<Arc<View>>> {
         Err(clewdb_storage::Error::Missing(_)) => Ok(None),
         view => Ok(Some(view?)),
     }
-}
-
-pub(super) fn key(source: &str, id: &str) -> String {
-    [source, "\0", id].concat()
 }
 
 /// The source that a path stands for, however it is spelled, and even if it is gone.

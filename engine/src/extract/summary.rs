@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::builtin::Class;
-use super::builtin::words::Words;
+use crate::text::lexicon::Class;
+use crate::text::words::Words;
 use crate::text::sentence::{is_heading, sentences};
 
 /// A summary has at most one sentence in so many, and at most this many.

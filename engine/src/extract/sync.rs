@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use clewdb_storage::{Properties, Store};
 use foldhash::HashSet;
 
+use super::Runtime;
+use crate::documents;
 use super::batch::Batch;
 use super::forgotten::Forgotten;
 use super::moves::MoveFinder;
@@ -14,7 +16,8 @@ use super::recipe::Recipe;
 use super::scan::{Contents, Scan, SourceContext};
 use super::source::{Source, distinct_settings};
 use super::source_options::StatementSettings;
-use super::{Document, catalog, graph, skips, sources};
+use super::{skips, sources};
+use crate::documents::Document;
 use crate::formats::Place;
 use crate::formats::folder::{self, Listing};
 use crate::job::Job;
@@ -41,11 +44,12 @@ pub(crate) fn extract(
     store: &Store,
     request: &Request,
     statement: StatementSettings<'_>,
-    job: &Job,
+    runtime: Runtime<'_>,
 ) -> Result<Output> {
+    let job = runtime.job;
     let (sources, mut contents) = list(store, request, statement, job)?;
     let (settings, places) = distinct_settings(&sources);
-    let recipes = recipes(settings, job)?;
+    let recipes = recipes(settings, runtime)?;
     let batch = Batch::new(store, &recipes, &sources, statement, job)?;
     let files = contents.iter().map(|contents| contents.listing.files.len() as u64).sum();
     let mut scan = Scan::new(store, request, batch, files, job);
@@ -90,9 +94,10 @@ pub(crate) fn extract_text(
     store: &Store,
     document: Document,
     statement: StatementSettings<'_>,
-    job: &Job,
+    runtime: Runtime<'_>,
 ) -> Result<Output> {
-    let recipes = recipes(vec![statement.values], job)?;
+    let job = runtime.job;
+    let recipes = recipes(vec![statement.values], runtime)?;
     let mut batch = Batch::new(store, &recipes, &[], statement, job)?;
     batch.add(document, "", 0)?;
     batch.finish(&mut |_| Ok(Vec::new()))
@@ -103,12 +108,13 @@ pub(crate) fn extract_kept(
     store: &Store,
     ids: Option<Vec<String>>,
     statement: StatementSettings<'_>,
-    job: &Job,
+    runtime: Runtime<'_>,
 ) -> Result<Output> {
+    let job = runtime.job;
     let view = store.view()?;
     let stored: Result<Vec<_>> = match &ids {
-        Some(ids) => BTreeSet::from_iter(ids).into_iter().map(|id| catalog::find(&view, id)).collect(),
-        None => graph::all_stored(&view).collect(),
+        Some(ids) => BTreeSet::from_iter(ids).into_iter().map(|id| documents::find(&view, id)).collect(),
+        None => documents::all_stored(&view).collect(),
     };
     let mut by_source = BTreeMap::<String, Vec<(Document, String)>>::new();
     for one in stored? {
@@ -124,7 +130,7 @@ pub(crate) fn extract_kept(
     // A view may hold the write lock.
     drop(view);
     let (settings, places) = distinct_settings(&sources);
-    let recipes = recipes(settings, job)?;
+    let recipes = recipes(settings, runtime)?;
     let mut batch = Batch::new(store, &recipes, &sources, statement, job)?;
     batch.only_replaces = true;
     for (documents, recipe) in by_source.into_values().zip(places) {
@@ -133,8 +139,8 @@ pub(crate) fn extract_kept(
     Ok(with_recalled(batch.finish(&mut |_| Ok(Vec::new()))?, &sources, statement))
 }
 
-fn recipes<'a>(settings: Vec<&'a Settings>, job: &'a Job) -> Result<Vec<Recipe<'a>>> {
-    settings.into_iter().map(|settings| Recipe::new(settings, job, settings.dry_run)).collect()
+fn recipes<'a>(settings: Vec<&'a Settings>, runtime: Runtime<'a>) -> Result<Vec<Recipe<'a>>> {
+    settings.into_iter().map(|settings| Recipe::new(settings, runtime, settings.run.dry_run)).collect()
 }
 
 fn with_recalled(output: Output, sources: &[Source], statement: StatementSettings<'_>) -> Output {
@@ -167,7 +173,7 @@ fn list(
             if let Some(properties) = &request.properties {
                 source.options.set_properties(properties);
             }
-            let forgotten = match view.filter(|_| !source.settings.restore_forgotten) {
+            let forgotten = match view.filter(|_| !source.settings.files.restore_forgotten) {
                 Some(view) => Forgotten::load(&view, &source.name)?,
                 None => Forgotten::default(),
             };
@@ -175,7 +181,7 @@ fn list(
             all_contents.push(Contents { forgotten, ..Contents::default() });
         }
         let last = sources.len() - 1;
-        let listed = folder::list(path, &sources[last].settings, store.path(), job);
+        let listed = folder::list(path, &sources[last].settings.files, store.path(), job);
         let Listing { mut files, left_out } = listed.map_err(|error| match error.code() {
             Code::Io => {
                 error.with_help("check the path; FORGET SOURCE drops the documents of a source that is gone")

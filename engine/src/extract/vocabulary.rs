@@ -6,8 +6,8 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Document;
-use super::builtin::words::Words;
+use crate::documents::Document;
+use crate::text::words::Words;
 use super::facts::{Detail, Facts, Name, Relation};
 use super::ontology::{Ontology, Term};
 use crate::formats::{ReadOptions, as_text};
@@ -33,9 +33,9 @@ pub(super) struct Vocabulary {
 impl Vocabulary {
     pub fn new(settings: &Settings) -> Result<Self> {
         let mut this = Self::default();
-        if !settings.ontology.is_empty() {
-            let (path, options) = (Path::new(&settings.ontology), ReadOptions::new(settings)?);
-            this.ontology = Ontology::read(path, settings.ontology_similarity, &options)?;
+        if !settings.extraction.ontology.is_empty() {
+            let (path, options) = (Path::new(&settings.extraction.ontology), ReadOptions::new(&settings.files)?);
+            this.ontology = Ontology::read(path, settings.extraction.ontology_similarity, &options)?;
         }
         let invalid = |message: String| Error::new(Code::InvalidSetting, message);
         let name = |spelling: &String| {
@@ -45,7 +45,7 @@ impl Vocabulary {
             })
         };
         let mut sought = Vec::new();
-        for (alias, meant) in &settings.aliases {
+        for (alias, meant) in &settings.extraction.aliases {
             let alias = name(alias)?;
             this.aliases.insert(alias.key.clone(), name(meant)?);
             sought.push(alias);
@@ -61,7 +61,7 @@ impl Vocabulary {
             }
             *meant = chain[chain.len() - 1].clone();
         }
-        for (shared, by) in &settings.namesakes {
+        for (shared, by) in &settings.extraction.namesakes {
             this.namesakes.insert(name(shared)?.key, by.clone());
         }
         let individuals = this.ontology.terms.iter().filter(|term| !term.is_class);

@@ -5,7 +5,7 @@ use clewdb_storage::View;
 use super::gold::Gold;
 use crate::Result;
 use crate::explore::passages::Search;
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::rank::descent::Example;
 use crate::rank::passage::Passage;
 use crate::rank::sentence::{MeaningFeatures, RerankerFeatures, SentenceVectorFeatures};

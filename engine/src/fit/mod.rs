@@ -15,14 +15,16 @@ use self::gold::Gold;
 use crate::embed::Query;
 use crate::explore::Question;
 use crate::explore::passages::Search;
-use crate::extract::graph::schema;
-use crate::operators::{Scope, lookup};
+use crate::base::schema;
+use crate::operators::{lookup};
+use crate::scope::Scope;
 use crate::rank::decline::{self, DeclineFeatures, NearnessFeatures};
 use crate::rank::descent::{self, Example, Schedule};
 use crate::rank::passage::Passage;
 use crate::rank::{Features, Scorer, Weights};
-use crate::settings::{Embeddings, Reranker, Settings};
-use crate::{Database, Error, Options, Result, parallel};
+use crate::settings::{Embeddings, Reranker};
+use crate::{Database, Error, Options, Result};
+use crate::base::parallel;
 
 /// How often the chain's scorer is fitted again, on the chains that it has produced.
 const CHAIN_ROUNDS: usize = 2;
@@ -248,13 +250,13 @@ impl Fitter<'_> {
     ) -> Result<Vec<T>> {
         parallel::map(questions, parallel::cores(), |labelled| {
             let run = |scope: Scope<'_>| {
-                let mut settings =
-                    Settings { reranker_model: self.plan.reranker_model.clone(), ..scope.settings.clone() };
+                let mut settings = scope.settings.clone();
+                settings.explore.reranker_model.clone_from(&self.plan.reranker_model);
                 if mode == Mode::Words || !set.has_vectors {
-                    settings.embeddings = Embeddings::Off;
+                    settings.embedding.embeddings = Embeddings::Off;
                 }
                 if mode == Mode::Reranked {
-                    settings.reranker = Reranker::Local;
+                    settings.explore.reranker = Reranker::Local;
                 }
                 let scope = Scope { settings: &settings, ..scope };
                 let question = Question::put_to(scope, &labelled.question)?;

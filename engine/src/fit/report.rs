@@ -8,8 +8,8 @@ use super::gold::{Gold, holds_half, letters};
 use super::{Fitter, Labelled, Mode};
 use crate::answer::{self, Answer};
 use crate::explore::{Exploration, Pick};
-use crate::extract::graph::schema;
-use crate::operators::Scope;
+use crate::base::schema;
+use crate::scope::Scope;
 use crate::{Result, Value};
 
 /// How many rows are quoted to fill the larger budget of characters.
@@ -44,7 +44,7 @@ impl Fitter<'_> {
                         };
                         answer::from_picks(scope, &self.weights, question, found)
                     };
-                    let plain = answer(&picks[..picks.len().min(scope.settings.top_k)])?;
+                    let plain = answer(&picks[..picks.len().min(scope.settings.answer.top_k)])?;
                     figures(scope, labelled, &answer(&picks)?, &plain)
                 })?;
                 let mut by_name = BTreeMap::<_, Vec<f32>>::new();

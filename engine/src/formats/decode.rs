@@ -1,14 +1,12 @@
 //! A file as UTF-8 text, a block at a time. It is unpacked if it is gzipped, and decoded by its byte-order mark or the
 //! setting `encoding`.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::{Place, ReadOptions};
 use crate::{Code, Error, Result};
@@ -211,17 +209,6 @@ impl Read for Text {
         let length = io::BufRead::fill_buf(self)?.read(into)?;
         io::BufRead::consume(self, length);
         Ok(length)
-    }
-}
-
-/// Joins accents that stand as separate characters, as macOS writes them, with their letters.
-pub(crate) fn composed(text: &str) -> Cow<'_, str> {
-    // No accent sorts below U+0300.
-    let separate = |c: char| c >= '\u{300}' && is_nfc_quick(std::iter::once(c)) == IsNormalized::Maybe;
-    if text.is_ascii() || !text.contains(separate) {
-        text.into()
-    } else {
-        text.nfc().collect::<String>().into()
     }
 }
 

@@ -8,9 +8,10 @@ use foldhash::HashSet;
 use ignore::DirEntry;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{Place, composed};
+use super::{Place};
+use crate::text::unicode::composed;
 use crate::job::Job;
-use crate::settings::Settings;
+use crate::settings::FileSettings;
 use crate::{Code, Error, Result};
 
 /// The names that keys and passwords are kept under, as lines of a `.gitignore`.
@@ -38,7 +39,7 @@ pub(crate) struct Listing {
 }
 
 /// The files of [`list`], with a warning for each that is left out.
-pub(crate) fn files(root: &Path, settings: &Settings, database: &Path, job: &Job) -> Result<Vec<File>> {
+pub(crate) fn files(root: &Path, settings: &FileSettings, database: &Path, job: &Job) -> Result<Vec<File>> {
     let Listing { files, left_out } = list(root, settings, database, job)?;
     for reason in left_out.into_iter().filter_map(|file| file.fault) {
         job.warn(format!("skipped {reason}"));
@@ -48,7 +49,7 @@ pub(crate) fn files(root: &Path, settings: &Settings, database: &Path, job: &Job
 
 /// The file `root`, or those below that folder. Hidden files, the database and what `exclude` names are passed over
 /// in silence, and what an ignore file in the folder names with a warning.
-pub(crate) fn list(root: &Path, settings: &Settings, database: &Path, job: &Job) -> Result<Listing> {
+pub(crate) fn list(root: &Path, settings: &FileSettings, database: &Path, job: &Job) -> Result<Listing> {
     let unreadable = |cause| Error::io("read", root, cause);
     if !root.metadata().map_err(unreadable)?.is_dir() {
         let name = composed(&root.file_name().unwrap_or_default().to_string_lossy()).into_owned();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clewdb_storage::{Transaction, View};
 
-use crate::stored::{IMPORTED_FILES, SOURCES};
+use crate::base::stored::{IMPORTED_FILES, SOURCES};
 use crate::{Code, Error, Result};
 
 /// Notes that these files are being imported.

@@ -6,6 +6,7 @@
 
 mod cell;
 mod decode;
+pub(crate) mod documents;
 pub(crate) mod export;
 pub(crate) mod folder;
 mod graphml;
@@ -25,7 +26,7 @@ mod table;
 
 use std::path::Path;
 
-pub(crate) use decode::{Text, composed};
+pub(crate) use decode::Text;
 pub(crate) use options::ReadOptions;
 pub(crate) use reader::Records;
 pub(crate) use record::{Place, Record, as_text, find_column};

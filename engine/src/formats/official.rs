@@ -5,7 +5,8 @@
 
 use clewdb_storage::Value;
 
-use super::{Record, as_text, composed, find_column};
+use super::{Record, as_text, find_column};
+use crate::text::unicode::composed;
 use crate::Result;
 
 #[derive(Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::path::Path;
 use encoding_rs::Encoding;
 
 use super::Format;
-use crate::settings::{Quoting, Settings, unless_auto};
+use crate::settings::{Quoting, FileSettings, unless_auto};
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ pub(crate) struct ReadOptions {
 }
 
 impl ReadOptions {
-    pub fn new(settings: &Settings) -> Result<Self> {
+    pub fn new(settings: &FileSettings) -> Result<Self> {
         let formats = "an extension: csv, tsv, json, jsonl, parquet, graphml, ttl, nt, rdf, md or html";
         let delimiter = |text: &str| match text.as_bytes() {
             b"tab" | b"\\t" => Some(b'\t'),
@@ -79,7 +79,7 @@ impl ReadOptions {
 #[cfg(test)]
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self::new(&Settings::default()).unwrap()
+        Self::new(&FileSettings::default()).unwrap()
     }
 }
 

@@ -9,7 +9,8 @@ use super::cell::{Cast, Declared, Tally, is_formula};
 use super::decode::Text;
 use super::header::{self, Recognise};
 use super::split::{Dialect, Span};
-use super::{Place, ReadOptions, composed};
+use super::{Place, ReadOptions};
+use crate::text::unicode::composed;
 use crate::Result;
 
 /// How much of a table decides the types of its columns.

@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{Caller, Prompt, Reply, ToolCall, ToolSpec, Usage};
 use crate::Result;
 use crate::job::PULSE;
-use crate::stored::{CallRow, DOCUMENT_REPLIES, REPLIES, REPLY_DOCUMENTS, ReplyRow};
+use crate::base::stored::{CallRow, DOCUMENT_REPLIES, REPLIES, REPLY_DOCUMENTS, ReplyRow};
 
 /// Stands for the document of a call that belongs to none.
 pub(super) const WHOLE_GRAPH: &str = "";
@@ -118,10 +118,10 @@ impl Cache {
             Some((reply, false)) => reply,
             None => call()?,
         };
-        if caller.settings.dry_run {
+        if caller.run.dry_run {
             return Ok(reply);
         }
-        match self.keep(key, document, &reply, caller.settings.sync) {
+        match self.keep(key, document, &reply, caller.run.sync) {
             Err(storage::Error::ReadOnly) => Ok(reply),
             // An extraction could not commit either, so it stops before it pays for more. A question needs no write.
             Err(error) if document != WHOLE_GRAPH => Err(error.into()),

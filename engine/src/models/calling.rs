@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use serde_json::{Value as Json, json};
 
 use super::{Message, Model, Prompt, Reply, ToolCall, ToolSpec, salvage};
-use crate::settings::{AgentPrompt, Settings, ToolCalls};
+use crate::settings::{AgentPrompt, ToolCalls};
 use crate::{Code, Result};
 
 /// The most calls in one reply under a schema, which would otherwise let a weak model repeat itself to the limit.
@@ -19,7 +19,7 @@ const REMARK: usize = 200;
 
 /// What replies have shown of a model, for as long as the database is open.
 #[derive(Default)]
-pub(crate) struct Habits {
+pub(crate) struct ToolCallSupport {
     calls_natively: AtomicBool,
     needed_schema: AtomicBool,
 }
@@ -27,25 +27,26 @@ pub(crate) struct Habits {
 /// How one conversation gets its calls.
 pub(crate) struct Calling {
     by_schema: bool,
+    instructions: AgentPrompt,
 }
 
 impl Calling {
-    pub fn new(model: Model<'_>) -> Self {
-        let Habits { calls_natively, needed_schema } = model.habits;
+    pub fn new(model: Model<'_>, instructions: AgentPrompt) -> Self {
+        let ToolCallSupport { calls_natively, needed_schema } = model.tool_support;
         let by_schema = match model.caller.settings.tool_calls {
             ToolCalls::Auto => needed_schema.load(Relaxed) && !calls_natively.load(Relaxed),
             chosen => chosen == ToolCalls::Schema,
         };
-        Self { by_schema }
+        Self { by_schema, instructions }
     }
 
     /// One turn of a prompt with tools. A reply without a call, from a model that has never made one, changes the
     /// way for the next turn; so no request is spent on finding out. A schema admits only the `useful` tools.
     pub fn chat(&mut self, model: Model<'_>, prompt: &Prompt, useful: &[ToolSpec]) -> Result<Reply> {
-        let (habits, settings) = (model.habits, model.caller.settings);
+        let (tool_support, settings) = (model.tool_support, model.caller.settings);
         let may_change = settings.tool_calls == ToolCalls::Auto;
         let mut reply = match if self.by_schema {
-            model.chat(&respelled(prompt, useful, settings))
+            model.chat(&respelled(prompt, useful, self.instructions))
         } else {
             model.chat(prompt)
         } {
@@ -56,15 +57,15 @@ impl Calling {
             replied => replied?,
         };
         if !reply.calls.is_empty() {
-            habits.calls_natively.store(true, Relaxed);
+            tool_support.calls_natively.store(true, Relaxed);
             self.by_schema &= !may_change;
             return Ok(reply);
         }
         reply.calls = written_calls(&reply.text, &prompt.tools);
         if !reply.calls.is_empty() {
             reply.text.clear();
-            habits.needed_schema.fetch_or(self.by_schema && may_change, Relaxed);
-        } else if may_change && !habits.calls_natively.load(Relaxed) {
+            tool_support.needed_schema.fetch_or(self.by_schema && may_change, Relaxed);
+        } else if may_change && !tool_support.calls_natively.load(Relaxed) {
             // A reply that was cut off before it said much may have been on its way to a call.
             self.by_schema |= !reply.is_cut || reply.text.len() > REMARK;
         }
@@ -100,8 +101,8 @@ pub(crate) fn written_calls(text: &str, tools: &[ToolSpec]) -> Vec<ToolCall> {
 
 /// The same request, with no use of the protocol's tools. A model that gets the brief prompt was trained to write
 /// its calls, so it is neither told how nor held to a schema, which would make it spell out every absent argument.
-pub(crate) fn respelled(prompt: &Prompt, useful: &[ToolSpec], settings: &Settings) -> Prompt {
-    let is_guided = settings.agent_prompt == AgentPrompt::Full;
+pub(crate) fn respelled(prompt: &Prompt, useful: &[ToolSpec], instructions: AgentPrompt) -> Prompt {
+    let is_guided = instructions == AgentPrompt::Full;
     let mut messages = Vec::new();
     for message in &prompt.messages {
         match (message, messages.last_mut()) {

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::local::{self, Download, Network};
 use super::prompt::estimate_tokens;
 use super::{Caller, Models, Server, Usage};
-use crate::settings::{Embeddings, unless_auto};
+use crate::settings::{EmbeddingSettings, Embeddings, embedding_origin, unless_auto};
 use crate::{Code, Error, Result};
 
 const LOCAL_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
@@ -72,25 +72,16 @@ pub(crate) struct Encoder<'a> {
     width: Option<u32>,
 }
 
-/// The setting `embeddings` and the model that made a graph's vectors.
-pub(crate) fn origin(space: &Space) -> (Embeddings, &str) {
-    match space.model.split_once(' ') {
-        Some(("local", name)) => (Embeddings::Local, name),
-        other => (Embeddings::Api, other.map_or(&space.model, |(_, name)| name)),
-    }
-}
-
 impl<'a> Encoder<'a> {
     /// For settings with embeddings on. It is refused unless the `stored` vectors come from the same model.
-    pub fn new(caller: Caller<'a>, stored: Option<&Space>, download: Download) -> Result<Self> {
-        let Caller { job, settings } = caller;
+    pub fn new(caller: Caller<'a>, settings: &EmbeddingSettings, stored: Option<&Space>, download: Download) -> Result<Self> {
         let named = unless_auto(&settings.embedding_model);
         let earlier =
-            stored.map(origin).filter(|(kind, _)| *kind == settings.embeddings).map(|(_, name)| name);
-        let (source, name) = match job.models.as_deref() {
+            stored.map(embedding_origin).filter(|(kind, _)| *kind == settings.embeddings).map(|(_, name)| name);
+        let (source, name) = match caller.access.models.as_deref() {
             _ if settings.embeddings == Embeddings::Local => {
                 let name = named.as_deref().or(earlier).unwrap_or(LOCAL_MODEL);
-                let (network, name) = local::open(name, download, job)?;
+                let (network, name) = local::open(name, download, caller.job)?;
                 (Source::Local(network), name)
             }
             Some(Models { embedder: Some(own), .. }) => (Source::Own(&**own), own.name().to_owned()),
@@ -155,11 +146,11 @@ impl<'a> Encoder<'a> {
         let cut = |text: &&'_ str| text.floor_char_boundary(LONGEST_TEXT);
         let texts: Vec<_> =
             texts.iter().map(|text| if text.trim().is_empty() { "-" } else { &text[..cut(text)] }).collect();
-        let Caller { job, settings } = self.caller;
+        let job = self.caller.job;
         let found = match &self.source {
             Source::Local(network) => network.embed(&texts, crowded, job)?,
             Source::Server(server) => self.request(server, &texts)?,
-            Source::Own(own) => job.meter.spend(job, settings, || {
+            Source::Own(own) => self.caller.spend(|| {
                 Ok((
                     estimate(&texts),
                     own.embed(&texts).map_err(|cause| self.fault(&format!("failed: {cause}")))?,
@@ -179,9 +170,8 @@ impl<'a> Encoder<'a> {
 
     /// Asks the server. What it finds too long is sent again in halves, and a single text by its first half.
     fn request(&self, server: &Server, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
-        let Caller { job, settings } = self.caller;
         let body = json!({"model": self.name, "input": texts});
-        let reply = job.meter.spend(job, settings, || {
+        let reply = self.caller.spend(|| {
             let reply = server.post_json("embeddings", &body, self.caller)?;
             let usage = match reply.as_ref().map(|reply| reply["usage"]["prompt_tokens"].as_u64()) {
                 Ok(Some(tokens @ 1..)) => {

@@ -1,10 +1,11 @@
 //! What one statement has spent on models, and its budget.
 
 use std::ops::AddAssign;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::job::{Job, PULSE};
-use crate::settings::Settings;
+use crate::settings::ModelSettings;
 use crate::{Code, Error, Properties, Result, Value};
 
 /// Calls that were answered, and their tokens.
@@ -49,6 +50,25 @@ impl From<Usage> for Value {
     }
 }
 
+/// How many calls agents made or should have made, and how many of those ran without an error.
+#[derive(Default)]
+pub(crate) struct ToolCallCounts {
+    all: AtomicUsize,
+    valid: AtomicUsize,
+}
+
+impl ToolCallCounts {
+    pub fn count(&self, is_valid: bool) {
+        self.all.fetch_add(1, Relaxed);
+        self.valid.fetch_add(is_valid.into(), Relaxed);
+    }
+
+    pub fn valid_share(&self) -> Option<f64> {
+        let all = self.all.load(Relaxed);
+        (all > 0).then(|| self.valid.load(Relaxed) as f64 / all as f64)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Meter {
     state: Mutex<State>,
@@ -89,7 +109,7 @@ impl Meter {
     pub fn spend<T>(
         &self,
         job: &Job,
-        settings: &Settings,
+        settings: &ModelSettings,
         call: impl FnOnce() -> Result<(Usage, T)>,
     ) -> Result<T> {
         let _turn = self.wait(job, settings)?;
@@ -98,7 +118,7 @@ impl Meter {
         Ok(done)
     }
 
-    fn wait(&self, job: &Job, settings: &Settings) -> Result<Turn<'_>> {
+    fn wait(&self, job: &Job, settings: &ModelSettings) -> Result<Turn<'_>> {
         let reaches = |used: usize, budget: usize| budget > 0 && used >= budget;
         let mut state = self.state();
         loop {

@@ -1,6 +1,6 @@
 //! Language models, in layers that each know only the next.
 //!
-//! A statement gets a [`Model`] from its job. That looks in the [`cache`], keeps the budget ([`meter`]), and passes each
+//! A statement makes a [`Model`] of its [`Caller`]. That looks in the [`cache`], keeps the budget ([`meter`]), and passes each
 //! [`Prompt`] to a [`Backend`]. The built-in one speaks OpenAI's chat protocol ([`openai`]) through a [`Server`],
 //! which knows time-outs, retries and the key, and nothing of chat.
 
@@ -22,22 +22,23 @@ mod server;
 use std::sync::Arc;
 
 use self::cache::Cache;
-use self::calling::Habits;
+use self::calling::ToolCallSupport;
 pub(crate) use self::calling::{Calling, MOST_WRITTEN_CALLS, respelled, written_calls};
 pub(crate) use self::custom::Custom;
 pub use self::custom::{ChatModel, ChatRequest};
 pub use self::embedder::Embedder;
-pub(crate) use self::embedder::{Encoder, origin};
+pub(crate) use self::embedder::Encoder;
 pub(crate) use self::endpoint::Endpoint;
 pub(crate) use self::local::Download;
 pub(crate) use self::media::Attachment;
 pub(crate) use self::memo::Memo;
-pub(crate) use self::meter::{Meter, Usage};
+pub(crate) use self::meter::Usage;
+use self::meter::{Meter, ToolCallCounts};
 pub use self::prompt::ToolSpec;
 pub(crate) use self::prompt::{BYTES_PER_TOKEN, Message, Prompt, Reply, ToolCall, estimate_tokens, fill};
 pub(crate) use self::server::Server;
 use crate::job::Job;
-use crate::settings::Settings;
+use crate::settings::{ModelSettings, RunSettings, Settings};
 use crate::{Code, Error, Result};
 
 /// Whatever continues a conversation.
@@ -54,13 +55,46 @@ pub(crate) trait Backend: Send + Sync {
 #[derive(Clone, Copy)]
 pub(crate) struct Caller<'a> {
     pub job: &'a Job,
-    pub settings: &'a Settings,
+    pub access: &'a ModelAccess,
+    pub settings: &'a ModelSettings,
+    pub run: &'a RunSettings,
+}
+
+impl Caller<'_> {
+    /// Runs `call` within the statement's budget, and counts what it used.
+    fn spend<T>(self, call: impl FnOnce() -> Result<(Usage, T)>) -> Result<T> {
+        self.access.meter.spend(self.job, self.settings, call)
+    }
+}
+
+/// The models that one statement may call, and what it has used of them. By default it may call none.
+#[derive(Default)]
+pub(crate) struct ModelAccess {
+    pub models: Option<Arc<Models>>,
+    pub meter: Meter,
+    pub tool_calls: ToolCallCounts,
+}
+
+impl ModelAccess {
+    pub fn to(models: Arc<Models>) -> Self {
+        Self { models: Some(models), ..Self::default() }
+    }
+
+    pub fn caller<'a>(&'a self, job: &'a Job, settings: &'a Settings) -> Caller<'a> {
+        Caller { job, access: self, settings: &settings.models, run: &settings.run }
+    }
+
+    /// Whether a question could wait for a model.
+    pub fn has_any(&self) -> bool {
+        let is_named = |all: &Models| all.chat.is_some() || all.embedder.is_some() || all.embedding_server.is_some();
+        self.models.as_deref().is_some_and(is_named)
+    }
 }
 
 /// What a database can reach. It comes from the environment or the program, never from stored data.
 pub(crate) struct Models {
     pub chat: Option<Arc<dyn Backend>>,
-    habits: Habits,
+    tool_support: ToolCallSupport,
     /// The program's own, which takes the server's place.
     pub embedder: Option<Arc<dyn Embedder>>,
     /// None unless some model is named.
@@ -68,7 +102,6 @@ pub(crate) struct Models {
     embedding_model: Option<String>,
     /// The vectors of recent questions.
     pub vectors: Memo<clewdb_storage::Vector>,
-    pub extractor: Option<Arc<dyn crate::Extractor>>,
     cache: Cache,
 }
 
@@ -86,15 +119,9 @@ impl Models {
             embedding_model,
             vectors: Memo::default(),
             chat,
-            extractor: None,
             cache: Cache::new(store),
-            habits: Habits::default(),
+            tool_support: ToolCallSupport::default(),
         }
-    }
-
-    /// Whether a question could wait for any of them.
-    pub fn is_any(&self) -> bool {
-        self.chat.is_some() || self.embedder.is_some() || self.embedding_server.is_some()
     }
 }
 
@@ -102,7 +129,7 @@ impl Models {
 #[derive(Clone, Copy)]
 pub(crate) struct Model<'a> {
     chat: &'a dyn Backend,
-    habits: &'a Habits,
+    tool_support: &'a ToolCallSupport,
     cache: Option<&'a Cache>,
     /// The id of the document that its prompts are made of.
     document: &'a str,
@@ -111,19 +138,24 @@ pub(crate) struct Model<'a> {
 
 impl<'a> Model<'a> {
     /// `purpose` is what needs it, such as "policy = llm".
-    pub fn new(job: &'a Job, settings: &'a Settings, purpose: &str) -> Result<Self> {
-        let Some(Models { chat: Some(chat), habits, cache, .. }) = job.models.as_deref() else {
+    pub fn new(caller: Caller<'a>, purpose: &str) -> Result<Self> {
+        let Some(Models { chat: Some(chat), tool_support, cache, .. }) = caller.access.models.as_deref() else {
             let error =
                 Error::new(Code::NoModel, format!("{purpose} needs a language model, and none is named"));
             return Err(error
                 .with_help("set CLEW_LLM_MODEL, and CLEW_LLM_URL and CLEW_LLM_API_KEY as its server needs"));
         };
-        let (cache, document) = (settings.model_cache.then_some(cache), cache::WHOLE_GRAPH);
-        Ok(Self { chat: &**chat, habits, cache, document, caller: Caller { job, settings } })
+        let (cache, document) = (caller.settings.model_cache.then_some(cache), cache::WHOLE_GRAPH);
+        Ok(Self { chat: &**chat, tool_support, cache, document, caller })
     }
 
     pub fn name(&self) -> &'a str {
         self.chat.name()
+    }
+
+    /// By its statement, so far.
+    pub fn calls_made(&self) -> usize {
+        self.caller.access.meter.spent().calls
     }
 
     /// For prompts that quote this document and no other, so that their replies stay until it is forgotten.
@@ -142,13 +174,12 @@ impl<'a> Model<'a> {
         let Some(cache) = self.cache else { return self.call(prompt) };
         let reply = cache
             .through(&cache::key(self.name(), prompt), self.document, self.caller, || self.call(prompt))?;
-        self.caller.job.meter.count_cached(reply.usage.cached);
+        self.caller.access.meter.count_cached(reply.usage.cached);
         Ok(reply)
     }
 
     fn call(&self, prompt: &Prompt) -> Result<Reply> {
-        let Caller { job, settings } = self.caller;
-        let reply = job.meter.spend(job, settings, || {
+        let reply = self.caller.spend(|| {
             let mut reply = self.chat.reply(prompt, self.caller)?;
             // A server that reports no usage must not escape the budget.
             if reply.usage.tokens() == 0 {

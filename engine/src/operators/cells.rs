@@ -2,9 +2,9 @@
 
 use clewdb_storage::{EdgeRef, Hop, NodeKind, NodeRef, NumberedEdge, View};
 
+use crate::documents;
 use super::rows::Row;
 use super::{Field, Item, Rows, lookup, snippet};
-use crate::extract::graph;
 use crate::{Error, Node, Properties, Result, Value};
 
 /// Reads the fields of one row, fetching its record at most once.
@@ -55,7 +55,7 @@ impl<'a> Cells<'a> {
                 None => self.of_node(node, &Field::Labels)?,
             },
             Field::Name => view.head(node)?.name.into(),
-            Field::Text => graph::text_of(view, self.record(node)?)?.into(),
+            Field::Text => documents::text_of(view, self.record(node)?)?.into(),
             Field::StoredText => self.record(node)?.text.as_str().into(),
             Field::Snippet => {
                 snippet::around(&self.record(node)?.text, rows.terms.as_deref().unwrap_or(&[]), 200).into()

@@ -3,6 +3,7 @@
 //! Sources make [`Rows`] and steps reshape them. Rows hold only numbers: text is read when a condition or the
 //! final table asks for a [`Field`].
 
+mod bounds;
 mod cells;
 mod field;
 mod filter;
@@ -19,10 +20,8 @@ mod sources;
 mod steps;
 mod table;
 mod terms;
-pub(crate) mod write;
 
-use clewdb_storage::View;
-
+pub(crate) use self::bounds::Bounds;
 pub(crate) use self::cells::Cells;
 pub(crate) use self::field::Field;
 pub(crate) use self::filter::{Filter, Operand};
@@ -34,13 +33,5 @@ pub(crate) use self::rows::{Item, Page, RowKind, Rows, Selection};
 pub(crate) use self::sources::{edges, nodes, search};
 pub(crate) use self::table::Column;
 pub(crate) use self::terms::search_terms;
-use crate::job::Job;
-use crate::settings::Settings;
+use crate::scope::Scope;
 
-/// What every reading operator works with.
-#[derive(Clone, Copy)]
-pub(crate) struct Scope<'a> {
-    pub view: &'a View,
-    pub settings: &'a Settings,
-    pub job: &'a Job,
-}

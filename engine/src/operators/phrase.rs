@@ -20,7 +20,7 @@ pub(crate) fn search_phrase(scope: Scope<'_>, text: &str, selection: &Selection)
         }
     }
     let nodes = view.holding_all(&phrase, selection.kinds.as_deref())?;
-    let scores = view.scorer(&terms, scope.settings.bm25())?.scores(&nodes)?;
+    let scores = view.scorer(&terms, scope.settings.search.bm25())?.scores(&nodes)?;
     let mut ranked =
         Vec::from_iter(nodes.into_iter().zip(scores).map(|(node, score)| Scored { node, score }));
     view.rank(&mut ranked, usize::MAX)?;

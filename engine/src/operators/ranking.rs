@@ -12,7 +12,7 @@ use crate::settings::Ranking;
 /// Those of the ascending `nodes` that match `text`, with their scores.
 pub(crate) fn matches(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result<Vec<Scored>> {
     let mut scored: Vec<_> = nodes.iter().map(|&node| Scored { node, score: 0.0 }).collect();
-    if scope.settings.ranking == Ranking::Lexical {
+    if scope.settings.search.ranking == Ranking::Lexical {
         scored.iter_mut().zip(bm25(scope, text, nodes)?).for_each(|(one, score)| one.score = score);
         scored.retain(|one| one.score > 0.0);
         return Ok(scored);
@@ -20,9 +20,9 @@ pub(crate) fn matches(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result
     let kinds = nodes.iter().map(|&node| Ok(scope.view.head(node)?.kind)).collect::<Result<BTreeSet<_>>>()?;
     let query = Query::new(scope, text, Some(&Vec::from_iter(kinds)))?;
     scored.iter_mut().for_each(|one| one.score = query.similarity(one.node));
-    if scope.settings.ranking == Ranking::Hybrid {
+    if scope.settings.search.ranking == Ranking::Hybrid {
         // Each side is a share of its best, as BM25 has no scale and each model has its own.
-        let (words, weight) = (bm25(scope, text, nodes)?, scope.settings.hybrid_dense as f32);
+        let (words, weight) = (bm25(scope, text, nodes)?, scope.settings.search.hybrid_dense as f32);
         let nearest = scored.iter().map(|one| one.score).fold(f32::EPSILON, f32::max);
         let best = words.iter().copied().fold(f32::EPSILON, f32::max);
         for (one, words) in scored.iter_mut().zip(words) {
@@ -33,12 +33,12 @@ pub(crate) fn matches(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result
 }
 
 fn bm25(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result<Vec<f32>> {
-    Ok(scope.view.scorer(&search_terms(scope, text)?, scope.settings.bm25())?.scores(nodes)?)
+    Ok(scope.view.scorer(&search_terms(scope, text)?, scope.settings.search.bm25())?.scores(nodes)?)
 }
 
 /// Scores all nodes of these types, for a ranking that uses vectors.
 pub(super) fn everything(scope: Scope<'_>, text: &str, kinds: Option<&[NodeKind]>) -> Result<Vec<Scored>> {
-    match scope.settings.ranking {
+    match scope.settings.search.ranking {
         Ranking::Dense => Query::new(scope, text, kinds)?.similarities(kinds),
         _ => matches(scope, text, &scope.view.nodes(kinds)?),
     }

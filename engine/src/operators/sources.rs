@@ -10,13 +10,13 @@ use crate::settings::Ranking;
 /// The best matches of `text`.
 pub(crate) fn search(scope: Scope<'_>, text: &str, selection: &Selection) -> Result<Rows> {
     let terms = search_terms(scope, text)?;
-    if scope.settings.ranking != Ranking::Lexical {
+    if scope.settings.search.ranking != Ranking::Lexical {
         let all = ranking::everything(scope, text, selection.kinds.as_deref())?;
         return deepen(scope, Rows { terms: Some(terms), ..Rows::default() }, selection, |depth| {
             ranking::best(scope.view, &all, None, depth)
         });
     }
-    let scorer = scope.view.scorer(&terms, scope.settings.bm25())?;
+    let scorer = scope.view.scorer(&terms, scope.settings.search.bm25())?;
     let rows = Rows { terms: Some(terms), ..Rows::default() };
     deepen(scope, rows, selection, |depth| Ok(scorer.top(depth, selection.kinds.as_deref())?))
 }

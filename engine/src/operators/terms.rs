@@ -4,13 +4,13 @@ use clewdb_storage::analyzer::{self, Form, Term};
 
 use super::Scope;
 use crate::Result;
-use crate::extract::aliases_of_sources;
-use crate::extract::graph::schema;
+use crate::documents::aliases_of_sources;
+use crate::base::schema;
 
 /// Where `text` has a name that `aliases` lists, its words are also found by the other names of the same thing.
 pub(crate) fn search_terms(scope: Scope<'_>, text: &str) -> Result<Vec<Term>> {
     let mut terms = scope.view.search_terms(text)?;
-    let mut pairs = Vec::from_iter(scope.settings.aliases.clone());
+    let mut pairs = Vec::from_iter(scope.settings.extraction.aliases.clone());
     if scope.view.node_kind(schema::CHUNK).is_some() {
         pairs.extend(aliases_of_sources(scope.view)?);
     }

@@ -1,70 +1,71 @@
 //! Settings. `SET`, `WITH`, validation, help and the docs all read the one [`table`], and code gets a typed struct.
 
-/// Makes the [`Settings`] struct and the list of [`Setting`]s from one row each.
+/// Makes [`Settings`], the struct of each group and the list of [`Setting`]s from one row for each setting.
 macro_rules! settings {
-    ($($(#[doc = $help:literal])+ $name:ident: $type:ty = $default:expr, $stage:ident $(, $low:literal..=$high:literal)?;)*) => {
+    ($(
+        #[doc = $about:literal]
+        $group:ident: $struct:ident {$(
+            #[doc = $help:literal]
+            $name:ident: $type:ty = $default:expr, $part:ident
+            $(, $low:literal..=$high:literal)? $(, needs $($other:ident = $values:tt)|+)?;
+        )*}
+        $(and { #[doc = $flag_help:literal] $flag:ident })?
+    )*) => {
         /// The settings that one statement runs under.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, Default, PartialEq)]
         pub(crate) struct Settings {
-            $($(#[doc = $help])+ pub $name: $type,)*
-            /// Whether `format` comes from `SET`, and so gives way to a file's extension.
-            pub format_is_stored: bool,
+            $(pub $group: $struct,)*
         }
 
-        impl Default for Settings {
-            fn default() -> Self {
-                Self { $($name: $default,)* format_is_stored: false }
+        $(
+            #[doc = $about]
+            #[derive(Clone, Debug, PartialEq)]
+            pub(crate) struct $struct {
+                $(#[doc = $help] pub $name: $type,)*
+                $(#[doc = $flag_help] pub $flag: bool,)?
             }
-        }
 
-        pub(super) static TABLE: &[Setting] = &[$(Setting {
+            impl Default for $struct {
+                fn default() -> Self {
+                    Self { $($name: $default,)* $($flag: false)? }
+                }
+            }
+        )*
+
+        pub(super) static TABLE: &[Setting] = &[$($(Setting {
             name: stringify!($name),
-            help: concat!($($help),+),
-            stage: Stage::$stage,
+            help: $help,
+            part: Part::$part,
+            needs: &[$($((stringify!($other), &$values)),+)?],
             noun: <$type>::NOUN,
             choices: <$type>::CHOICES,
             range: [$(Some(($low as f64, $high as f64)),)? None][0],
-            get: |settings| Kind::write(&settings.$name),
-            set: |settings, value| <$type as Kind>::read(value).map(|value| settings.$name = value),
-        },)*];
+            get: |settings| Kind::write(&settings.$group.$name),
+            set: |settings, value| <$type as Kind>::read(value).map(|value| settings.$group.$name = value),
+        },)*)*];
     };
 }
 
 #[macro_use]
 mod kinds;
+mod part;
 mod table;
 
-use clewdb_storage::{Bm25, StoredValue, Transaction, View};
+use clewdb_storage::{Bm25, Space, StoredValue, Transaction, View};
 
+pub(crate) use self::part::Part;
 pub(crate) use self::table::*;
-use crate::stored::{SETTINGS, SETTINGS_ROW};
+use crate::base::stored::{SETTINGS, SETTINGS_ROW};
 use crate::{Code, Error, Output, Result, Value};
-
-/// The part of the pipeline that a setting affects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Stage {
-    /// What a statement may spend. No result depends on it, unless the statement is stopped.
-    Limits,
-    /// How files are read and written.
-    Files,
-    /// The graph that documents become.
-    Build,
-    /// Which nodes a question finds.
-    Retrieve,
-    /// What is made of them.
-    Answer,
-    /// How that is scored and tuned.
-    Evaluate,
-    /// How a statement runs, and not what it gives.
-    Run,
-}
 
 /// The description of one setting.
 #[derive(Debug)]
 pub struct Setting {
     name: &'static str,
     help: &'static str,
-    pub(crate) stage: Stage,
+    pub(crate) part: Part,
+    /// It has an effect only if one of these other settings has one of the values beside it. Empty if it needs none.
+    pub(crate) needs: &'static [(&'static str, &'static [&'static str])],
     noun: &'static str,
     choices: &'static [&'static str],
     pub(crate) range: Option<(f64, f64)>,
@@ -118,7 +119,7 @@ impl Setting {
     }
 
     pub(crate) fn assign(&self, settings: &mut Settings, value: &Value) -> Result<()> {
-        settings.format_is_stored &= self.name != "format";
+        settings.files.format_is_stored &= self.name != "format";
         let in_range =
             self.range.is_none_or(|(low, high)| value.as_f64().is_some_and(|n| (low..=high).contains(&n)));
         in_range.then(|| (self.set)(settings, value)).flatten().ok_or_else(|| {
@@ -151,6 +152,14 @@ pub(crate) fn unused(view: &View) -> Result<Vec<(String, Value)>> {
     Ok(stored.into_iter().map(|(name, value)| (name, value.into())).collect())
 }
 
+/// The setting `embeddings` and the model that made a graph's vectors.
+pub(crate) fn embedding_origin(space: &Space) -> (Embeddings, &str) {
+    match space.model.split_once(' ') {
+        Some(("local", name)) => (Embeddings::Local, name),
+        other => (Embeddings::Api, other.map_or(&space.model, |(_, name)| name)),
+    }
+}
+
 /// A setting's text, unless it is left to be detected.
 pub(crate) fn unless_auto(text: &str) -> Option<String> {
     (!["", "auto"].contains(&text)).then(|| text.to_owned())
@@ -161,28 +170,23 @@ impl Settings {
     pub fn with_stored(mut self, view: &View) -> Result<Self> {
         // Vectors that exist are used and kept up, even if a `WITH` made them.
         if let Some(space) = view.vector_space() {
-            self.embeddings = crate::models::origin(space).0;
+            self.embedding.embeddings = embedding_origin(space).0;
         }
         for (name, value) in SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default() {
             // Another release may have stored a setting that this one lacks, and which then has nothing to affect.
             if let Some(setting) = TABLE.iter().find(|setting| setting.name == name) {
                 setting.assign(&mut self, &value.into())?;
-                self.format_is_stored |= name == "format";
+                self.files.format_is_stored |= name == "format";
             }
         }
         Ok(self)
     }
 
-    pub fn bm25(&self) -> Bm25 {
-        Bm25 { k1: self.bm25_k1 as f32, b: self.bm25_b as f32 }
-    }
-
     /// `SHOW SETTINGS`.
     pub fn show(&self, view: &View) -> Result<Output> {
         let row = |setting: &Setting| {
-            let stage = format!("{:?}", setting.stage).to_lowercase();
             let (value, default) = (setting.value(self), setting.default_value());
-            vec![setting.name.into(), value, default, stage.into(), setting.help().into()]
+            vec![setting.name.into(), value, default, setting.part.stage().into(), setting.help().into()]
         };
         let mut rows: Vec<_> = TABLE.iter().map(row).collect();
         for (name, value) in unused(view)? {
@@ -190,6 +194,12 @@ impl Settings {
             rows.push(vec![name.into(), value, Value::Null, "unused".into(), help.into()]);
         }
         Ok(Output::table(["name", "value", "default", "stage", "help"], rows))
+    }
+}
+
+impl SearchSettings {
+    pub fn bm25(&self) -> Bm25 {
+        Bm25 { k1: self.bm25_k1 as f32, b: self.bm25_b as f32 }
     }
 }
 

@@ -2,7 +2,12 @@
 
 pub(crate) mod address;
 pub(crate) mod date;
+pub(crate) mod display;
 pub(crate) mod finder;
+pub(crate) mod lexicon;
+pub(crate) mod pattern;
+pub(crate) mod unicode;
+pub(crate) mod words;
 pub(crate) mod outline;
 pub(crate) mod repeats;
 pub(crate) mod sentence;

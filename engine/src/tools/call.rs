@@ -1,11 +1,9 @@
 //! Checks a call against the catalog. What a model plainly means is taken, and anything else is refused by name.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use serde_json::Value as Json;
 
 use super::catalog::{Offer, Parameter, Shape, Tool};
-use super::text::{choices, clip, quoted};
+use crate::text::display::{choices, clip, quoted};
 use crate::{Error, Result};
 
 /// The most bytes in the arguments of one call.
@@ -78,25 +76,6 @@ impl Call {
 
     pub fn count(&self, name: &str) -> Option<usize> {
         if let Some(Argument::Count(count)) = self.argument(name) { Some(*count) } else { None }
-    }
-}
-
-/// How many calls agents made or should have made, and how many of those ran without an error.
-#[derive(Default)]
-pub(crate) struct CallTally {
-    all: AtomicUsize,
-    valid: AtomicUsize,
-}
-
-impl CallTally {
-    pub fn count(&self, is_valid: bool) {
-        self.all.fetch_add(1, Relaxed);
-        self.valid.fetch_add(is_valid.into(), Relaxed);
-    }
-
-    pub fn valid_share(&self) -> Option<f64> {
-        let all = self.all.load(Relaxed);
-        (all > 0).then(|| self.valid.load(Relaxed) as f64 / all as f64)
     }
 }
 

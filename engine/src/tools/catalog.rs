@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::settings::AgentSettings;
 use crate::models::ToolSpec;
 use crate::settings::{AgentTools, Settings};
 
@@ -136,7 +137,7 @@ impl Offer {
 
     pub(super) fn for_agents(settings: &Settings, may_query: bool) -> Self {
         use Tool::*;
-        let &Settings { agent_tools, subquery, type_filters, .. } = settings;
+        let AgentSettings { agent_tools, subquery, type_filters, .. } = settings.agent;
         let looking: &[_] = match agent_tools {
             AgentTools::Search => &[Search],
             AgentTools::Paper => &[Search, Neighbors],

@@ -4,7 +4,6 @@
 //! short text, within a time and a size limit, that says what it leaves out and how to get it. No tool writes, or
 //! touches a file.
 
-mod bounds;
 mod call;
 mod catalog;
 mod neighbors;
@@ -13,21 +12,18 @@ mod overview;
 mod query;
 mod read;
 mod search;
-pub(crate) mod text;
 
 use clewdb_storage::{EdgeRef, NodeRef};
 use serde_json::Value as Json;
 
-pub(crate) use self::bounds::Bounds;
-pub(crate) use self::call::{Call, CallTally, texts};
+pub(crate) use self::call::{Call, texts};
 pub(crate) use self::catalog::{Offer, Tool};
-use self::text::{Lines, clip};
+use crate::operators::Bounds;
+use crate::text::display::{Lines, clip};
 use crate::models::BYTES_PER_TOKEN;
-use crate::operators::{Filter, Rows, Scope};
+use crate::operators::Filter;
+use crate::scope::Scope;
 use crate::{Error, Result};
-
-/// Runs the text of a pipeline that only reads. It comes from above, where statements are understood.
-pub(crate) type RunQuery = fn(Scope<'_>, &str) -> Result<Rows>;
 
 /// What a call gives back.
 #[derive(Debug, Default)]
@@ -60,7 +56,7 @@ impl<'a> Toolbox<'a> {
             scope,
             offer: Offer::for_clients(),
             bounds: None,
-            size: scope.settings.tool_tokens * BYTES_PER_TOKEN,
+            size: scope.settings.agent.tool_tokens * BYTES_PER_TOKEN,
         }
     }
 
@@ -73,7 +69,7 @@ impl<'a> Toolbox<'a> {
             scope,
             offer,
             bounds,
-            size: settings.tool_tokens.min(settings.context_tokens / 4) * BYTES_PER_TOKEN,
+            size: settings.agent.tool_tokens.min(settings.agent.context_tokens / 4) * BYTES_PER_TOKEN,
         }
     }
 
@@ -85,8 +81,7 @@ impl<'a> Toolbox<'a> {
         own: impl FnOnce(&Toolbox<'_>, &Call) -> Result<Observation>,
     ) -> Result<Observation> {
         let call = Call::new(&self.offer, name, arguments)?;
-        let models = self.scope.job.models.clone().filter(|_| call.tool != Tool::Query);
-        let job = self.scope.job.for_tool(self.scope.settings.tool_time_limit).with_models(models);
+        let job = self.scope.job.for_tool(self.scope.settings.agent.tool_time_limit);
         let timed = Toolbox { scope: Scope { job: &job, ..self.scope }, ..self.clone() };
         let observed = match call.tool {
             Tool::Schema => timed.overview(timed.size).map(Observation::from),

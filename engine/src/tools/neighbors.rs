@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clewdb_storage::{Direction, Hop, NodeRef, Run};
 
-use super::text::{counted, label};
+use crate::text::display::{counted, label};
 use super::{Call, Observation, Tool, Toolbox};
 use crate::Result;
 use crate::operators::{self, Page, Rows, Selection, Walk};

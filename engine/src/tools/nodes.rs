@@ -3,7 +3,7 @@
 use clewdb_storage::{EdgeKind, NodeKind, NodeRef, NodeSet, NumberedEdge, analyzer};
 
 use super::Toolbox;
-use super::text::{choices, clip, json, label, quoted};
+use crate::text::display::{choices, clip, json, label, quoted};
 use crate::operators::snippet;
 use crate::{Code, Error, Result};
 
@@ -57,7 +57,7 @@ impl Toolbox<'_> {
             for id in [text, &text.to_uppercase(), &text.to_lowercase()] {
                 nodes.extend(view.find(id)?);
             }
-            let scorer = view.scorer(&view.search_terms(text)?, self.scope.settings.bm25())?;
+            let scorer = view.scorer(&view.search_terms(text)?, self.scope.settings.search.bm25())?;
             nodes.extend(scorer.top(NAME_DEPTH, kinds)?.into_iter().map(|hit| hit.node));
         }
         let mut seen = NodeSet::new(view);

@@ -7,9 +7,9 @@ use clewdb_storage::{Direction, EdgeCount, EdgeKind, Hop, NodeKind};
 use foldhash::HashMap;
 
 use super::Toolbox;
-use super::text::{Lines, label, quoted};
+use crate::text::display::{Lines, label, quoted};
 use crate::Result;
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::models::ToolSpec;
 
 /// How many nodes of a type are looked at for the names of its properties, and how many names are given.

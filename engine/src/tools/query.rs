@@ -1,6 +1,13 @@
 //! The `query` tool.
 
-use super::text::{clip, counted, json, quoted};
+use clewdb_query::Statement;
+
+use crate::settings::{Embeddings, Policy, Ranking};
+use crate::scope::Scope;
+use crate::plan::{Binder, Runner, assignments};
+use crate::models::ModelAccess;
+use crate::explore;
+use crate::text::display::{clip, counted, json, quoted};
 use super::{Observation, Toolbox};
 use crate::operators::{RowKind, Rows};
 use crate::{Code, Error, Result};
@@ -8,11 +15,42 @@ use crate::{Code, Error, Result};
 /// The most rows of a pipeline that are shown.
 const MOST_ROWS: usize = 100;
 
+/// The `query` tool: one pipeline, with no write, no file and no model.
+fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
+    let refuse = |code, message: &str| {
+        Err(Error::new(code, message).with_help("give one pipeline that reads, such as NODES TYPE t | COUNT"))
+    };
+    let statement = match clewdb_query::parse_next(text, 0) {
+        Ok(Some(statement)) => statement,
+        Err(error) if !text[..error.span.start].trim().is_empty() => return Err(error.into()),
+        // The parser would offer every statement, and most are of no use here.
+        _ => {
+            return refuse(Code::Syntax, "a pipeline begins with SEARCH, NODES, NEIGHBORS, EDGES, PATH or (");
+        }
+    };
+    match &statement.value {
+        _ if !matches!(clewdb_query::parse_next(text, statement.span.end), Ok(None)) => {
+            refuse(Code::InvalidArgument, "query takes one statement at a time")
+        }
+        // Settings name files and models, and set the limits.
+        Statement::Pipeline(pipeline) if !assignments(pipeline).is_empty() => {
+            refuse(Code::InvalidArgument, "query takes no WITH")
+        }
+        Statement::Pipeline(pipeline) if pipeline.only_reads() => {
+            let mut settings = scope.settings.clone();
+            settings.explore.policy = Policy::Builtin;
+            if settings.embedding.embeddings == Embeddings::Api {
+                (settings.embedding.embeddings, settings.search.ranking) = (Embeddings::Off, Ranking::Lexical);
+            }
+            Runner::new(Scope { settings: &settings, models: &ModelAccess::default(), ..scope }, Binder(&[]), explore::without_model).rows(pipeline)
+        }
+        _ => refuse(Code::ReadOnly, "query runs only pipelines that read: no writes, files or models"),
+    }
+}
+
 impl Toolbox<'_> {
     pub(super) fn query(&self, statement: &str) -> Result<Observation> {
-        let run =
-            self.scope.job.run_query.ok_or_else(|| Error::new(Code::Unsupported, "query cannot run here"))?;
-        let mut rows = run(self.scope, statement).map_err(|error| self.placed(error, statement))?;
+        let mut rows = run_query(self.scope, statement).map_err(|error| self.placed(error, statement))?;
         let (passed, total) = (rows.rows.len(), rows.total.unwrap_or(0).max(rows.rows.len()));
         rows.rows.truncate(MOST_ROWS);
         let mut shown =

@@ -2,10 +2,11 @@
 
 use clewdb_storage::{Hop, NodeRef};
 
-use super::text::{clip, counted, json, quoted};
+use crate::documents;
+use crate::text::display::{clip, counted, json, quoted};
 use super::{Observation, Toolbox};
-use crate::extract::graph::{self, schema};
-use crate::extract::sections::Sections;
+use crate::base::schema;
+use crate::documents::sections::Sections;
 use crate::{Code, Result};
 
 impl Toolbox<'_> {
@@ -46,7 +47,7 @@ impl Toolbox<'_> {
         let census = self.census(node, Hop::default())?;
         // Escapes make a text longer, and the heading needs room too.
         let mut room = self.size.saturating_sub(entry.len() + census.len()) * 7 / 8;
-        let mut text = graph::text_of(self.scope.view, &record)?;
+        let mut text = documents::text_of(self.scope.view, &record)?;
         if !section.is_empty() {
             let document = Sections::of(self.scope.view, schema::place_of(&record.id).0)?;
             text = Vec::from_iter(document.named(section)?.into_iter().map(|place| document.text(place)))

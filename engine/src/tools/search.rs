@@ -2,7 +2,7 @@
 
 use clewdb_storage::NodeRef;
 
-use super::text::{counted, quoted};
+use crate::text::display::{counted, quoted};
 use super::{Call, Observation, Toolbox};
 use crate::Result;
 use crate::operators::{self, Page, Selection};

@@ -4,9 +4,9 @@ use clewdb_storage::{Content, Store, Transaction, View};
 use foldhash::HashMap;
 
 use super::holdout::Holdout;
-use super::{Lab, Ledger, ledger};
+use super::{TrialGraphs, StudyStore, stored_study};
 use crate::evaluate::interval::mean;
-use crate::job::Job;
+use crate::extract::Runtime;
 use crate::settings::{Embeddings, Setting, Settings};
 use crate::{Error, Output, Result};
 
@@ -14,21 +14,21 @@ use crate::{Error, Output, Result};
 /// `stored` is what the database has, and `tuned` what the statement runs under, from the graph's own settings on.
 pub(crate) fn apply(
     store: &Store,
-    lab: &Lab,
-    study: &Ledger,
+    graphs: &TrialGraphs,
+    study: &StudyStore,
     stored: &Settings,
     mut tuned: Settings,
-    job: &Job,
+    runtime: Runtime<'_>,
 ) -> Result<Output> {
-    let entries = study.entries(lab.view())?;
-    let Some((mut best, _)) = ledger::best(&entries) else {
+    let entries = study.entries(graphs.view())?;
+    let Some((mut best, _)) = stored_study::best(&entries) else {
         return Err(Error::invalid(format!("no trial of the study {:?} has a score", study.name))
             .with_help("its TUNE statement resumes it"));
     };
-    let holdout = Holdout::stored(lab.view(), study, best)?;
+    let holdout = Holdout::stored(graphs.view(), study, best)?;
     if let Some(holdout) = holdout.filter(|holdout| mean(&holdout.gains(0)) < 0.0) {
         let verdict = holdout.verdict(study.plan.seed as usize);
-        job.warn(format!(
+        runtime.job.warn(format!(
             "the starting settings are kept, since those of trial {} lost. {verdict}",
             best.number
         ));
@@ -42,21 +42,21 @@ pub(crate) fn apply(
             continue;
         };
         setting.assign(&mut tuned, &value)?;
-        let before = [&lab.built, stored]
+        let before = [&graphs.built, stored]
             .map(|old| setting.value(old))
             .into_iter()
             .find(|old| *old != setting.value(&tuned));
         changes.extend(before.map(|before| (setting, before)));
     }
     if !gone.is_empty() {
-        job.warn(format!("this release has no such settings, so they were passed over: {}", gone.join(", ")));
+        runtime.job.warn(format!("this release has no such settings, so they were passed over: {}", gone.join(", ")));
     }
 
-    let extracts = lab.changes_facts(&tuned);
-    let embeds = tuned.embeddings != Embeddings::Off && (extracts || lab.lacks_vectors(&tuned));
+    let extracts = graphs.changes_facts(&tuned);
+    let embeds = tuned.embedding.embeddings != Embeddings::Off && (extracts || graphs.lacks_vectors(&tuned));
     // No model may run inside the commit, so a scratch graph gets the vectors first.
-    let embedded = embeds.then(|| lab.graph(&tuned, job)).transpose()?;
-    let mut transaction = lab.rebuild(store, &tuned, extracts.then_some(&|_| true), job)?;
+    let embedded = embeds.then(|| graphs.graph(&tuned, runtime)).transpose()?;
+    let mut transaction = graphs.rebuild(store, &tuned, extracts.then_some(&|_| true), runtime)?;
     embedded.map_or(Ok(()), |graph| take_vectors(&mut transaction, &graph.view))?;
     let mut rows = Vec::new();
     for (setting, before) in changes {

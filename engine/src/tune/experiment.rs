@@ -7,18 +7,18 @@ use std::time::Instant;
 use clewdb_storage::digest;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::bearing::{self, Situation};
+use super::relevant_settings::{self, StudySubject};
 use super::fingerprint;
-use super::lab::Lab;
-use super::ledger::{Ledger, Plan, Score};
+use super::graphs::TrialGraphs;
+use super::stored_study::{StudyStore, Plan, Score};
 use super::space::{Dimension, Space};
 use crate::evaluate::interval::mean;
 use crate::evaluate::metrics::{DEPTH, Metric};
-use crate::evaluate::{self, Exam, Outcome, Question};
+use crate::evaluate::{self, EvalSpec, Outcome, Question};
 use crate::extract::origin;
-use crate::job::Job;
+use crate::extract::Runtime;
 use crate::models::Model;
-use crate::operators::Scope;
+use crate::scope::Scope;
 use crate::settings::{Answerer, Setting, Settings};
 use crate::{Error, Properties, Result, rank};
 
@@ -26,7 +26,7 @@ use crate::{Error, Properties, Result, rank};
 const OVER: &str = "OVER";
 
 pub(crate) struct Experiment {
-    pub exam: Exam,
+    pub spec: EvalSpec,
     pub metric: Metric,
     pub start: Settings,
     pub train: Vec<Question>,
@@ -34,30 +34,30 @@ pub(crate) struct Experiment {
     pub(super) held: Vec<Question>,
     space: Space,
     is_usual: bool,
-    situation: Situation,
-    lab: Lab,
+    subject: StudySubject,
+    graphs: TrialGraphs,
 }
 
 impl Experiment {
     /// It has every question to train on, and no space yet.
     pub fn new(
-        lab: Lab,
+        graphs: TrialGraphs,
         start: Settings,
-        exam: Exam,
+        spec: EvalSpec,
         metric: Metric,
         questions: Vec<Question>,
     ) -> Result<Self> {
-        let situation = Situation::new(lab.view(), &exam, metric, &questions)?;
+        let subject = StudySubject::new(graphs.view(), &spec, metric, &questions)?;
         Ok(Self {
-            exam,
+            spec,
             metric,
             start,
             train: questions,
             held: Vec::new(),
             space: Space::new(),
             is_usual: false,
-            situation,
-            lab,
+            subject,
+            graphs,
         })
     }
 
@@ -75,7 +75,7 @@ impl Experiment {
             .with_help("give more questions, or a smaller HOLDOUT"));
         }
         self.train.sort_by_cached_key(|one| {
-            (xxh3_64_with_seed(one.text.as_bytes(), self.start.seed as u64), one.id.clone())
+            (xxh3_64_with_seed(one.text.as_bytes(), self.start.run.seed as u64), one.id.clone())
         });
         // A question that is in the file twice must not be on both sides.
         let twins = self.train[..held].last().map_or(0, |last| {
@@ -91,70 +91,70 @@ impl Experiment {
         &mut self,
         study: &str,
         written: &[(Dimension, Range<usize>)],
-        job: &Job,
+        runtime: Runtime<'_>,
     ) -> Result<()> {
         for (dimension, span) in written {
-            let added = bearing::of_setting(dimension).and_then(|dimension| self.space.try_add(dimension));
+            let added = relevant_settings::of_setting(dimension).and_then(|dimension| self.space.try_add(dimension));
             added.map_err(|error| error.at(span.clone()))?;
         }
         for (dimension, span) in written {
-            self.situation
+            self.subject
                 .require(&dimension.name, &self.start, &self.space)
                 .map_err(|error| error.at(span.clone()))?;
         }
         self.is_usual = written.is_empty();
         if self.is_usual {
-            self.space = match Ledger::binding_plan(self.lab.view(), study)? {
+            self.space = match StudyStore::binding_plan(self.graphs.view(), study)? {
                 Some(plan) if !plan.terms.contains_key(OVER) => Space(plan.space),
-                _ => self.situation.usual_space(&self.start, Model::new(job, &self.start, "").is_ok())?,
+                _ => self.subject.usual_space(&self.start, Model::new(runtime.caller(&self.start), "").is_ok())?,
             };
         }
-        if !self.lab.is_uniform
+        if !self.graphs.is_uniform
             && self.space.0.iter().any(|one| Setting::named(&one.name).is_ok_and(origin::shapes_facts))
         {
-            job.warn("the documents were extracted under different settings; a trial that rebuilds gives them all the same");
+            runtime.job.warn("the documents were extracted under different settings; a trial that rebuilds gives them all the same");
         }
         if let Some(depth) = self.metric.depth() {
             // ASK then only retrieves, and as deep as EXPLORE does.
-            (self.start.top_k, self.start.answerer) = (depth.max(DEPTH), Answerer::Evidence);
+            (self.start.answer.top_k, self.start.answer.answerer) = (depth.max(DEPTH), Answerer::Evidence);
             // No trial may return more text than the starting settings can.
-            if self.start.recall_budget == 0 && self.space.domain("chunk_size").is_some() {
-                self.start.recall_budget = depth.saturating_mul(self.start.chunk_size);
+            if self.start.evaluation.recall_budget == 0 && self.space.domain("chunk_size").is_some() {
+                self.start.evaluation.recall_budget = depth.saturating_mul(self.start.extraction.chunk_size);
             }
         }
         Ok(())
     }
 
     /// Its terms are stored and compared as they are, so their wording is part of the disk format.
-    pub fn plan(&self, job: &Job) -> Result<Plan> {
-        let Self { exam, start, space, .. } = self;
+    pub fn plan(&self, runtime: Runtime<'_>) -> Result<Plan> {
+        let Self { spec, start, space, .. } = self;
         let listed = |questions: &[Question]| {
             let said = Vec::from_iter(questions.iter().map(|one| (&one.text, &one.gold, &one.answers)));
             format!("{} (checksum {:08x})", questions.len(), digest(&said) as u32)
         };
-        let passing = exam.filter.as_ref().map(|filter| fingerprint::of_filter(self.lab.view(), filter, job));
-        let may_call = self.metric == Metric::Correctness || self.situation.may_call_a_model(start, space);
-        let model = Model::new(job, start, "").ok().filter(|_| may_call);
+        let passing = spec.filter.as_ref().map(|filter| fingerprint::of_filter(self.graphs.view(), filter, runtime.job));
+        let may_call = self.metric == Metric::Correctness || self.subject.may_call_a_model(start, space);
+        let model = Model::new(runtime.caller(start), "").ok().filter(|_| may_call);
         let learned =
-            self.situation.may_use_learned(start, space).then(|| fingerprint::of_policy(self.lab.view()));
+            self.subject.may_use_learned(start, space).then(|| fingerprint::of_policy(self.graphs.view()));
         let terms = [
-            ("the task", Some(evaluate::name(exam.task).to_owned())),
+            ("the task", Some(evaluate::name(spec.task).to_owned())),
             ("the training set", Some(listed(&self.train))),
             ("the hold-out", Some(listed(&self.held))),
-            ("the graph", Some(fingerprint::of_graph(self.lab.view(), job)?)),
+            ("the graph", Some(fingerprint::of_graph(self.graphs.view(), runtime.job)?)),
             ("the model", model.map(|model| model.name().to_owned())),
             ("the learned policy", learned.transpose()?.flatten()),
             // The scores of two rankers do not compare.
-            ("the ranker", self.situation.uses_ranker().then(|| format!("{:08x}", rank::checksum()))),
-            ("TYPE", exam.types.as_ref().map(|types| types.join(", "))),
+            ("the ranker", self.subject.uses_ranker().then(|| format!("{:08x}", rank::checksum()))),
+            ("TYPE", spec.types.as_ref().map(|types| types.join(", "))),
             ("WHERE", passing.transpose()?),
             (OVER, (!self.is_usual).then(|| "written".to_owned())),
-            ("recall_budget", Some(start.recall_budget.to_string())),
+            ("recall_budget", Some(start.evaluation.recall_budget.to_string())),
         ];
-        let bearing = self.situation.bearing(start, space);
+        let relevant_settings = self.subject.relevant_settings(start, space);
         Ok(Plan {
             metric: Some(self.metric.name()),
-            start: bearing
+            start: relevant_settings
                 .map(|setting| (setting.name().to_owned(), (&setting.value(start)).into()))
                 .collect(),
             terms: BTreeMap::from_iter(
@@ -172,17 +172,17 @@ impl Experiment {
             Setting::named(name)?.assign(&mut settings, value)?;
         }
         let whole = settings.clone();
-        for setting in Setting::all().iter().filter(|setting| !self.situation.bears(setting, &whole)) {
+        for setting in Setting::all().iter().filter(|setting| !self.subject.is_relevant(setting, &whole)) {
             setting.assign(&mut settings, &setting.value(&self.start))?;
         }
         Ok(settings)
     }
 
     /// One whole trial on the training questions. It fails if all of them do.
-    pub fn score(&self, job: &Job, settings: &Settings) -> Result<Score> {
+    pub fn score(&self, runtime: Runtime<'_>, settings: &Settings) -> Result<Score> {
         let started = Instant::now();
         let outcomes =
-            self.in_graph(job, settings, |scope| self.exam.run(scope, &self.train, &[self.metric]))?;
+            self.in_graph(runtime, settings, |scope| self.spec.run(scope, &self.train, &[self.metric]))?;
         let failures =
             Vec::from_iter(outcomes.iter().filter_map(|outcome: &Outcome| outcome.failure.as_ref()));
         if failures.len() == outcomes.len() {
@@ -193,7 +193,7 @@ impl Experiment {
             ));
         }
         let each = Vec::from_iter(outcomes.iter().map(|outcome| outcome.scores[0]));
-        evaluate::summary::failures(job, &self.train, &outcomes);
+        evaluate::summary::failures(runtime.job, &self.train, &outcomes);
         Ok(Score {
             mean: mean(&each),
             each,
@@ -205,11 +205,11 @@ impl Experiment {
     /// Runs `read` on the graph that `settings` build.
     pub(super) fn in_graph<T>(
         &self,
-        job: &Job,
+        runtime: Runtime<'_>,
         settings: &Settings,
         read: impl FnOnce(Scope<'_>) -> Result<T>,
     ) -> Result<T> {
-        read(Scope { view: &self.lab.graph(settings, job)?.view, settings, job })
+        read(runtime.scope(&self.graphs.graph(settings, runtime)?.view, settings))
     }
 
     /// What scoring the hold-out twice may cost, in trials, with room for a graph to be built again.

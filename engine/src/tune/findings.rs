@@ -3,15 +3,15 @@
 use clewdb_storage::Store;
 
 use super::holdout::Holdout;
-use super::ledger::{self, Entry};
-use super::{Experiment, Ledger};
+use super::stored_study::{self, Entry};
+use super::{Experiment, StudyStore};
 use crate::evaluate::interval::{Estimate, mean};
 use crate::evaluate::summary::rounded;
-use crate::job::Job;
+use crate::extract::Runtime;
 use crate::{Error, Output, Result, Value};
 
 pub(crate) struct Findings<'a> {
-    pub(super) ledger: &'a Ledger,
+    pub(super) stored_study: &'a StudyStore,
     pub(super) experiment: &'a Experiment,
     pub(super) entries: Vec<Entry>,
     /// The number of the best trial.
@@ -22,27 +22,27 @@ pub(crate) struct Findings<'a> {
 impl<'a> Findings<'a> {
     pub(super) fn new(
         store: &Store,
-        ledger: &'a Ledger,
+        stored_study: &'a StudyStore,
         experiment: &'a Experiment,
-        job: &Job,
+        runtime: Runtime<'_>,
     ) -> Result<Self> {
-        let entries = ledger.entries(&*store.view()?)?;
-        let Some((best, _)) = ledger::best(&entries) else {
-            return Err(Error::invalid(format!("every trial of the study {:?} has failed", ledger.name))
+        let entries = stored_study.entries(&*store.view()?)?;
+        let Some((best, _)) = stored_study::best(&entries) else {
+            return Err(Error::invalid(format!("every trial of the study {:?} has failed", stored_study.name))
                 .with_help("SHOW TRIALS says why"));
         };
-        let holdout = Holdout::of(store, ledger, experiment, best, job)?;
-        Ok(Self { ledger, experiment, best: best.number, entries, holdout })
+        let holdout = Holdout::of(store, stored_study, experiment, best, runtime)?;
+        Ok(Self { stored_study, experiment, best: best.number, entries, holdout })
     }
 
     pub(super) fn estimate(&self, scores: &[f64]) -> Estimate {
-        Estimate::of(scores, self.experiment.start.seed)
+        Estimate::of(scores, self.experiment.start.run.seed)
     }
 
     pub(super) fn verdict(&self) -> String {
         match &self.holdout {
             _ if self.best == 0 => "No trial beat the starting settings.".to_owned(),
-            Some(holdout) => holdout.verdict(self.experiment.start.seed),
+            Some(holdout) => holdout.verdict(self.experiment.start.run.seed),
             None => {
                 "No question was held out. The best of many trials is partly luck, so the gain may be noise."
                     .to_owned()
@@ -52,7 +52,7 @@ impl<'a> Findings<'a> {
 
     /// The budget that retrieval was scored under, if there is one.
     pub(super) fn budget(&self) -> Option<usize> {
-        Some(self.experiment.start.recall_budget).filter(|&budget| budget > 0)
+        Some(self.experiment.start.evaluation.recall_budget).filter(|&budget| budget > 0)
     }
 
     pub fn into_output(self) -> Output {
@@ -74,7 +74,7 @@ impl<'a> Findings<'a> {
         };
         let side = |side: usize| metrics(&|holdout, at| holdout.scores(at)[side].clone(), usize::MAX);
         let output = Output::table(["settings", "trial", "train", "holdout"], rows)
-            .with("best", self.ledger.values(&self.entries[self.best]))
+            .with("best", self.stored_study.values(&self.entries[self.best]))
             .with("baseline", side(0))
             .with("holdout", side(1))
             .with("gain", metrics(&Holdout::gains, 1));

@@ -5,7 +5,7 @@ use clewdb_storage::{Direction, Hop, StoredValue, View, digest};
 use crate::Result;
 use crate::job::Job;
 use crate::operators::Filter;
-use crate::stored::{CHAINS, CHAINS_ROW, WEIGHTS};
+use crate::base::stored::{CHAINS, CHAINS_ROW, WEIGHTS};
 
 /// Every node, and the ends and the type of every edge.
 pub(super) fn of_graph(view: &View, job: &Job) -> Result<String> {

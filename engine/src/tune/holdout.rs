@@ -2,16 +2,15 @@
 
 use clewdb_storage::{Store, View};
 
-use super::ledger::Entry;
-use super::{Experiment, Ledger};
+use super::stored_study::Entry;
+use super::{Experiment, StudyStore};
 use crate::Result;
 use crate::evaluate::interval::Estimate;
 use crate::evaluate::report::ANSWER_SHOWN;
 use crate::evaluate::summary::failures;
-use crate::job::Job;
-use crate::operators::Scope;
+use crate::extract::Runtime;
 use crate::report::shortened;
-use crate::stored::HOLDOUTS;
+use crate::base::stored::HOLDOUTS;
 
 /// If fewer questions than this change, even all of them changing one way happens by chance more than once in 20.
 const FEWEST_CHANGES: usize = 6;
@@ -36,29 +35,29 @@ pub(crate) struct Attempt {
 
 impl Holdout {
     /// The stored one, if it is of this trial.
-    pub(super) fn stored(view: &View, ledger: &Ledger, best: &Entry) -> Result<Option<Self>> {
-        Ok(HOLDOUTS.get(view, &ledger.name)?.map(Self::from).filter(|holdout| holdout.trial == best.number))
+    pub(super) fn stored(view: &View, stored_study: &StudyStore, best: &Entry) -> Result<Option<Self>> {
+        Ok(HOLDOUTS.get(view, &stored_study.name)?.map(Self::from).filter(|holdout| holdout.trial == best.number))
     }
 
     /// Scores the held-out questions, if there are any, and stores the scores.
     pub(super) fn of(
         store: &Store,
-        ledger: &Ledger,
+        stored_study: &StudyStore,
         experiment: &Experiment,
         best: &Entry,
-        job: &Job,
+        runtime: Runtime<'_>,
     ) -> Result<Option<Self>> {
-        let Experiment { exam, metric, start, held, .. } = experiment;
+        let Experiment { spec, metric, start, held, .. } = experiment;
         if held.is_empty() {
             return Ok(None);
         }
-        job.announce("scoring the held-out questions", 0, None)?;
-        let mut metrics = exam.metrics(Scope { view: &*store.view()?, settings: start, job }, held)?;
+        runtime.job.announce("scoring the held-out questions", 0, None)?;
+        let mut metrics = spec.metrics(runtime.scope(&*store.view()?, start), held)?;
         metrics.retain(|other| other != metric && (metric.depth().is_none() || other.depth().is_some()));
         metrics.insert(0, *metric);
         let side = |settings| -> Result<Vec<Attempt>> {
-            let outcomes = experiment.in_graph(job, settings, |scope| exam.run(scope, held, &metrics))?;
-            failures(job, held, &outcomes);
+            let outcomes = experiment.in_graph(runtime, settings, |scope| spec.run(scope, held, &metrics))?;
+            failures(runtime.job, held, &outcomes);
             let answer =
                 |answer: Option<String>| answer.filter(|_| metric.depth().is_none()).unwrap_or_default();
             let attempts = outcomes.into_iter().map(|one| Attempt {
@@ -67,12 +66,12 @@ impl Holdout {
             });
             Ok(attempts.collect())
         };
-        let (before, tuned) = (side(start)?, experiment.settings(&ledger.values(best))?);
+        let (before, tuned) = (side(start)?, experiment.settings(&stored_study.values(best))?);
         let after = if tuned == *start { before.clone() } else { side(&tuned)? };
         let names = metrics.iter().map(|metric| metric.name()).collect();
         let (holdout, mut transaction) =
             (Self { trial: best.number, metrics: names, sides: [before, after] }, store.begin()?);
-        HOLDOUTS.put(&mut transaction, &ledger.name, &holdout.clone().into());
+        HOLDOUTS.put(&mut transaction, &stored_study.name, &holdout.clone().into());
         transaction.commit()?;
         Ok(Some(holdout))
     }

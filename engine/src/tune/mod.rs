@@ -1,17 +1,17 @@
 //! TUNE: searches the settings for those that score best, and says how much of the gain is real.
 //!
-//! A study has two halves that know little of each other. The [`Ledger`] proposes trials and keeps their scores, and
+//! A study has two halves that know little of each other. The [`StudyStore`] proposes trials and keeps their scores, and
 //! knows no question. The [`Experiment`] turns settings into a score, and stores nothing. [`run`] joins them for
 //! the statement, and [`Study`](crate::Study) lets a program put anything between them.
 
 mod apply;
-mod bearing;
+mod relevant_settings;
 mod experiment;
 mod findings;
 mod fingerprint;
 mod holdout;
-mod lab;
-pub(crate) mod ledger;
+mod graphs;
+pub(crate) mod stored_study;
 mod report;
 mod rows;
 pub(crate) mod show;
@@ -25,23 +25,24 @@ use clewdb_storage::Store;
 pub(crate) use self::apply::apply;
 pub(crate) use self::experiment::Experiment;
 pub(crate) use self::findings::Findings;
-pub(crate) use self::lab::Lab;
-pub(crate) use self::ledger::Ledger;
-use self::ledger::{Entry, State, best};
+pub(crate) use self::graphs::TrialGraphs;
+pub(crate) use self::stored_study::StudyStore;
+use self::stored_study::{Entry, State, best};
 pub use self::space::Space;
-use crate::job::Job;
-use crate::{Code, Error, Result, parallel};
+use crate::extract::Runtime;
+use crate::{Code, Error, Result};
+use crate::base::parallel;
 
 /// Runs trials until the study has `trials` of them or a limit is near, and then scores the held-out questions.
 pub(crate) fn run<'a>(
     store: &Store,
-    ledger: &'a Ledger,
+    stored_study: &'a StudyStore,
     experiment: &'a Experiment,
     trials: usize,
-    job: &Job,
+    runtime: Runtime<'_>,
 ) -> Result<Findings<'a>> {
-    let run = Run { store, ledger, experiment, trials, job };
-    let findings = job.quietly(|| run.search().and_then(|()| Findings::new(store, ledger, experiment, job)));
+    let run = Run { store, stored_study, experiment, trials, runtime };
+    let findings = runtime.job.quietly(|| run.search().and_then(|()| Findings::new(store, stored_study, experiment, runtime)));
     findings.map_err(|error| match run.entries().map(|entries| finished(&entries)) {
         Ok(done @ 1..) => {
             let kept =
@@ -59,33 +60,33 @@ fn finished(entries: &[Entry]) -> usize {
 
 struct Run<'a> {
     store: &'a Store,
-    ledger: &'a Ledger,
+    stored_study: &'a StudyStore,
     experiment: &'a Experiment,
     trials: usize,
-    job: &'a Job,
+    runtime: Runtime<'a>,
 }
 
 impl Run<'_> {
     fn entries(&self) -> Result<Vec<Entry>> {
-        self.ledger.entries(&*self.store.view()?)
+        self.stored_study.entries(&*self.store.view()?)
     }
 
     /// Trial 0 runs alone, since nothing can be compared if it fails. The rest go in batches that start at fixed
     /// numbers and see only the scores of earlier batches, so neither timing nor a restart changes what is tried.
     fn search(&self) -> Result<()> {
-        let (job, settings) = (self.job, &self.experiment.start);
-        let (size, started) = (settings.tune_batch, Instant::now());
+        let (runtime, settings) = (self.runtime, &self.experiment.start);
+        let (size, started) = (settings.evaluation.tune_batch, Instant::now());
         let spent = || {
             [
                 started.elapsed().as_secs_f64(),
-                job.meter.spent().tokens() as f64,
-                job.meter.spent().calls as f64,
+                runtime.models.meter.spent().tokens() as f64,
+                runtime.models.meter.spent().calls as f64,
             ]
         };
         let limits = [
-            ("time_limit", job.seconds_left()),
-            ("budget_tokens", (settings.budget_tokens > 0).then_some(settings.budget_tokens as f64)),
-            ("budget_calls", (settings.budget_calls > 0).then_some(settings.budget_calls as f64)),
+            ("time_limit", runtime.job.seconds_left()),
+            ("budget_tokens", (settings.models.budget_tokens > 0).then_some(settings.models.budget_tokens as f64)),
+            ("budget_calls", (settings.models.budget_calls > 0).then_some(settings.models.budget_calls as f64)),
         ];
         // The most that a trial has cost so far, of each.
         let mut dearest = [0.0; 3];
@@ -106,15 +107,15 @@ impl Run<'_> {
                     |&at: &usize| limits[at].1.is_some_and(|limit| before[at] + ahead * dearest[at] > limit);
                 if let Some(at) = (0..limits.len()).find(is_near) {
                     let (limit, trials) = (limits[at].0, self.trials);
-                    job.warn(format!("stopped after {next} of {trials} trials to keep within {limit}; the same statement resumes the study"));
+                    runtime.job.warn(format!("stopped after {next} of {trials} trials to keep within {limit}; the same statement resumes the study"));
                     return Ok(());
                 }
-                batch = self.ledger.ask(self.store.begin()?, count, first)?;
+                batch = self.stored_study.ask(self.store.begin()?, count, first)?;
             }
             // A trial that equals another of its batch waits a round, and then takes that one's score.
             let mut distinct = Vec::new();
             batch.retain(|entry| {
-                let settings = self.experiment.settings(&self.ledger.values(entry)).ok();
+                let settings = self.experiment.settings(&self.stored_study.values(entry)).ok();
                 let is_new = !distinct.contains(&settings);
                 distinct.push(settings);
                 is_new
@@ -127,24 +128,24 @@ impl Run<'_> {
     }
 
     fn trial(&self, entry: &Entry, earlier: &[Entry]) -> Result<()> {
-        let settings_of = |entry: &Entry| self.experiment.settings(&self.ledger.values(entry));
+        let settings_of = |entry: &Entry| self.experiment.settings(&self.stored_study.values(entry));
         let score = settings_of(entry).and_then(|settings| {
             let is_twin = |other: &&Entry| settings_of(other).is_ok_and(|others| others == settings);
             match earlier.iter().filter(is_twin).find_map(Entry::score) {
-                Some(score) => Ok(ledger::Score { seconds: Some(0.0), ..score.clone() }),
-                None => self.experiment.score(self.job, &settings),
+                Some(score) => Ok(stored_study::Score { seconds: Some(0.0), ..score.clone() }),
+                None => self.experiment.score(self.runtime, &settings),
             }
         });
-        self.job.check().or_else(|stop| score.as_ref().map(drop).map_err(|_| stop))?;
+        self.runtime.job.check().or_else(|stop| score.as_ref().map(drop).map_err(|_| stop))?;
         let state = match score {
             Ok(score) => State::Scored(score),
             Err(error) if entry.number == 0 || stops_every_trial(&error) => return Err(error),
             Err(error) => {
-                self.job.warn(format!("SHOW TRIALS lists the trials that failed because {error}"));
+                self.runtime.job.warn(format!("SHOW TRIALS lists the trials that failed because {error}"));
                 State::Failed(error.to_string())
             }
         };
-        self.ledger.tell(self.store.begin()?, entry.number, state)?;
+        self.stored_study.tell(self.store.begin()?, entry.number, state)?;
         self.announce(&self.entries()?)
     }
 
@@ -157,7 +158,7 @@ impl Run<'_> {
                 entry.number
             )
         });
-        self.job.announce(&task, finished(entries) as u64, Some(self.trials.max(entries.len()) as u64))
+        self.runtime.job.announce(&task, finished(entries) as u64, Some(self.trials.max(entries.len()) as u64))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Findings;
 use super::holdout::Holdout;
-use super::ledger::{Entry, Score, State};
+use super::stored_study::{Entry, Score, State};
 use super::space::{Dimension, Domain};
 use crate::evaluate;
 use crate::report::chart::{self, Axis, Figure, Ink};
@@ -18,13 +18,13 @@ fn shown(value: impl Into<Value>) -> String {
 
 impl Findings<'_> {
     pub fn report(&self) -> Result<Report> {
-        let (experiment, space) = (self.experiment, &self.ledger.plan.space);
+        let (experiment, space) = (self.experiment, &self.stored_study.plan.space);
         let metric = experiment.metric.name();
-        let mut report = Report::new(format!("Study “{}”", self.ledger.name));
+        let mut report = Report::new(format!("Study “{}”", self.stored_study.name));
         report.text(format!(
             "{} trials maximised {metric} of {} on {} questions.",
             self.entries.len(),
-            evaluate::name(experiment.exam.task),
+            evaluate::name(experiment.spec.task),
             experiment.train.len()
         ));
         if let Some(budget) = self.budget() {
@@ -89,7 +89,7 @@ impl Findings<'_> {
             let start = [entry.number.to_string(), score(*mean), seconds, failed];
             start.into_iter().chain(entry.values.iter().cloned().map(shown)).collect()
         });
-        let (metric, space) = (self.experiment.metric.name(), &self.ledger.plan.space);
+        let (metric, space) = (self.experiment.metric.name(), &self.stored_study.plan.space);
         let names = space.iter().map(|dimension| dimension.name.as_str());
         report.table(["trial", &metric, "seconds", "failed questions"].into_iter().chain(names), rows);
 
@@ -97,7 +97,7 @@ impl Findings<'_> {
             State::Failed(why) => Some(vec![
                 entry.number.to_string(),
                 why.clone(),
-                Value::Map(self.ledger.values(entry)).to_string(),
+                Value::Map(self.stored_study.values(entry)).to_string(),
             ]),
             _ => None,
         };

@@ -1,9 +1,9 @@
-//! A study, to and from its [rows](crate::stored).
+//! A study, to and from its [rows](crate::base::stored).
 
 use super::holdout::{Attempt, Holdout};
-use super::ledger::{Entry, Plan, Score, State};
+use super::stored_study::{Entry, Plan, Score, State};
 use super::space::{Dimension, Domain, Scale};
-use crate::stored::{DomainRow, HoldoutRow, StateRow, StudyRow, TrialRow};
+use crate::base::stored::{DomainRow, HoldoutRow, StateRow, StudyRow, TrialRow};
 
 impl From<Plan> for StudyRow {
     fn from(Plan { space, is_random, seed, metric, start, terms }: Plan) -> Self {

@@ -3,16 +3,16 @@
 use clewdb_storage::View;
 
 use super::holdout::Holdout;
-use super::ledger::{self, Entry, State};
-use super::{Ledger, Space, finished};
+use super::stored_study::{self, Entry, State};
+use super::{StudyStore, Space, finished};
 use crate::evaluate::interval::mean;
 use crate::evaluate::summary::rounded;
 use crate::{Output, Result, Value};
 
 pub(crate) fn studies(view: &View) -> Result<Output> {
-    let row = |study: Ledger| {
+    let row = |study: StudyStore| {
         let entries = study.entries(view)?;
-        let best = ledger::best(&entries);
+        let best = stored_study::best(&entries);
         let (trial, score) = best.map(|(entry, score)| (entry.number, rounded(score.mean))).unzip();
         let holdout = best.map_or(Ok(None), |(entry, _)| Holdout::stored(view, &study, entry))?;
         let [before, after] =
@@ -29,11 +29,11 @@ pub(crate) fn studies(view: &View) -> Result<Output> {
         ])
     };
     let columns = ["name", "metric", "trials", "best_trial", "train", "baseline", "holdout", "over"];
-    Ok(Output::table(columns, Ledger::all(view)?.into_iter().map(row).collect::<Result<_>>()?))
+    Ok(Output::table(columns, StudyStore::all(view)?.into_iter().map(row).collect::<Result<_>>()?))
 }
 
 pub(crate) fn trials(view: &View, name: &str) -> Result<Output> {
-    let study = Ledger::find(view, name)?;
+    let study = StudyStore::find(view, name)?;
     let row = |entry: &Entry| {
         let (state, error) = match &entry.state {
             State::Running => ("running", None),

@@ -11,7 +11,7 @@ use self::sources::{SHORTEST, Source};
 use super::evidence::{self, Evidence};
 use crate::explore::{Pick, Question, passages};
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, Reply};
-use crate::operators::Scope;
+use crate::scope::Scope;
 use crate::rank::Weights;
 use crate::settings::QaPrompt;
 use crate::{Code, Error, Result};
@@ -28,7 +28,7 @@ pub(super) fn answer(
     picks: &[Pick],
     evidence: &mut Vec<Evidence>,
 ) -> Result<String> {
-    let model = Model::new(scope.job, scope.settings, "answerer = llm")?;
+    let model = Model::new(scope.caller(), "answerer = llm")?;
     if picks.is_empty() {
         return Ok(String::new());
     }
@@ -42,7 +42,7 @@ pub(super) fn answer(
     } else if reply.is_cut {
         scope.job.warn_once(format!("the answer was cut off; {help}"));
     }
-    let cited = named.unwrap_or_else(|| bearing_out(question, &text, &sources));
+    let cited = named.unwrap_or_else(|| supporting_sources(question, &text, &sources));
     // With the answer's words, the quoted sentences are those that bear it out.
     let mut picks = Vec::from_iter(picks.iter().map(|pick| Pick { passage: None, ..pick.clone() }));
     passages::read(
@@ -61,7 +61,7 @@ pub(super) fn answer(
 }
 
 /// For a model that names no source: the fewest that have the words which its answer adds to the question.
-fn bearing_out(question: &Question<'_>, answer: &str, sources: &[Source<'_>]) -> Vec<usize> {
+fn supporting_sources(question: &Question<'_>, answer: &str, sources: &[Source<'_>]) -> Vec<usize> {
     let mut open = analyzer::query_terms(answer);
     open.retain(|term| !question.has_stem(term));
     let added = open.len();
@@ -81,7 +81,7 @@ fn bearing_out(question: &Question<'_>, answer: &str, sources: &[Source<'_>]) ->
 /// Long sources are shortened to fit `context_tokens`, and further if the server finds them too long.
 fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>]) -> Result<Reply> {
     let settings = scope.settings;
-    let style = match &settings.qa_prompt {
+    let style = match &settings.answer.qa_prompt {
         QaPrompt::Conversational => include_str!("conversational.txt"),
         QaPrompt::Brief => include_str!("brief.txt"),
         QaPrompt::Terse => include_str!("terse.txt"),
@@ -89,7 +89,7 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>
     };
     let rules = [include_str!("rules.txt"), style].concat();
     let lengths = Vec::from_iter(sources.iter().map(Source::len));
-    let mut room = (settings.context_tokens * BYTES_PER_TOKEN).saturating_sub(rules.len() + question.len());
+    let mut room = (settings.agent.context_tokens * BYTES_PER_TOKEN).saturating_sub(rules.len() + question.len());
     loop {
         let most = share(&lengths, room).max(SHORTEST);
         let shown: String = (1..)
@@ -98,8 +98,8 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>
             .collect();
         let messages =
             vec![Message::system(&*rules), Message::user(format!("{shown}\nQuestion: {question}"))];
-        let seed = settings.seed as u64;
-        match model.chat(&Prompt { messages, max_tokens: settings.reply_tokens, seed, ..Prompt::default() }) {
+        let seed = settings.run.seed as u64;
+        match model.chat(&Prompt { messages, max_tokens: settings.agent.reply_tokens, seed, ..Prompt::default() }) {
             Err(error) if error.code() == Code::ContextOverflow && most > SHORTEST => {
                 room = lengths.iter().map(|&length| length.min(most)).sum::<usize>() / 2;
             }

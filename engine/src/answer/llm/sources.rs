@@ -5,9 +5,9 @@ use clewdb_storage::{Node, View, analyzer};
 use crate::Result;
 use crate::answer::evidence;
 use crate::explore::{Pick, Question};
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::rank::passage::Passage;
-use crate::tools::text::{clip, json, quoted};
+use crate::text::display::{clip, json, quoted};
 
 /// The least of a source, in bytes, that is worth sending.
 pub(super) const SHORTEST: usize = 200;

@@ -2,8 +2,8 @@
 
 use clewdb_storage::{Direction, Run, View};
 
-use crate::stored::HopRow;
-use crate::tools::text::label;
+use crate::base::stored::HopRow;
+use crate::text::display::label;
 
 /// With no hop, it stays at the node that the question names.
 pub(super) type Chain = Vec<Run>;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::Result;
-use crate::operators::Scope;
+use crate::scope::Scope;
 
 const EPOCHS: usize = 20;
 /// A small set is gone through more often, to make up this many updates.
@@ -61,7 +61,7 @@ pub(super) fn fit(
     let by_class =
         |by_part: &[f32]| Vec::from_iter(classes.iter().map(|own| own.iter().map(|&at| by_part[at]).sum()));
     let (mut weights, mut random) =
-        (vec![vec![0.0; parts]; names.len()], fastrand::Rng::with_seed(scope.settings.seed as u64));
+        (vec![vec![0.0; parts]; names.len()], fastrand::Rng::with_seed(scope.settings.run.seed as u64));
     let epochs = EPOCHS.max(FEWEST_UPDATES / examples.len().max(1));
     for epoch in 0..epochs {
         scope.job.progress("fitting the policy", epoch as u64, Some(epochs as u64))?;

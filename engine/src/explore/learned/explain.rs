@@ -9,7 +9,7 @@ use super::Lesson;
 use super::chain::Chain;
 use super::mentions::Mention;
 use crate::Result;
-use crate::operators::Scope;
+use crate::scope::Scope;
 
 /// For each hop, the most edges that it may follow. A chain that fans out further says nothing of a few answers.
 const MOST_EDGES: [usize; 3] = [1_000_000, 100_000, 20_000];
@@ -84,12 +84,12 @@ fn shortlist(readings: &mut Vec<Reading>, count: usize) {
 type Edges = Box<[(Run, Vec<NodeRef>)]>;
 
 /// The graph's edges, each read once: questions cross the same hubs again and again.
-pub(super) struct Atlas<'a> {
+pub(super) struct RouteFinder<'a> {
     scope: Scope<'a>,
     edges: Vec<OnceLock<Edges>>,
 }
 
-impl<'a> Atlas<'a> {
+impl<'a> RouteFinder<'a> {
     pub fn new(scope: Scope<'a>) -> Self {
         Self { scope, edges: vec![OnceLock::new(); scope.view.node_bound() as usize] }
     }

@@ -11,9 +11,9 @@ use clewdb_storage::{Direction, Hop, NodeRef, View, analyzer};
 use crate::Result;
 use crate::explore::Question;
 use crate::explore::typed::anchors::{self, BY_KEY};
-use crate::extract::builtin::words::Shape;
-use crate::extract::graph::schema;
-use crate::operators::Scope;
+use crate::text::words::Shape;
+use crate::base::schema;
+use crate::scope::Scope;
 
 /// The most mentions of one question, and the most nodes that one of them stands for.
 const MOST_MENTIONS: usize = 16;
@@ -22,7 +22,7 @@ const NAMESAKES: usize = 32;
 const POSSIBLE: f32 = 0.02;
 
 #[derive(Clone)]
-pub(in crate::explore) struct Mention {
+pub(crate) struct Mention {
     pub run: Range<usize>,
     /// The nodes that it may mean, in groups from the closest spelling to the loosest.
     pub groups: Vec<Vec<NodeRef>>,
@@ -36,7 +36,7 @@ impl Mention {
 }
 
 /// All the mentions of a question, overlapping ones too. Those that look most like a name come first.
-pub(in crate::explore) fn mentions(scope: Scope<'_>, question: &Question<'_>) -> Result<Vec<Mention>> {
+pub(crate) fn mentions(scope: Scope<'_>, question: &Question<'_>) -> Result<Vec<Mention>> {
     let (view, words) = (scope.view, &question.words);
     // A document's parts bear its title, and so does the entity that leads to them all.
     let has_chunks = view.node_kind(schema::CHUNK).is_some();

@@ -7,7 +7,7 @@
 mod chain;
 mod classifier;
 mod explain;
-pub(super) mod mentions;
+pub(crate) mod mentions;
 mod train;
 mod walk;
 
@@ -18,10 +18,11 @@ use self::mentions::Mention;
 pub(crate) use self::train::{Lesson, check, learn};
 use self::walk::Leg;
 use super::{Effort, Exploration, Pick, Question, map};
-use crate::extract::graph::schema;
-use crate::operators::{Scope, Selection};
-use crate::stored::{CHAINS, CHAINS_ROW, HopRow, WEIGHTS};
-use crate::tools::text::quoted;
+use crate::base::schema;
+use crate::operators::{Selection};
+use crate::scope::Scope;
+use crate::base::stored::{CHAINS, CHAINS_ROW, HopRow, WEIGHTS};
+use crate::text::display::quoted;
 use crate::{Error, Result, Value};
 
 /// The least probability at which a chain is followed.

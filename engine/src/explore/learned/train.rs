@@ -8,12 +8,13 @@ use clewdb_storage::{NodeRef, Transaction, View};
 
 use super::chain::{Chain, spelled};
 use super::classifier::{self, Example, Weights};
-use super::explain::{Atlas, Role};
+use super::explain::{RouteFinder, Role};
 use super::mentions::{self, Mention};
 use crate::explore::Question;
-use crate::operators::Scope;
-use crate::stored::{CHAINS, CHAINS_ROW, HopRow, WEIGHTS};
-use crate::{Code, Error, Output, Result, parallel};
+use crate::scope::Scope;
+use crate::base::stored::{CHAINS, CHAINS_ROW, HopRow, WEIGHTS};
+use crate::{Code, Error, Output, Result};
+use crate::base::parallel;
 
 /// The most chains that a policy knows.
 const MOST_CHAINS: usize = 256;
@@ -70,12 +71,12 @@ pub(crate) struct Learned {
 }
 
 pub(crate) fn learn(scope: Scope<'_>, lessons: &[Lesson]) -> Result<Learned> {
-    let (view, atlas, done) = (scope.view, Atlas::new(scope), AtomicU64::new(0));
+    let (view, routes_of_graph, done) = (scope.view, RouteFinder::new(scope), AtomicU64::new(0));
     let cases = parallel::map(&Vec::from_iter(lessons), parallel::cores(), |&lesson| {
         scope.job.progress("finding chains", done.fetch_add(1, Relaxed), Some(lessons.len() as u64))?;
         let question = Question::new(&lesson.question);
         let mentions = mentions::mentions(scope, &question)?;
-        Ok(Case { roles: atlas.explain(lesson, &mentions)?, lesson, question, mentions })
+        Ok(Case { roles: routes_of_graph.explain(lesson, &mentions)?, lesson, question, mentions })
     })?;
     let (chains, uses): (Vec<_>, Vec<_>) = cover(&cases).into_iter().unzip();
     let known =

@@ -7,9 +7,10 @@ use clewdb_storage::{EdgeRef, NodeRef, Run};
 
 use super::mentions::Mention;
 use crate::Result;
-use crate::operators::{self, Scope, Selection, Walk};
-use crate::stored::HopRow;
-use crate::tools::Bounds;
+use crate::operators::{self, Selection, Walk};
+use crate::scope::Scope;
+use crate::base::stored::HopRow;
+use crate::operators::Bounds;
 
 /// The nodes that one hop reaches, each with the edges by which it does.
 type Level = BTreeMap<NodeRef, Vec<EdgeRef>>;
@@ -121,7 +122,7 @@ pub(super) fn best_ends(
     ends.retain(|_, (legs, _)| Some(*legs) == most);
     let scores = scope
         .view
-        .scorer(&Vec::from_iter(terms.iter().cloned().map(Into::into)), scope.settings.bm25())?
+        .scorer(&Vec::from_iter(terms.iter().cloned().map(Into::into)), scope.settings.search.bm25())?
         .scores(&Vec::from_iter(ends.keys().copied()))?;
     let mut ranked = Vec::from_iter(ends.into_iter().zip(scores));
     ranked.sort_by_key(|&((_, (_, ways)), score)| Reverse((score.to_bits(), ways)));

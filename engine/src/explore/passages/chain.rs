@@ -83,7 +83,7 @@ impl<'a> Chain<'a> {
         chain.add_facts();
         let mut leaders: Vec<_> = (0..chain.facts.len()).collect();
         leaders.sort_by(|&a, &b| chain.promise(b).total_cmp(&chain.promise(a)));
-        leaders.truncate(chain.pool.reader.scope.settings.explore_beam);
+        leaders.truncate(chain.pool.reader.scope.settings.explore.explore_beam);
         for &leader in &leaders {
             chain.follow(leader)?;
         }
@@ -159,7 +159,7 @@ impl<'a> Chain<'a> {
     pub fn candidates(&mut self) -> Result<Vec<Candidate>> {
         self.pool.reader.scope.job.check()?;
         if let Some(latest) = self.steps.last()
-            && self.steps.len() < self.pool.reader.scope.settings.explore_depth
+            && self.steps.len() < self.pool.reader.scope.settings.explore.explore_depth
         {
             self.follow(latest.place)?;
         }

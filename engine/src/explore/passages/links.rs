@@ -5,12 +5,12 @@ use std::rc::Rc;
 use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeKind, NodeRef, Scored, View};
 use foldhash::{HashMap, HashSet};
 
-use super::documents;
+use super::document_nodes;
 use super::pool::Pool;
 use crate::Result;
 use crate::explore::Question;
-use crate::extract::builtin::words::Words;
-use crate::extract::graph::schema;
+use crate::text::words::Words;
+use crate::base::schema;
 use crate::rank::terms::{TermSet, Wanted};
 
 /// How many chunks are read for the names in the question, and for the links of one passage.
@@ -284,7 +284,7 @@ impl<'a> Graph<'a> {
     /// Adds the links that a passage's author wrote in it. Each leads to the chunk of its document that matches best.
     fn add_written_links(&self, pool: &mut Pool<'_>, from: usize, links: &mut Vec<Link>) -> Result<()> {
         let (document, _) = schema::place_of(self.view.head(pool.nodes[from])?.id);
-        let written = documents::links_in(self.view, document, &pool.passages[from].text)?;
+        let written = document_nodes::links_in(self.view, document, &pool.passages[from].text)?;
         // An index links to everything, and says little of each.
         let strength = (written.len() as f32).powf(-AMBIGUITY);
         for (edge, at) in written.into_iter().take(READ_FOR_LINKS) {

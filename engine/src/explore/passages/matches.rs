@@ -6,13 +6,13 @@ use std::sync::Arc;
 use clewdb_storage::{NodeKind, NodeRef, Scored, TermScores};
 use foldhash::HashMap;
 
-use super::documents;
+use super::document_nodes;
 use crate::Result;
 use crate::embed::Query;
 use crate::explore::question::TermUse;
 use crate::explore::{Question, summaries};
-use crate::extract::graph::schema;
-use crate::operators::Scope;
+use crate::base::schema;
+use crate::scope::Scope;
 use crate::rank::passage::Match;
 use crate::rank::terms::{MOST_TERMS, TermSet, Terms};
 
@@ -253,14 +253,14 @@ fn weigh_terms(
     let mut weighed = Vec::new();
     for (term, own) in searched.iter().enumerate() {
         scope.job.check()?;
-        let among = |kind| scope.view.term_scores(own, kind, scope.settings.bm25());
+        let among = |kind| scope.view.term_scores(own, kind, scope.settings.search.bm25());
         let TermScores { idf, mut scores } = among(kind)?;
         if scope.view.node_kind_name(kind) == schema::CHUNK {
             summaries::credit(scope.view, &mut scores, |kind| Ok(among(kind)?.scores))?;
             if let Some(document) = scope.view.node_kind(schema::DOCUMENT) {
                 let TermScores { idf: own_idf, scores: mut holders } = among(document)?;
                 holders.iter_mut().for_each(|hit| hit.score *= idf / own_idf);
-                documents::credit(scope.view, &mut scores, holders)?;
+                document_nodes::credit(scope.view, &mut scores, holders)?;
             }
         }
         if own.is_compound && scores.is_empty() {

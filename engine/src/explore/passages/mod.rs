@@ -5,7 +5,7 @@
 //! that are still open, a name in the question, or one of their [`links`]. All weights are in [`crate::rank`].
 
 mod chain;
-mod documents;
+mod document_nodes;
 mod links;
 mod matches;
 mod pool;
@@ -25,8 +25,9 @@ use self::reading::Reader;
 use super::{Pick, Question};
 use crate::Result;
 use crate::embed::Query;
-use crate::extract::graph::schema;
-use crate::operators::{Filter, Scope, ranking};
+use crate::base::schema;
+use crate::operators::{Filter, ranking};
+use crate::scope::Scope;
 use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
 use crate::rank::{Weights, decline, log_sum, priors};

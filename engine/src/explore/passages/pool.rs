@@ -72,7 +72,7 @@ impl<'a> Pool<'a> {
             refine::embed_sentences(query, &mut pool.passages)?;
             pool.refine(Refinement::SentenceVectors);
         }
-        if scope.settings.reranker == Reranker::Local {
+        if scope.settings.explore.reranker == Reranker::Local {
             refine::rerank(scope, question, &pool.nodes, &mut pool.passages)?;
             pool.refine(Refinement::Reranker);
         }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use clewdb_storage::{Direction, Node, NodeRef, Value, analyzer};
 use foldhash::HashMap;
 
-use super::documents;
+use super::document_nodes;
 use super::matches::{Matches, idf};
 use crate::Result;
-use crate::extract::graph::status::Outdated;
-use crate::extract::graph::{places, schema};
-use crate::operators::Scope;
+use crate::documents::status::Outdated;
+use crate::documents::places;
+use crate::base::schema;
+use crate::scope::Scope;
 use crate::rank::passage::{Carried, Document, Match, Passage};
 use crate::rank::sentence::{MeaningFeatures, WordFeatures};
 use crate::rank::terms::{Found, Matcher};
@@ -187,7 +188,7 @@ impl<'a> Reader<'a> {
                 self.add_value(&mut document, value);
             }
         }
-        document.backlinks = documents::links(self.scope.view, id, Direction::In)?.len();
+        document.backlinks = document_nodes::links(self.scope.view, id, Direction::In)?.len();
         document.outdated = Outdated::of(self.scope.view, id, &chunk.name, &chunk.properties)?;
         if let Some(outdated) = &document.outdated {
             let asks_status = !self.matcher.find(&terms, outdated.word()).terms.is_empty();

@@ -7,11 +7,12 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::embed::Query;
 use crate::models::{Download, Memo, local};
-use crate::operators::Scope;
+use crate::scope::Scope;
 use crate::rank::passage::Passage;
 use crate::settings::unless_auto;
 use crate::text::address::without_addresses;
-use crate::{Result, parallel};
+use crate::{Result};
+use crate::base::parallel;
 
 const MODEL: &str = "Xenova/ms-marco-MiniLM-L-6-v2";
 /// How many passages the cross-encoder reads.
@@ -51,7 +52,7 @@ pub(super) fn rerank(
 ) -> Result<()> {
     // The trials of a study mostly read the same passages.
     static SCORES: LazyLock<Memo<f32>> = LazyLock::new(Memo::default);
-    let model = unless_auto(&scope.settings.reranker_model);
+    let model = unless_auto(&scope.settings.explore.reranker_model);
     let (network, _) = local::open(model.as_deref().unwrap_or(MODEL), Download::Allowed, scope.job)?;
     let mut best: Vec<_> = (0..passages.len()).collect();
     best.sort_by(|&a, &b| passages[b].evidence().total_cmp(&passages[a].evidence()));

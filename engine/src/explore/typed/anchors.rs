@@ -9,14 +9,14 @@ use foldhash::HashMap;
 use super::cues::Cue;
 use crate::Result;
 use crate::explore::Question;
-use crate::extract::builtin::words::{Shape, Words};
-use crate::operators::Scope;
+use crate::text::words::{Shape, Words};
+use crate::scope::Scope;
 
 /// What a name counts for if it is in lower case where others have capitals.
 const UNMARKED: f32 = 0.6;
 /// What a node counts for if only the stems of its name agree, or only its spelling without regard to case.
 const BY_STEMS: f32 = 0.8;
-pub(in crate::explore) const BY_KEY: f32 = 0.95;
+pub(crate) const BY_KEY: f32 = 0.95;
 /// The most nodes that one name may stand for, and the most names in a question.
 const NAMESAKES: usize = 8;
 const MOST_ANCHORS: usize = 8;
@@ -32,7 +32,7 @@ pub(super) struct Anchor {
 type Names = HashMap<Range<usize>, Vec<(NodeRef, f32)>>;
 
 /// The names among the `candidates`, and by term its rarity in the graph; zero for a term that no node holds.
-pub(in crate::explore) fn names(
+pub(crate) fn names(
     scope: Scope<'_>,
     question: &Question<'_>,
     candidates: impl Iterator<Item = Range<usize>>,

@@ -3,7 +3,7 @@
 use clewdb_storage::{EdgeKind, NodeKind, View, analyzer};
 
 use crate::explore::{Question, akin};
-use crate::extract::builtin::Class;
+use crate::text::lexicon::Class;
 
 /// Words that ask for a step there and back: "films that share a director with X".
 const RETURNING: [&str; 7] = ["also", "co", "common", "other", "same", "share", "together"];

@@ -15,8 +15,9 @@ use self::routes::{Route, Walker};
 use super::{Pick, Question};
 use crate::Result;
 use crate::embed::Query;
-use crate::extract::graph::schema;
-use crate::operators::{Filter, Scope, ranking};
+use crate::base::schema;
+use crate::operators::{Filter, ranking};
+use crate::scope::Scope;
 
 /// What a named node is worth itself: little if the question asks something of it, and most if it only names it.
 const ASKED_OF: f32 = 0.6;
@@ -103,7 +104,7 @@ pub(super) fn explore(
     let texts = [(&question.terms, ALL_WORDS), (&other_words, OTHER_WORDS)];
     let mut scorers = Vec::new();
     for (terms, weight) in texts {
-        scorers.push((view.scorer(terms, settings.bm25())?, weight / whole));
+        scorers.push((view.scorer(terms, settings.search.bm25())?, weight / whole));
     }
     let asked_kinds = asked.map_or(&[][..], |asked| &cues[asked].node_kinds);
     let mut near = query.map_or(Ok(Vec::new()), |query| query.similarities(Some(kinds.wanted)))?;
@@ -149,7 +150,7 @@ pub(super) fn explore(
         reaches.iter().for_each(|reach| reach.explain(pick));
     }
     for (&term, word) in other_terms.iter().zip(other_words) {
-        let scorer = view.scorer(&[word], settings.bm25())?;
+        let scorer = view.scorer(&[word], settings.search.bm25())?;
         for pick in &mut passed {
             pick.words.extend((scorer.scores(&[pick.node])?[0] > 0.0).then(|| question.spelling(term)));
         }

@@ -11,7 +11,7 @@ use clewdb_storage::{EdgeRef, Hop, NodeKind, NodeRef, Run};
 
 use super::cues::Cue;
 use crate::Result;
-use crate::operators::Scope;
+use crate::scope::Scope;
 
 const MOST_HOPS: usize = 3;
 /// What each further edge from a named node counts for, against the one before.
@@ -68,7 +68,7 @@ impl Walker<'_> {
             let mut open: Vec<_> = level.clone().collect();
             open.retain(|&at| hops < MOST_HOPS || (routes[at].used.count_ones() as usize) < self.cues.len());
             open.sort_by(|&a, &b| routes[b].worth.total_cmp(&routes[a].worth));
-            for at in open.into_iter().take(settings.explore_beam) {
+            for at in open.into_iter().take(settings.explore.explore_beam) {
                 for (run, ends) in self.step(&routes[at], start)? {
                     let (used, credit, answers) = self.spell(&routes[at], run, name);
                     let credit = routes[at].credit + credit;

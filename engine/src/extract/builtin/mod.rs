@@ -1,31 +1,30 @@
 //! The extractor that needs no model: pure functions from a document's text to the [`Facts`] of its chunks.
 //!
-//! [`words`] reads capitals and punctuation, `phrases` finds names in them, `subject` tells what a passage is
+//! [`Words`] has the capitals and punctuation, `phrases` finds names in them, `subject` tells what a passage is
 //! about, and `relations` what it says of two names. Nothing here sees another document or any statistic, so the
 //! facts of a document are the same in every database. Only [`titles_in`] takes the other documents' titles.
 
-mod lexicon;
 mod phrases;
 mod relations;
 mod short_names;
 mod subject;
 mod usage;
-pub(crate) mod words;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use clewdb_storage::analyzer::Languages;
-pub(crate) use lexicon::Class;
 pub(crate) use phrases::Known;
 use regex::Regex;
 
+use crate::documents::places;
 use self::short_names::ShortNames;
 use self::usage::Usage;
-use self::words::{Gap, Words};
+use crate::text::words::{Gap, Words};
 use super::facts::{Facts, Name};
-use super::{Document, chunk, metadata};
-use crate::extract::pattern::compile;
+use crate::documents::metadata;
+use crate::documents::Document;
+use crate::text::pattern::compile;
 use crate::text::address::without_addresses;
 use crate::text::outline::Outline;
 
@@ -74,7 +73,7 @@ pub(crate) fn facts(document: &Document, chunks: &[Range<usize>]) -> Vec<Facts> 
 /// A chunk of code is about the definition that it opens. Its other words are keywords as often as names.
 fn of_code(document: &Document, outline: &Outline, chunk: &Range<usize>) -> Facts {
     let section =
-        outline.section_at(chunk::body_start(document, chunk)).map(|place| &outline.sections[place]);
+        outline.section_at(places::body_start(document, chunk)).map(|place| &outline.sections[place]);
     // A title with a space, such as "impl Boat", defines nothing.
     let defined =
         section.filter(|section| section.bytes.start >= chunk.start && !section.title.contains(' '));

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::lexicon::{self, Class};
+use crate::text::lexicon::{self, Class};
 use super::usage::{Usage, tells_subject};
-use super::words::{Gap, Shape, Words};
+use crate::text::words::{Gap, Shape, Words};
 
 /// No phrase has more words. A longer run is shouting, or a list without commas.
 pub(super) const LONGEST_PHRASE: usize = 14;

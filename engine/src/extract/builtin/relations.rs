@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::lexicon::Class;
-use super::words::{Gap, Shape, Words};
+use crate::text::lexicon::Class;
+use crate::text::words::{Gap, Shape, Words};
 use crate::extract::facts::Relation;
 
 /// The relations between `phrases`. A sentence that opens with a pronoun speaks of `subject`, a key.

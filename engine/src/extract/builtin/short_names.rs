@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::lexicon::Class;
+use crate::text::lexicon::Class;
 use super::usage::{Usage, is_capitalised};
-use super::words::Words;
+use crate::text::words::Words;
 use crate::extract::facts::Name;
 
 /// The words before a place or a thing, and seldom before a person.

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::lexicon::Class;
+use crate::text::lexicon::Class;
 use super::phrases::LONGEST_PHRASE;
-use super::words::{Gap, Shape, Words};
+use crate::text::words::{Gap, Shape, Words};
 use crate::extract::facts::Name;
 
 /// How many words may stand before the verb of a definition.

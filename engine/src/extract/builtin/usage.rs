@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::lexicon::{self, Class};
-use super::words::{Gap, Shape, Words};
+use crate::text::lexicon::{self, Class};
+use crate::text::words::{Gap, Shape, Words};
 use crate::extract::facts::Name;
 
 /// The words that follow a verb, as in "Returns the", and seldom a name that opens a sentence.

@@ -10,9 +10,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::heirs::heirs;
 use super::tables::Contribution;
-use super::{Reading, Stored, schema, stored};
+use super::{Reading, stored};
+use crate::documents::Stored;
+use crate::base::schema;
 use crate::Result;
-use crate::extract::Document;
+use crate::documents::Document;
 
 #[derive(Default)]
 pub(super) struct Additions {

@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 
 use clewdb_storage::{Error, View};
 
-use super::{all_stored, schema};
+use crate::base::stored;
+use crate::documents::all_stored;
+use crate::base::schema;
 use crate::Result;
-use crate::extract::sources;
 use crate::job::Job;
-use crate::stored::{CHUNKS, DETAILS, TITLES};
+use crate::base::stored::{CHUNKS, DETAILS, TITLES};
 
 pub(crate) fn check(view: &View, job: &Job) -> Result<()> {
     let (mut chunks, mut details, mut titles) = (0, 0, BTreeMap::<String, u64>::new());
@@ -23,7 +24,7 @@ pub(crate) fn check(view: &View, job: &Job) -> Result<()> {
                 .ok_or_else(|| Error::Corrupt(format!("the facts of {id:?} are missing")))?;
             row.about.into_iter().for_each(|[key, _]| *titles.entry(key).or_default() += 1);
             for [key, kind, description] in row.details {
-                if DETAILS.get(view, &sources::key(&key, &id))? != Some((kind, description)) {
+                if DETAILS.get(view, &stored::key(&key, &id))? != Some((kind, description)) {
                     return Err(Error::Corrupt(format!("what {id:?} says of {key:?} is not filed")).into());
                 }
                 details += 1;

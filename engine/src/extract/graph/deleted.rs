@@ -5,9 +5,10 @@ use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::tables::Contribution;
-use super::{Change, details, entities, schema};
+use super::{Change, details, entities};
+use crate::base::schema;
 use crate::Result;
-use crate::stored::{CHUNKS, DELETED_ENTITIES};
+use crate::base::stored::{CHUNKS, DELETED_ENTITIES};
 
 fn hash(key: &str) -> String {
     format!("{:032x}", xxh3_128(key.as_bytes()))

@@ -7,23 +7,24 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clewdb_storage::{Transaction, Value, View};
 
-use super::{Change, schema};
+use crate::base::stored;
+use super::{Change};
+use crate::base::schema;
 use crate::Result;
-use crate::extract::sources;
-use crate::stored::DETAILS;
+use crate::base::stored::DETAILS;
 
 const MOST_HEARD: usize = 32;
 const MOST_DESCRIPTIONS: usize = 4;
 
 #[derive(PartialEq)]
-struct Portrait {
+struct Description {
     kind: Option<Value>,
     text: String,
 }
 
-fn portrait(view: &View, key: &str) -> Result<Portrait> {
+fn description_of(view: &View, key: &str) -> Result<Description> {
     let (mut votes, mut descriptions) = (BTreeMap::<String, usize>::new(), Vec::new());
-    for entry in DETAILS.scan(view, &sources::key(key, "")).take(MOST_HEARD) {
+    for entry in DETAILS.scan(view, &stored::key(key, "")).take(MOST_HEARD) {
         let (_, (kind, description)) = entry?;
         if !kind.is_empty() {
             *votes.entry(kind).or_default() += 1;
@@ -36,13 +37,13 @@ fn portrait(view: &View, key: &str) -> Result<Portrait> {
         }
     }
     let kind = votes.into_iter().min_by_key(|(_, votes)| Reverse(*votes)).map(|(kind, _)| kind.into());
-    Ok(Portrait { kind, text: descriptions.join("\n") })
+    Ok(Description { kind, text: descriptions.join("\n") })
 }
 
 /// Takes back the details that `changes` bring, so that [`update`] finds them new.
 pub(super) fn withdraw(tx: &mut Transaction, changes: &[Change]) {
     for Change { id, after, .. } in changes {
-        after.facts.details.iter().for_each(|detail| DETAILS.delete(tx, &sources::key(&detail.key, id)));
+        after.facts.details.iter().for_each(|detail| DETAILS.delete(tx, &stored::key(&detail.key, id)));
     }
 }
 
@@ -53,16 +54,16 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<()> {
     let details =
         changes().flat_map(|change| change.before.facts.details.iter().chain(&change.after.facts.details));
     let keys: BTreeSet<&str> = details.map(|detail| detail.key.as_str()).collect();
-    let olds = keys.iter().map(|key| portrait(tx.view(), key)).collect::<Result<Vec<_>>>()?;
+    let olds = keys.iter().map(|key| description_of(tx.view(), key)).collect::<Result<Vec<_>>>()?;
     for Change { id, before, after, .. } in changes() {
-        let place = |key: &str| sources::key(key, id);
+        let place = |key: &str| stored::key(key, id);
         before.facts.details.iter().for_each(|detail| DETAILS.delete(tx, &place(&detail.key)));
         for detail in &after.facts.details {
             DETAILS.put(tx, &place(&detail.key), &(detail.kind.clone(), detail.description.clone()));
         }
     }
     for (key, old) in keys.into_iter().zip(olds) {
-        let new = portrait(tx.view(), key)?;
+        let new = description_of(tx.view(), key)?;
         let Some(entity) = tx.view().find(&schema::entity_id(key))?.filter(|_| new != old) else { continue };
         let mut node = tx.view().node(entity)?;
         if node.text == old.text {

@@ -9,9 +9,10 @@ use clewdb_storage::{Direction, EdgeRef, Head, Hop, Node, NodeRef, Properties, T
 use foldhash::{HashMap, HashSet};
 
 use super::deleted::Deleted;
-use super::schema::{PHRASES, SUPPORT};
+use crate::base::schema::{PHRASES, SUPPORT};
 use super::tables::Contribution;
-use super::{Change, schema, taken};
+use super::{Change, taken};
+use crate::base::schema;
 use crate::Result;
 use crate::extract::facts::{Name, preference};
 

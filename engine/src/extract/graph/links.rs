@@ -7,21 +7,12 @@ use std::collections::BTreeSet;
 
 use clewdb_storage::{EdgeRef, Properties, Table, Transaction, View};
 
-use super::schema;
+use crate::base::schema;
 use crate::Result;
-use crate::extract::Document;
-use crate::extract::links::{Link, note_name, resolve};
-use crate::extract::sources::key;
-use crate::stored::{BACKLINKS, LINKS, LinkRow, NOTES};
-
-/// The links of the stored document `id`.
-pub(super) fn of(view: &View, id: &str) -> Result<BTreeSet<Link>> {
-    let link = |row| match row {
-        LinkRow::Path(path) => Link::Path(path),
-        LinkRow::Note(name) => Link::Note(name),
-    };
-    Ok(LINKS.get(view, id)?.into_iter().flatten().map(link).collect())
-}
+use crate::documents::Document;
+use crate::documents::links::{Link, note_name, resolve};
+use crate::base::stored::key;
+use crate::base::stored::{BACKLINKS, LINKS, LinkRow, NOTES};
 
 /// Removes the rows of stored documents, and the edges of links from and to them. An edge that a user has given
 /// properties stays.

@@ -13,8 +13,6 @@ mod entities;
 mod heirs;
 mod links;
 mod nodes;
-pub(crate) mod places;
-pub(crate) mod status;
 mod tables;
 mod titles;
 
@@ -22,75 +20,17 @@ use std::ops::Range;
 
 use clewdb_storage::{NodeRef, Transaction, View};
 
+use crate::base::schema;
 use self::additions::Additions;
 pub(crate) use self::check::check;
 use self::nodes::DocumentNodes;
 use self::tables::Contribution;
-pub(crate) use self::tables::{Stored, all_stored, reading, set_source, stored, text_of};
-use super::Document;
+pub(crate) use self::tables::reading;
+use crate::documents::{self, Stored, status, stored};
+use crate::documents::Document;
 use super::facts::Facts;
-use crate::stored::{CHUNKS, DOCUMENTS, LAYOUTS, PLACES, RULES_VERSIONS};
+use crate::base::stored::{CHUNKS, DOCUMENTS, LAYOUTS, PLACES, RULES_VERSIONS};
 use crate::{Code, Error, Result};
-
-/// The node types, edge types and properties that extraction makes.
-pub(crate) mod schema {
-    pub const DOCUMENT: &str = "document";
-    pub const CHUNK: &str = "chunk";
-    pub const ENTITY: &str = "entity";
-    pub const SUMMARY: &str = "summary";
-    pub const PART_OF: &str = "part_of";
-    pub const NEXT: &str = "next";
-    pub const LINKS_TO: &str = "links_to";
-    pub const HAS_SUMMARY: &str = "has_summary";
-    pub const ABOUT: &str = "about";
-    pub const MENTIONS: &str = "mentions";
-    pub const RELATED_TO: &str = "related_to";
-    /// The properties of a relation: two lists of the same length.
-    pub const PHRASES: &str = "phrases";
-    pub const SUPPORT: &str = "chunks";
-    /// Where a chunk lies in the text of its document.
-    pub const BYTE_START: &str = "byte_start";
-    pub const BYTE_END: &str = "byte_end";
-    /// A chunk's page, from 1, in a document that has pages.
-    pub const PAGE: &str = "page";
-    /// The properties of a chunk that say where it is. The others are its document's.
-    pub const PLACE: [&str; 4] = [DOCUMENT, BYTE_START, BYTE_END, PAGE];
-    pub const ENTITY_TYPE: &str = "entity_type";
-
-    pub fn entity_id(key: &str) -> String {
-        [ENTITY, ":", key].concat()
-    }
-
-    /// The key in an entity's id.
-    pub fn entity_key(id: &str) -> Option<&str> {
-        id.strip_prefix(ENTITY)?.strip_prefix(':')
-    }
-
-    pub fn summary_id(chunk: &str) -> String {
-        chunk.replacen(CHUNK, SUMMARY, 1)
-    }
-
-    /// The id of the chunk that a summary is of.
-    pub fn summarised(summary: &str) -> Option<String> {
-        Some([CHUNK, ":", summary.strip_prefix(SUMMARY)?.strip_prefix(':')?].concat())
-    }
-
-    /// The document of the chunk with this id, and how many chunks come before it. Any other node stands alone.
-    pub fn place_of(id: &str) -> (&str, usize) {
-        chunk_place(id).unwrap_or((id, 0))
-    }
-
-    /// Chunks count from 1.
-    pub fn chunk_id(document: &str, index: usize) -> String {
-        format!("{CHUNK}:{document}#{}", index + 1)
-    }
-
-    /// The document and the index that [`chunk_id`] made an id of.
-    pub fn chunk_place(id: &str) -> Option<(&str, usize)> {
-        let (document, number) = id.strip_prefix(CHUNK)?.strip_prefix(':')?.rsplit_once('#')?;
-        Some((document, number.parse::<u32>().ok()?.checked_sub(1)? as usize))
-    }
-}
 
 /// A document as an extractor has read it.
 pub(crate) struct Reading {
@@ -142,10 +82,10 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
         withdraw(tx.view(), &document.id, surplus, &mut changes, &mut gone)?;
     }
     let withdrawn = changes.len();
-    let (mut texts, mut documents) = (Vec::new(), Vec::new());
+    let (mut texts, mut written) = (Vec::new(), Vec::new());
     for ((document, Reading { recipe, chunks, failed, .. }), old) in put.into_iter().zip(olds) {
         let name = name_of(document, chunks.first().map(|(_, facts)| facts));
-        tables::put(tx, document, recipe, chunks.len(), failed);
+        documents::put(tx, document, recipe, chunks.len(), failed);
         status::add(tx, document);
         let mut ranges = Vec::with_capacity(chunks.len());
         for (index, (range, facts)) in chunks.into_iter().enumerate() {
@@ -165,14 +105,14 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
             texts.push(&document.text[range.clone()]);
             ranges.push(range);
         }
-        documents.push(DocumentNodes { document, name, ranges, old });
+        written.push(DocumentNodes { document, name, ranges, old });
     }
 
     // This searches the text index, which is cheap only before any node is written.
     titles::link(tx, &mut changes, withdrawn, &texts)?;
 
     let (mut edges, mut first) = (Vec::new(), withdrawn);
-    for nodes in &documents {
+    for nodes in &written {
         nodes.write(tx, &mut changes[first..], &mut edges)?;
         first += nodes.ranges.len();
     }
@@ -190,7 +130,7 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     gone.extend(entities::update(tx, &changes)?);
     details::update(tx, &changes)?;
     tx.delete_nodes(&gone)?;
-    links::add(tx, &Vec::from_iter(documents.iter().map(|nodes| nodes.document)))?;
+    links::add(tx, &Vec::from_iter(written.iter().map(|nodes| nodes.document)))?;
     additions.restore(tx)
 }
 

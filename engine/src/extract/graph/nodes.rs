@@ -4,10 +4,14 @@ use std::ops::Range;
 
 use clewdb_storage::{EdgeRef, Node, Transaction, View};
 
-use super::{Change, Stored, places, schema, taken};
+use super::{Change, taken};
+use crate::documents::Stored;
+use crate::documents::places;
+use crate::base::schema;
 use crate::Result;
-use crate::extract::chunk::PAGE_END;
-use crate::extract::{Document, metadata};
+use crate::base::schema::PAGE_END;
+use crate::documents::metadata;
+use crate::documents::Document;
 
 pub(super) struct DocumentNodes<'a> {
     pub document: &'a Document,

@@ -1,25 +1,13 @@
-//! Documents and the facts of their chunks, to and from their [rows](crate::stored).
+//! The facts of chunks, to and from their [rows](crate::base::stored).
 
-use clewdb_storage::{Node, Transaction, View};
+use clewdb_storage::{Transaction, View};
 
-use super::{Reading, links, schema};
+use super::Reading;
 use crate::Result;
-use crate::extract::chunk::PAGE_END;
+use crate::base::schema;
+use crate::base::stored::{CHUNKS, ChunkRow};
+use crate::documents::Stored;
 use crate::extract::facts::{Detail, Facts, Name, Relation};
-use crate::extract::{Document, metadata};
-use crate::stored::{CHUNKS, ChunkRow, DOCUMENTS, DocumentRow, LAYOUTS, LayoutRow};
-use crate::text::outline::{Definition, Layout};
-
-/// A document that is in the graph.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Stored {
-    pub document: Document,
-    /// The fingerprint of the settings that it was read with.
-    pub recipe: u64,
-    pub chunks: usize,
-    /// How many of its chunks the extractor failed on.
-    pub failed: usize,
-}
 
 /// All that a chunk has put into the graph.
 #[derive(Default)]
@@ -27,35 +15,6 @@ pub(super) struct Contribution {
     pub facts: Facts,
     /// The titles that its text spells out and that are not among its facts.
     pub titles: Vec<Name>,
-}
-
-impl Stored {
-    fn new(view: &View, id: String, row: DocumentRow) -> Result<Self> {
-        let DocumentRow { source, title, text, properties, recipe, chunks, failed } = row;
-        let properties = properties.into_iter().map(|(name, value)| (name, value.into())).collect();
-        let layout = LAYOUTS.get(view, &id)?.map(layout_of).unwrap_or_default();
-        let document = Document { links: links::of(view, &id)?, layout, id, source, title, text, properties };
-        Ok(Self { document, recipe, chunks: chunks as usize, failed: failed as usize })
-    }
-
-    /// Whether extraction gives its chunks this property, beside those of the document.
-    pub(super) fn sets_on_chunks(&self, name: &str) -> bool {
-        [schema::DOCUMENT, schema::BYTE_START, schema::BYTE_END].contains(&name)
-            || name == schema::PAGE && self.document.text.contains(PAGE_END)
-    }
-}
-
-/// The document with this id.
-pub(crate) fn stored(view: &View, id: &str) -> Result<Option<Stored>> {
-    DOCUMENTS.get(view, id)?.map(|row| Stored::new(view, id.to_owned(), row)).transpose()
-}
-
-/// Every document, in the order of their ids, read as the iterator goes.
-pub(crate) fn all_stored(view: &View) -> impl Iterator<Item = Result<Stored>> {
-    DOCUMENTS.scan(view, "").map(|entry| {
-        let (id, row) = entry?;
-        Stored::new(view, id, row)
-    })
 }
 
 /// A stored document's chunks and their facts. None if a user has taken away a chunk or its place in the text.
@@ -75,53 +34,6 @@ pub(crate) fn reading(view: &View, stored: &Stored) -> Result<Option<Reading>> {
         chunks.push((start..end, row.facts));
     }
     Ok(Some(Reading { recipe: stored.recipe, chunks, failed: stored.failed, former_id: None }))
-}
-
-pub(crate) fn set_source(tx: &mut Transaction, id: &str, source: &str) -> Result<()> {
-    if let Some(row) = DOCUMENTS.get(tx.view(), id)? {
-        DOCUMENTS.put(tx, id, &DocumentRow { source: source.to_owned(), ..row });
-    }
-    Ok(())
-}
-
-pub(super) fn put(tx: &mut Transaction, document: &Document, recipe: u64, chunks: usize, failed: usize) {
-    let properties = document.properties.iter().map(|(name, value)| (name.clone(), value.into())).collect();
-    let (source, title, text) = (document.source.clone(), document.title.clone(), document.text.clone());
-    let (chunks, failed) = (chunks as u64, failed as u64);
-    DOCUMENTS.put(tx, &document.id, &DocumentRow { source, title, text, properties, recipe, chunks, failed });
-    if document.layout != Layout::default() {
-        LAYOUTS.put(tx, &document.id, &layout_row(&document.layout));
-    }
-}
-
-fn layout_row(layout: &Layout) -> LayoutRow {
-    let definition = |one: &Definition| (one.name.clone(), one.lines.start as u64, one.lines.end as u64);
-    LayoutRow {
-        first_line: layout.first_line.map(|line| line as u64),
-        anchors: layout.anchors.iter().map(|(line, anchor)| (*line as u64, anchor.clone())).collect(),
-        definitions: layout.definitions.as_ref().map(|all| all.iter().map(definition).collect()),
-    }
-}
-
-fn layout_of(row: LayoutRow) -> Layout {
-    let definition =
-        |(name, start, end): (String, u64, u64)| Definition { name, lines: start as usize..end as usize };
-    Layout {
-        first_line: row.first_line.map(|line| line as usize),
-        anchors: row.anchors.into_iter().map(|(line, anchor)| (line as usize, anchor)).collect(),
-        definitions: row.definitions.map(|all| all.into_iter().map(definition).collect()),
-    }
-}
-
-/// The text of a node. That of a document is kept beside it, and its node has only what else it is found by.
-pub(crate) fn text_of(view: &View, node: &Node) -> Result<String> {
-    if node.kind == schema::DOCUMENT
-        && let Some(Stored { document, .. }) = stored(view, &node.id)?
-        && (node.text.is_empty() || node.text == metadata::search_text(&document))
-    {
-        return Ok(document.text);
-    }
-    Ok(node.text.clone())
 }
 
 impl From<ChunkRow> for Contribution {

@@ -8,14 +8,15 @@ use crate::extract::facts::Detail;
 use crate::extract::recipe::Recipe;
 use crate::job::Job;
 use crate::settings::Settings;
-use crate::stored::{DETAILS, TITLES};
+use crate::base::stored::{DETAILS, TITLES};
 
 /// Writes what the built-in extractor finds. Long texts also get summaries and details, as from a model.
 fn apply(tx: &mut Transaction, put: &[Document], remove: &[String]) -> Result<()> {
-    let (settings, job) = (Settings { chunk_size: 16, ..Settings::default() }, Job::default());
+    let (mut settings, job) = (Settings::default(), Job::default());
+    settings.extraction.chunk_size = 16;
     let documents = Vec::from_iter(put);
     let mut readings: Vec<_> =
-        Recipe::new(&settings, &job, false)?.read(&documents)?.0.into_iter().flatten().collect();
+        Recipe::new(&settings, crate::extract::Runtime { job: &job, models: &Default::default(), extractor: None }, false)?.read(&documents)?.0.into_iter().flatten().collect();
     for (range, facts) in
         readings.iter_mut().flat_map(|one| &mut one.chunks).filter(|(range, _)| range.len() > 30)
     {

@@ -9,9 +9,9 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 use serde_json::{Value as Json, json};
 
-pub(super) use self::reply::Salvage;
+pub(super) use self::reply::ParsedReply;
 use super::Passage;
-use crate::job::Job;
+use crate::models::Caller;
 use crate::models::{Attachment, Message, Model, Prompt, Reply, Usage, cache, estimate_tokens};
 use crate::settings::{GraphPrompt, Settings};
 use crate::text::sentence::sentences;
@@ -26,7 +26,7 @@ const RETRY_TEMPERATURE: f64 = 0.4;
 /// About how many tokens a summary or a caption takes.
 const PROSE_TOKENS: usize = 100;
 
-pub(super) struct Asker<'a> {
+pub(super) struct ModelReader<'a> {
     model: Result<Model<'a>>,
     settings: &'a Settings,
     /// In a dry run, the cost of each distinct call.
@@ -35,10 +35,10 @@ pub(super) struct Asker<'a> {
     used: Mutex<HashMap<String, HashSet<String>>>,
 }
 
-impl<'a> Asker<'a> {
-    pub fn new(settings: &'a Settings, job: &'a Job, dry: bool) -> Self {
+impl<'a> ModelReader<'a> {
+    pub fn new(settings: &'a Settings, caller: Caller<'a>, dry: bool) -> Self {
         Self {
-            model: Model::new(job, settings, "extractor = llm"),
+            model: Model::new(caller, "extractor = llm"),
             settings,
             planned: dry.then(Mutex::default),
             used: Mutex::default(),
@@ -47,6 +47,10 @@ impl<'a> Asker<'a> {
 
     pub fn model_name(&self) -> Result<&'a str> {
         self.model.as_ref().map(Model::name).map_err(Clone::clone)
+    }
+
+    pub fn calls_made(&self) -> usize {
+        self.model.as_ref().map_or(0, Model::calls_made)
     }
 
     pub fn is_dry(&self) -> bool {
@@ -68,16 +72,16 @@ impl<'a> Asker<'a> {
         used.get(document).is_some_and(|keys| keys.contains(key))
     }
 
-    pub fn graph(&self, passage: Passage<'_>) -> Result<Salvage> {
+    pub fn graph(&self, passage: Passage<'_>) -> Result<ParsedReply> {
         self.graph_in_parts(passage, MOST_HALVINGS)
     }
 
     /// A passage with more facts than one reply holds is asked about in halves.
-    fn graph_in_parts(&self, passage: Passage<'_>, halvings: usize) -> Result<Salvage> {
+    fn graph_in_parts(&self, passage: Passage<'_>, halvings: usize) -> Result<ParsedReply> {
         let middle = middle(passage.text).filter(|_| halvings > 0);
         let whole = self.whole_graph(passage, if middle.is_some() { 1 } else { ATTEMPTS })?;
         let Some(middle) = middle.filter(|_| whole.is_cut) else { return Ok(whole) };
-        let mut parts = Salvage::default();
+        let mut parts = ParsedReply::default();
         for text in <[&str; 2]>::from(passage.text.split_at(middle)) {
             match self.graph_in_parts(Passage { text: text.trim(), ..passage }, halvings - 1) {
                 Ok(part) => parts.merge(part),
@@ -89,7 +93,7 @@ impl<'a> Asker<'a> {
     }
 
     /// It settles for a reply that is cut off after so many `attempts`.
-    fn whole_graph(&self, passage: Passage<'_>, attempts: usize) -> Result<Salvage> {
+    fn whole_graph(&self, passage: Passage<'_>, attempts: usize) -> Result<ParsedReply> {
         let (data, form) = (marked(passage), include_str!("form.txt"));
         let entities = ("entities", ["name", "type", "description"]);
         let relations = ("relations", ["source", "relation", "target"]);
@@ -101,10 +105,10 @@ impl<'a> Asker<'a> {
                 prompt,
                 lists.len() * estimate_tokens(passage.text),
                 attempts,
-                |reply| Salvage::of(&reply.text).map(|salvage| ((!salvage.is_cut, salvage.size()), salvage)),
+                |reply| ParsedReply::of(&reply.text).map(|salvage| ((!salvage.is_cut, salvage.size()), salvage)),
             )
         };
-        let task = match &self.settings.graph_prompt {
+        let task = match &self.settings.extraction.graph_prompt {
             GraphPrompt::OneStep => include_str!("one_step.txt"),
             GraphPrompt::Guided => include_str!("guided.txt"),
             GraphPrompt::Own(task) => task,
@@ -136,7 +140,7 @@ impl<'a> Asker<'a> {
     pub fn describe(&self, document: &str, attachment: Attachment) -> Result<Option<String>> {
         let prompt = Prompt {
             messages: vec![Message::user(include_str!("caption.txt"))],
-            max_tokens: self.settings.extract_max_tokens,
+            max_tokens: self.settings.extraction.extract_max_tokens,
             attachment: Some(attachment),
             ..Prompt::default()
         };
@@ -147,7 +151,7 @@ impl<'a> Asker<'a> {
 
     fn prompt(&self, task: &str, data: String) -> Prompt {
         let system = Message::system(format!("{task}\n{}", include_str!("data.txt")));
-        let max_tokens = self.settings.extract_max_tokens;
+        let max_tokens = self.settings.extraction.extract_max_tokens;
         Prompt { messages: vec![system, Message::user(data)], max_tokens, ..Prompt::default() }
     }
 

@@ -18,7 +18,7 @@ const TARGET: &[&str] = &["target", "object", "tail", "to", "target_node_id"];
 
 /// What one or more replies gave.
 #[derive(Debug, Default)]
-pub(in crate::extract) struct Salvage {
+pub(in crate::extract) struct ParsedReply {
     pub extraction: Extraction,
     /// The items of the wrong shape that were left out, as written.
     pub dropped: Vec<String>,
@@ -28,7 +28,7 @@ pub(in crate::extract) struct Salvage {
     pub is_cut: bool,
 }
 
-impl Salvage {
+impl ParsedReply {
     /// None if the text holds no list, or nothing but faults.
     pub fn of(text: &str) -> Option<Self> {
         let (mut this, lower) = (Self::default(), text.to_ascii_lowercase());
@@ -153,7 +153,7 @@ mod tests {
 
     use super::*;
 
-    fn relations(salvage: &Salvage) -> Vec<String> {
+    fn relations(salvage: &ParsedReply) -> Vec<String> {
         salvage.extraction.relations.iter().map(|relation| relation.join("|")).collect()
     }
 
@@ -165,7 +165,7 @@ mod tests {
             r#"{"Nodes": [{"id": 1, "name": "Ada"}], "Edges": [{"from": 1, "type": "born in", "to": "1901"}]}"#,
             r#"[["Ada", "born in", "1901"]]"#,
         ] {
-            let salvage = Salvage::of(text).unwrap();
+            let salvage = ParsedReply::of(text).unwrap();
             assert_eq!(relations(&salvage), ["Ada|born in|1901"], "{text}");
             assert!(!salvage.is_cut && salvage.dropped.is_empty(), "{text}");
         }
@@ -174,23 +174,23 @@ mod tests {
     #[test]
     fn a_broken_item_costs_only_itself() {
         let text = r#"{"triples": [["a", "b"], ["a "x"", "b", "c"], NaN, ["d", "was", "born in", "e"], ["f", "g", "h"], ["i", "j"#;
-        let salvage = Salvage::of(text).unwrap();
+        let salvage = ParsedReply::of(text).unwrap();
         assert_eq!(relations(&salvage), ["d|was born in|e", "f|g|h"]);
         assert_eq!((salvage.dropped.len(), salvage.repaired, salvage.is_cut), (3, 1, true));
     }
 
     #[test]
     fn empty_lists_are_an_answer_and_prose_is_none() {
-        assert_eq!(Salvage::of(r#"{"entities": [], "relations": []}"#).unwrap().size(), 0);
+        assert_eq!(ParsedReply::of(r#"{"entities": [], "relations": []}"#).unwrap().size(), 0);
         for text in ["", "I cannot help [with that].", r#"{"entities": [{"na"#, r#"{"answer": []}"#] {
-            assert!(Salvage::of(text).is_none(), "{text}");
+            assert!(ParsedReply::of(text).is_none(), "{text}");
         }
     }
 
     proptest! {
         #[test]
         fn any_text_is_read_to_its_end(text in r#"("edges": \[|"nodes":\[|[\[\]{}",: é1]|"a"){0,40}"#) {
-            prop_assert!(Salvage::of(&text).is_none_or(|salvage| salvage.size() <= 2 * text.len()));
+            prop_assert!(ParsedReply::of(&text).is_none_or(|salvage| salvage.size() <= 2 * text.len()));
         }
     }
 }

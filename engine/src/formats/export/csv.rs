@@ -8,7 +8,7 @@ use clewdb_storage::Value;
 use super::sheet::{Column, GRAPH_FIELDS, Kind};
 use crate::Output;
 use crate::formats::cell::{is_formula, names_versions};
-use crate::formats::composed;
+use crate::text::unicode::composed;
 
 /// The reader joins separate accents to their letters, and takes a file with many control characters for binary.
 pub(super) fn carries(text: &str) -> bool {

@@ -4,7 +4,7 @@ use clewdb_storage::{Edge, Node, NodeRef, NumberedEdge, Properties, Value, View}
 use foldhash::HashSet;
 
 use crate::Result;
-use crate::extract::graph::schema;
+use crate::base::schema;
 use crate::operators::{Field, lookup};
 
 /// Some nodes of a graph, and edges between them.

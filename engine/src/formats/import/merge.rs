@@ -9,7 +9,8 @@ use clewdb_storage::{Bulk, Node, NodeRef, Properties};
 use foldhash::HashMap;
 
 use crate::formats::Place;
-use crate::operators::write::{searchable, set_labels};
+use crate::base::node::set_labels;
+use crate::base::node::searchable;
 use crate::{Code, Error, Result};
 
 /// What one row says of a node.

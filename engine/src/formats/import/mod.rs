@@ -17,7 +17,7 @@ use self::layout::{Holds, Mapping};
 use self::loader::{Input, Loader};
 use super::{Format, Place, ReadOptions, extension, folder, inputs};
 use crate::job::Job;
-use crate::settings::{BadRows, MissingNodes, Settings, unless_auto};
+use crate::settings::{BadRows, MissingNodes, FileSettings, unless_auto};
 use crate::{Error, Output, Result, Value};
 
 /// The files and folders of one import.
@@ -38,7 +38,7 @@ struct Options {
 }
 
 impl Options {
-    fn new(settings: &Settings) -> Result<Self> {
+    fn new(settings: &FileSettings) -> Result<Self> {
         if settings.node_type.is_empty() || settings.edge_type.is_empty() {
             return Err(Error::invalid("node_type and edge_type cannot be empty"));
         }
@@ -62,7 +62,7 @@ impl Options {
 }
 
 /// Loads the files, and gives a row of counts and a line for each file on what it was taken to be.
-pub(crate) fn import(store: &Store, files: &Files, settings: &Settings, job: &Job) -> Result<Output> {
+pub(crate) fn import(store: &Store, files: &Files, settings: &FileSettings, job: &Job) -> Result<Output> {
     if store.is_dry_run() && matches!(store.view(), Err(clewdb_storage::Error::Missing(_))) {
         return dry_run_on_empty(files, settings, job);
     }
@@ -107,7 +107,7 @@ pub(crate) fn import(store: &Store, files: &Files, settings: &Settings, job: &Jo
 }
 
 /// A dry run must not create the database, so an empty one in the temporary folder stands in.
-fn dry_run_on_empty(files: &Files, settings: &Settings, job: &Job) -> Result<Output> {
+fn dry_run_on_empty(files: &Files, settings: &FileSettings, job: &Job) -> Result<Output> {
     let folder = tempfile::tempdir()
         .map_err(|cause| Error::io("use scratch space in", &std::env::temp_dir(), cause))?;
     let empty = Store::open(folder.path(), false)?;
@@ -116,7 +116,7 @@ fn dry_run_on_empty(files: &Files, settings: &Settings, job: &Job) -> Result<Out
 }
 
 /// The file at `path`, or the graph files in that folder.
-fn graph_files(path: &Path, settings: &Settings, database: &Path, job: &Job) -> Result<Vec<PathBuf>> {
+fn graph_files(path: &Path, settings: &FileSettings, database: &Path, job: &Job) -> Result<Vec<PathBuf>> {
     let files = folder::files(path, settings, database, job)?;
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use oxrdf::vocab::rdf;
 
 use crate::Result;
-use crate::stored::RDF_NAMES;
+use crate::base::stored::RDF_NAMES;
 
 /// The last part of an IRI.
 pub(super) fn local_name(iri: &str) -> &str {

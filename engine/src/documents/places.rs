@@ -1,0 +1,56 @@
+//! Where each chunk stands in its document: under which headings, and on which line.
+
+use std::ops::Range;
+
+use clewdb_storage::{Transaction, View};
+
+use crate::base::schema;
+use crate::Result;
+use crate::documents::Document;
+use crate::text::sentence::is_heading;
+use crate::base::stored::{PLACES, PlaceRow};
+use crate::text::outline::Outline;
+
+/// Where the last of the headings starts that a chunk opens with, or else the chunk.
+pub(crate) fn body_start(document: &Document, chunk: &Range<usize>) -> usize {
+    let (mut last, mut start) = (chunk.start, chunk.start);
+    for line in document.text[chunk.clone()].split_inclusive('\n') {
+        if is_heading(line) && document.layout.definitions.is_none() {
+            last = start;
+        } else if !line.trim().is_empty() {
+            break;
+        }
+        start += line.len();
+    }
+    last
+}
+
+/// That of any other node is empty.
+pub(crate) fn of(view: &View, chunk: &str) -> Result<PlaceRow> {
+    Ok(PLACES.get(view, chunk)?.unwrap_or_default())
+}
+
+/// Stores the places of a document's chunks, of which `replaced` had one before.
+pub(crate) fn put(tx: &mut Transaction, document: &Document, chunks: &[Range<usize>], replaced: usize) {
+    let Document { id, text, layout, .. } = document;
+    let outline = Outline::of(text, layout);
+    let (mut line, mut counted) = (layout.first_line, 0);
+    for (index, chunk) in chunks.iter().enumerate() {
+        line = line.map(|line| line + text[counted..chunk.start].matches('\n').count());
+        counted = chunk.start;
+        let section = outline.section_at(body_start(document, chunk));
+        let place = PlaceRow {
+            path: outline.path(section),
+            anchor: outline.lineage(section).find_map(|place| outline.sections[place].anchor.clone()),
+            opens_section: section.is_some_and(|place| outline.sections[place].bytes.start >= chunk.start),
+            line: line.map(|line| line as u64 + 1),
+            is_source: layout.definitions.is_some(),
+            is_fenced: outline.is_fenced(chunk.start),
+        };
+        if place != PlaceRow::default() {
+            PLACES.put(tx, &schema::chunk_id(id, index), &place);
+        } else if index < replaced {
+            PLACES.delete(tx, &schema::chunk_id(id, index));
+        }
+    }
+}

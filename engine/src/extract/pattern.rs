@@ -1,7 +1,0 @@
-//! Regular expressions that are constants of the program.
-
-use regex::Regex;
-
-pub(super) fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the patterns are constants")
-}

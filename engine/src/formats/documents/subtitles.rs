@@ -1,0 +1,41 @@
+//! WebVTT and SubRip subtitles as speech: a paragraph for each turn, whose sentences run on across cues.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Converted;
+use crate::text::pattern::compile;
+
+/// Opens a WebVTT cue that names its speaker.
+static VOICE: LazyLock<Regex> = LazyLock::new(|| compile(r"<v(?:\.\S+)? +([^>]+)>"));
+/// Such as `<i>`, `<00:01.500>` and `{\an8}`.
+static TAG: LazyLock<Regex> = LazyLock::new(|| compile(r"</?\w[^<>]*>|\{\\[^{}]*\}"));
+
+pub(super) fn read(subtitles: &str) -> Converted {
+    let (mut text, mut speaker) = (String::new(), None);
+    let (mut in_cue, mut previous) = (false, String::new());
+    for line in subtitles.lines().map(str::trim) {
+        // What stands between a blank line and a timing is a header, a note, a style or the cue's id.
+        if line.is_empty() || line.contains("-->") {
+            in_cue = !line.is_empty();
+            continue;
+        } else if !in_cue {
+            continue;
+        }
+        let said = TAG.replace_all(line, "").replace("&nbsp;", " ");
+        let said = quick_xml::escape::unescape(&said).map_or_else(|_| said.clone(), Into::into);
+        let voice = VOICE.captures(line).and_then(|voice| voice.get(1)).map(|name| name.as_str());
+        if let Some(name) = voice.filter(|_| voice != speaker) {
+            text += &format!("\n\n{name}:");
+            speaker = voice;
+        } else if said == previous {
+            // Rolling captions show each line again with the next.
+            continue;
+        }
+        text.push(if speaker.is_none() && text.ends_with(['.', '?', '!']) { '\n' } else { ' ' });
+        text += &said;
+        previous = said;
+    }
+    Converted { text: text.trim_start().to_owned(), ..Converted::default() }
+}

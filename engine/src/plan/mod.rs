@@ -1,0 +1,35 @@
+//! From a pipeline as it is written to operators: the `bind`er gives its names and values their meaning, and the `runner`
+//! runs its source and steps. [`write`] plans and applies changes.
+
+mod bind;
+mod runner;
+pub(crate) mod write;
+
+use clewdb_query::{Assignment, Pipeline, Source, Step};
+
+pub(crate) use self::bind::Binder;
+pub(crate) use self::runner::Runner;
+
+/// Every assignment after a `WITH` in `pipeline`.
+pub(crate) fn assignments(pipeline: &Pipeline) -> Vec<&Assignment> {
+    let (Source::Search { clauses, .. }
+    | Source::Nodes { clauses, .. }
+    | Source::Neighbors { clauses, .. }
+    | Source::Edges { clauses, .. }
+    | Source::Path { clauses, .. }
+    | Source::Explore { clauses, .. }
+    | Source::Set { clauses, .. }) = &pipeline.source.value;
+    let mut all = Vec::from_iter(&clauses.with);
+    if let Source::Set { first, rest, .. } = &pipeline.source.value {
+        all.extend(rest.iter().map(|(_, side)| side).chain([&**first]).flat_map(assignments));
+    }
+    for step in &pipeline.steps {
+        match &step.value {
+            Step::Neighbors(clauses) => all.extend(&clauses.with),
+            Step::Export { with, .. } | Step::Forget { with } => all.extend(with),
+            _ => {}
+        }
+    }
+    all
+}
+

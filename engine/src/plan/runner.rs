@@ -1,0 +1,299 @@
+//! Runs the reading part of a pipeline: its source, and then each step over all the rows.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use clewdb_query::{self as ast, Clauses, Pipeline, Source, Step};
+use clewdb_storage::NodeRef;
+
+use crate::explore::Explorer;
+use super::bind::Binder;
+use crate::operators::{self, Column, Field, Filter, Rows, Selection, warn_of_unknown};
+use crate::scope::Scope;
+use crate::settings::Ranking;
+use crate::{Error, Output, Result, explore};
+
+/// How many rows EXPLORE gives unless told, and SEARCH unless a step follows.
+const DEFAULT_LIMIT: usize = 10;
+
+/// What `EXPLAIN` shows of one source or step.
+struct Timing {
+    span: Range<usize>,
+    depth: usize,
+    rows: usize,
+    time: Duration,
+}
+
+pub(crate) struct Runner<'a> {
+    scope: Scope<'a>,
+    binder: Binder<'a>,
+    explorer: Explorer,
+    /// Kept only for `EXPLAIN`.
+    timings: Option<Vec<Timing>>,
+    /// How many brackets are open.
+    depth: usize,
+    /// Whether the statement changes the rows that it finds.
+    writes: bool,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(scope: Scope<'a>, binder: Binder<'a>, explorer: Explorer) -> Self {
+        Self { scope, binder, explorer, timings: None, depth: 0, writes: false }
+    }
+
+    /// Runs `pipeline`, which `text` spells, and gives the rows and time of each step.
+    pub fn explain(mut self, pipeline: &Pipeline, text: &str) -> Result<Output> {
+        self.timings = Some(Vec::new());
+        self.rows(pipeline)?;
+        let row = |Timing { span, depth, rows, time }| {
+            let step = "  ".repeat(depth) + &text[span].split_whitespace().collect::<Vec<_>>().join(" ");
+            vec![step.into(), rows.into(), (time.as_micros() as f64 / 1000.0).into()]
+        };
+        Ok(Output::table(["step", "rows", "ms"], self.timings.into_iter().flatten().map(row).collect()))
+    }
+
+    /// The rows of `pipeline`. A last step that writes or exports is left to the caller.
+    pub fn rows(&mut self, pipeline: &Pipeline) -> Result<Rows> {
+        let last = pipeline.steps.last().map(|step| &step.value);
+        self.writes |= matches!(last, Some(Step::Update(_) | Step::Delete | Step::Forget { .. }));
+        let mut rows = self.timed(&pipeline.source.span, |this| {
+            let limit = this.default_limit(pipeline)?;
+            this.limited_source(&pipeline.source.value, limit)
+        })?;
+        for step in &pipeline.steps {
+            rows = self.timed(&step.span, |this| this.step(&step.value, rows))?;
+        }
+        Ok(rows)
+    }
+
+    /// How many rows a SEARCH or EXPLORE without a `LIMIT` of its own passes on; none for all.
+    fn default_limit(&self, pipeline: &Pipeline) -> Result<Option<usize>> {
+        let (Source::Search { clauses, .. } | Source::Explore { clauses, .. }) = &pipeline.source.value
+        else {
+            return Ok(None);
+        };
+        let mut steps = pipeline.steps.iter().map(|step| &step.value);
+        let next = steps.clone().find(|step| !matches!(step, Step::Return(_)));
+        if clauses.limit.is_some() || next.is_none() && self.depth == 0 {
+            return Ok(Some(DEFAULT_LIMIT));
+        }
+        if let Some(Step::Limit { limit: Some(limit), offset }) = next {
+            return Ok(Some(self.binder.page(Some(limit), offset.as_ref())?.end()));
+        }
+        if matches!(pipeline.source.value, Source::Explore { .. }) {
+            if self.writes {
+                return Err(needs_limit("EXPLORE chooses only the best nodes"));
+            }
+            self.scope.job.warn(format!(
+                "EXPLORE passes on only its best {DEFAULT_LIMIT} rows by default; give it a LIMIT, before the `|`, to choose how many"
+            ));
+            return Ok(Some(DEFAULT_LIMIT));
+        }
+        let is_lexical = self.with(clauses, |scope| Ok(scope.settings.search.ranking == Ranking::Lexical))?;
+        if self.writes && !is_lexical && !steps.any(|step| matches!(step, Step::Limit { limit: Some(_), .. }))
+        {
+            return Err(needs_limit("every node matches a SEARCH by vectors"));
+        }
+        Ok(None)
+    }
+
+    fn timed(&mut self, span: &Range<usize>, run: impl FnOnce(&mut Self) -> Result<Rows>) -> Result<Rows> {
+        let started = self.timings.is_some().then(Instant::now);
+        let rows = run(self).map_err(|error| error.at(span.clone()))?;
+        if let (Some(timings), Some(started)) = (&mut self.timings, started) {
+            timings.push(Timing {
+                span: span.clone(),
+                depth: self.depth,
+                rows: rows.rows.len(),
+                time: started.elapsed(),
+            });
+        }
+        Ok(rows)
+    }
+
+    /// Runs `run` under the settings of a clause's `WITH`.
+    fn with<T>(&self, clauses: &Clauses, run: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+        if clauses.with.is_empty() {
+            return run(self.scope);
+        }
+        run(Scope {
+            settings: &self.binder.settings(self.scope.settings.clone(), &clauses.with)?,
+            ..self.scope
+        })
+    }
+
+    /// Runs an operator on the selection that `clauses` make among rows like `shape`.
+    fn selecting(
+        &self,
+        clauses: &Clauses,
+        shape: &Rows,
+        default_limit: Option<usize>,
+        run: impl FnOnce(Scope<'_>, &Selection) -> Result<Rows>,
+    ) -> Result<Rows> {
+        let mut selection = self.binder.selection(self.scope.view, clauses, shape)?;
+        selection.page.limit = selection.page.limit.or(default_limit);
+        let mut rows = self.with(clauses, |scope| run(scope, &selection))?;
+        if let Some(filter) = selection.filter.filter(|_| clauses.condition.is_some()) {
+            self.after_filter(&filter, &mut rows)?;
+        }
+        Ok(rows)
+    }
+
+    fn after_filter(&self, filter: &Filter, rows: &mut Rows) -> Result<()> {
+        rows.is_filtered = true;
+        rows.has_filtered_edges |= filter.sees_edges();
+        filter.report_unknown(self.scope)
+    }
+
+    /// The rows of a source that no step follows.
+    pub fn source(&mut self, source: &Source) -> Result<Rows> {
+        self.limited_source(source, Some(DEFAULT_LIMIT))
+    }
+
+    /// `default_limit` is for the sources that rank.
+    fn limited_source(&mut self, source: &Source, default_limit: Option<usize>) -> Result<Rows> {
+        let (binder, view) = (self.binder, self.scope.view);
+        let cut = |mut rows: Rows, clauses: &Clauses| {
+            binder.page(clauses.limit.as_ref(), clauses.offset.as_ref())?.cut(&mut rows.rows);
+            Ok(rows)
+        };
+        let ranked = Rows { terms: Some(Vec::new()), ..Rows::default() };
+        match source {
+            Source::Search { text, is_phrase, clauses } => {
+                let search = if *is_phrase { operators::search_phrase } else { operators::search };
+                self.selecting(clauses, &ranked, default_limit, |scope, selection| {
+                    search(scope, &binder.string(text)?, selection)
+                })
+            }
+            Source::Explore { question, clauses } => {
+                self.selecting(clauses, &ranked, default_limit, |scope, selection| {
+                    explore::rows(scope, self.explorer, &binder.string(question)?, selection)
+                })
+            }
+            Source::Nodes { ids, clauses } => {
+                let listed = binder.nodes(view, ids)?;
+                self.selecting(clauses, &Rows::default(), None, |scope, selection| {
+                    operators::nodes(scope, listed.as_deref(), selection)
+                })
+            }
+            Source::Neighbors { of, clauses } => {
+                self.neighbors(&binder.nodes(view, of)?.unwrap_or_default(), clauses)
+            }
+            Source::Edges { of, clauses } => {
+                let (of, walk) = (binder.nodes(view, of)?, binder.walk(view, clauses, 1)?);
+                self.selecting(clauses, &Rows::of_edges([]), None, |scope, selection| {
+                    operators::edges(scope, of.as_deref(), walk.hop(), selection)
+                })
+            }
+            Source::Path { from, to, clauses } => self.with(clauses, |scope| {
+                let (from, to) = (binder.node(view, from)?, binder.node(view, to)?);
+                let walk = binder.walk(view, clauses, usize::MAX)?;
+                if *walk.hops.start() > 1 {
+                    return Err(Error::invalid("PATH finds a shortest path, so its HOPS must start at 1"));
+                }
+                cut(operators::path(scope, from, to, &walk)?, clauses)
+            }),
+            Source::Set { first, rest, clauses } => {
+                let (depth, timings) = (self.depth + 1, self.timings.take());
+                let (rows, timings) = self.with(clauses, |scope| {
+                    let mut inner = Runner { scope, binder, explorer: self.explorer, timings, depth, writes: self.writes };
+                    let mut rows = inner.rows(first)?;
+                    for (operation, right) in rest {
+                        rows.combine(*operation, inner.rows(right)?)?;
+                    }
+                    Ok((rows, inner.timings))
+                })?;
+                self.timings = timings;
+                cut(rows, clauses)
+            }
+        }
+    }
+
+    fn neighbors(&self, starts: &[NodeRef], clauses: &Clauses) -> Result<Rows> {
+        let (binder, view) = (self.binder, self.scope.view);
+        let rank_by = clauses.rank_by.as_ref().map(|text| binder.string(text)).transpose()?;
+        let shape = Rows { linked: true, terms: rank_by.is_some().then(Vec::new), ..Rows::default() };
+        let walk = binder.walk(view, clauses, 1)?;
+        self.selecting(clauses, &shape, None, |scope, selection| {
+            operators::neighbors(scope, starts, &walk, rank_by.as_deref(), selection)
+        })
+    }
+
+    fn step(&self, step: &Step, mut rows: Rows) -> Result<Rows> {
+        let Self { scope, binder, .. } = *self;
+        match step {
+            Step::Neighbors(clauses) => {
+                let reached = self.neighbors(&rows.nodes_for("NEIGHBORS")?, clauses)?;
+                return Ok(Rows {
+                    trace: rows.trace,
+                    is_filtered: rows.is_filtered || reached.is_filtered,
+                    ..reached
+                });
+            }
+            Step::Where(condition) => {
+                let filter = binder.filter(condition, &rows)?;
+                rows.filter(scope, &filter)?;
+                self.after_filter(&filter, &mut rows)?;
+            }
+            Step::RankBy(text) => rows.rank(scope, &binder.string(text)?)?,
+            Step::OrderBy(keys) => {
+                let key = |key: &ast::SortKey| Ok((binder.field(&key.field, &rows)?, key.descending));
+                let keys = keys.iter().map(key).collect::<Result<Vec<_>>>()?;
+                rows.order_by(scope, &keys)?;
+                keys.iter().try_for_each(|(field, _)| warn_of_unknown(scope, field))?;
+            }
+            Step::Limit { limit, offset } => {
+                binder.page(limit.as_ref(), offset.as_ref())?.cut(&mut rows.rows)
+            }
+            Step::Count { by: None } => return rows.count(scope, None),
+            Step::Count { by: Some(written) } => {
+                let field = binder.field(written, &rows)?;
+                let counts = rows.count(scope, Some((written.to_string(), field.clone())))?;
+                warn_of_unknown(scope, &field)?;
+                return Ok(counts);
+            }
+            Step::Return(columns) => {
+                rows.columns = Some(self.columns(columns, &rows)?);
+                rows.returns_all = columns.contains(&ast::Column::All);
+            }
+            Step::Update(_) | Step::Delete | Step::Forget { .. } | Step::Export { .. } => {}
+        }
+        Ok(rows)
+    }
+
+    fn columns(&self, written: &[ast::Column], rows: &Rows) -> Result<Vec<Column>> {
+        let mut wanted = Vec::new();
+        for column in written {
+            match column {
+                ast::Column::All => wanted.extend(rows.stored_columns(self.scope)?),
+                ast::Column::Field { field, alias } => {
+                    let name = alias.clone().unwrap_or_else(|| field.to_string());
+                    let field = match self.binder.field(field, rows)? {
+                        // Whatever a node stores, ranked rows are asked for their own score.
+                        Field::Ambiguous("score", _) => Field::Score,
+                        field => field,
+                    };
+                    wanted.push(Column { name, field });
+                }
+            }
+        }
+        // A row is an object, so a name can stand only once.
+        let mut columns = Vec::<Column>::new();
+        for Column { name, field } in wanted {
+            match columns.iter().find(|earlier| earlier.name == name) {
+                None => columns.push(Column { name, field }),
+                Some(earlier) if earlier.field == field => {}
+                Some(_) => {
+                    return Err(Error::invalid(format!("two columns are named {name}"))
+                        .with_help("rename one with AS"));
+                }
+            }
+        }
+        Ok(columns)
+    }
+}
+
+fn needs_limit(reason: &str) -> Error {
+    Error::invalid(format!("{reason}, so a write needs to be told how many"))
+        .with_help("give it a LIMIT, before the `|`")
+}
