@@ -44,6 +44,10 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
 
+    /// After a statement fails, report it and run the next; the exit status is then 1
+    #[arg(long, conflicts_with = "mcp")]
+    pub keep_going: bool,
+
     /// Refuse every write
     #[arg(long)]
     pub read_only: bool,

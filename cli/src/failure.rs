@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use console::{measure_text_width, style};
 use serde_json::json;
 
-use crate::print::{self, Format, printable};
+use crate::print::{self, Format, Printer, printable};
 use crate::script::Origin;
 
 const FAILED: u8 = 1;
@@ -85,6 +85,21 @@ impl Failure {
             place,
             status: FAILED,
         }))
+    }
+
+    /// For `--keep-going`: prints a statement's error, in JSON as that statement's line. It gives back a failure that
+    /// ends the script all the same, which is Ctrl-C or a closed output.
+    pub fn report_and_go_on(self, printer: &mut Printer) -> Result<(), Self> {
+        match self {
+            Self::Error(report) if report.code != clewdb::Code::Cancelled.as_str() => {
+                if printer.format == Format::Json {
+                    return printer.print_line(&report.json()).map_err(|error| Self::output(&error));
+                }
+                print::note(report.drawn());
+                Ok(())
+            }
+            fatal => Err(fatal),
+        }
     }
 
     /// Prints the failure on standard error.

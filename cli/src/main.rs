@@ -38,12 +38,12 @@ fn main() -> ExitCode {
         Ok(arguments) => arguments,
         Err(status) => return status,
     };
-    run(&arguments).map_or_else(|failure| failure.report(arguments.format), |()| ExitCode::SUCCESS)
+    run(&arguments).unwrap_or_else(|failure| failure.report(arguments.format))
 }
 
-fn run(arguments: &Arguments) -> Result<(), Failure> {
+fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
     if arguments.mcp {
-        return mcp::serve(&arguments.database);
+        return mcp::serve(&arguments.database).map(|()| ExitCode::SUCCESS);
     }
     let parameters = arguments.parameters()?;
     let file = arguments.file.as_deref().map(script::open).transpose()?;
@@ -57,8 +57,10 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     } else {
         script::stream(&mut session, io::stdin().lock(), "stdin".to_owned())
     };
+    let status = if session.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+    let outcome = outcome.map(|()| status);
     match outcome {
-        Ok(()) if session.database.in_transaction() => Err(Failure::unfinished_transaction()),
+        Ok(_) if session.database.in_transaction() => Err(Failure::unfinished_transaction()),
         // In JSON the error must stay the only line.
         Err(_) if session.database.in_transaction() && arguments.format != Format::Json => {
             print::warning(arguments.format, "the open transaction is rolled back");

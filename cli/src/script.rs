@@ -13,7 +13,7 @@ use crate::failure::Failure;
 use crate::session::Session;
 
 /// Where a piece of text starts in its script.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Origin {
     pub name: Option<String>,
     lines_before: usize,
@@ -54,6 +54,9 @@ pub fn open(path: &Path) -> Result<(String, impl BufRead + use<>), Failure> {
 pub fn commands(session: &mut Session, texts: &[String]) -> Result<(), Failure> {
     let mut printed = 0;
     let origin = Origin::default();
+    if session.keeps_going {
+        return texts.iter().try_for_each(|text| run(session, text, &origin));
+    }
     match texts.iter().try_for_each(|text| session.run_then(text, &origin, |_, _| printed += 1)) {
         // Only the last statement's rows went unread, so all that was asked for is done.
         Err(Failure::OutputClosed)
@@ -63,6 +66,24 @@ pub fn commands(session: &mut Session, texts: &[String]) -> Result<(), Failure> 
         }
         outcome => outcome,
     }
+}
+
+/// Runs the statements of `text`: up to the first error, or with `--keep-going` all of them.
+fn run(session: &mut Session, text: &str, origin: &Origin) -> Result<(), Failure> {
+    if !session.keeps_going {
+        return session.run(text, origin);
+    }
+    let semicolons = tokens(text, 0).filter(|token| token.value == Token::Mark(';'));
+    let (mut origin, mut start) = (origin.clone(), 0);
+    for end in semicolons.map(|token| token.span.end).chain([text.len()]) {
+        if let Err(failure) = session.run(&text[start..end], &origin) {
+            failure.report_and_go_on(&mut session.printer)?;
+            session.has_failed = true;
+        }
+        origin.advance(&text[start..end]);
+        start = end;
+    }
+    Ok(())
 }
 
 fn statement_count(text: &str) -> usize {
@@ -81,14 +102,14 @@ pub fn stream(session: &mut Session, mut input: impl BufRead, name: String) -> R
             Failure::io(format!("cannot read line {} of {name}: {error}", origin.position_after(&pending).0))
         })?;
         if read == 0 {
-            return session.run(&pending, &origin);
+            return run(session, &pending, &origin);
         }
         let end = splitter.feed(&pending[start..]).map(|end| start + end);
         // A statement that outgrows the limit is handed over unfinished, for the parser to refuse.
         let whole =
             !splitter.within_statement() || (end.is_none() && pending.len() > 2 * MAX_STATEMENT_BYTES);
         if let Some(end) = if whole { Some(pending.len()) } else { end } {
-            session.run(&pending[..end], &origin)?;
+            run(session, &pending[..end], &origin)?;
             origin.advance(&pending[..end]);
             pending.drain(..end);
         }

@@ -18,6 +18,9 @@ pub struct Session {
     /// Shared, not cloned, with the REPL's completion: a clone would not see the open transaction.
     pub database: Rc<Database>,
     pub printer: Printer,
+    pub keeps_going: bool,
+    /// Whether a statement failed, and the script went on.
+    pub has_failed: bool,
     parameters: Properties,
     interrupt: Interrupt,
     bar: Bar,
@@ -34,6 +37,8 @@ impl Session {
         Ok(Self {
             database: Rc::new(database),
             printer: Printer::new(arguments.format),
+            keeps_going: arguments.keep_going,
+            has_failed: false,
             parameters,
             interrupt,
             bar,

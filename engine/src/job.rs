@@ -95,11 +95,7 @@ impl Job {
     pub fn for_tool(&self, seconds: f64) -> Self {
         let deadlines = [self.deadline.get().copied().flatten(), Deadline::after(seconds, "tool_time_limit")];
         let deadline = deadlines.into_iter().flatten().min_by_key(|deadline| deadline.at);
-        Self {
-            cancel: self.cancel.clone(),
-            deadline: deadline.into(),
-            ..Self::default()
-        }
+        Self { cancel: self.cancel.clone(), deadline: deadline.into(), ..Self::default() }
     }
 
     /// Fails if the statement should stop. It is cheap enough to call for every row.

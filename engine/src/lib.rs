@@ -51,12 +51,12 @@ mod tune;
 
 pub use answer::{Answer, Evidence};
 pub use api::*;
-pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
 pub use base::error::{Code, Error, Result};
+pub use base::output::{Output, Row};
+pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
 pub use extract::{Extraction, Extractor, Passage};
 pub use job::{Cancel, Progress};
 pub use models::{ChatModel, ChatRequest, Embedder, ToolSpec};
 pub use operators::schema::{EdgeCount, NodeCount, Schema};
-pub use base::output::{Output, Row};
 pub use settings::Setting;
 pub use tune::Space;

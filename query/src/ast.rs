@@ -82,6 +82,12 @@ pub enum Statement {
     Set(Vec<Assignment>),
     Reset(Spanned<String>),
     Show(Show),
+    /// A `SHOW` or an `EVAL`, and the steps that take its rows. Only the last may be `EXPORT`, and none writes.
+    Listing {
+        source: Box<Statement>,
+        steps: Vec<Spanned<Step>>,
+    },
+    DropStudy(Arg),
     /// `IMPORT FROM graphs NODES FROM nodes EDGES FROM edges`, with at least one of the three.
     Import {
         graphs: Vec<Arg>,
@@ -184,6 +190,8 @@ pub struct EdgeKey {
 #[allow(missing_docs)]
 pub enum Show {
     Settings,
+    Stats,
+    Sources,
     Documents,
     Studies,
     /// Of this study.

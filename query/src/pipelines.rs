@@ -12,6 +12,10 @@ pub(crate) fn pipeline(tree: Tree<'_>) -> Result<Pipeline> {
     let mut parts = tree.children();
     let first = parts.expect()?;
     let source = Spanned { span: first.span(), value: source(first)? };
+    Ok(Pipeline { source, steps: steps(parts)? })
+}
+
+pub(crate) fn steps<'a>(parts: impl Iterator<Item = Tree<'a>>) -> Result<Vec<Spanned<Step>>> {
     let mut steps: Vec<Spanned<Step>> = Vec::new();
     for part in parts {
         let span = part.span();
@@ -25,7 +29,7 @@ pub(crate) fn pipeline(tree: Tree<'_>) -> Result<Pipeline> {
         }
         steps.push(Spanned { value: step(part)?, span });
     }
-    Ok(Pipeline { source, steps })
+    Ok(steps)
 }
 
 /// A pipeline in a `place` where it must change nothing.

@@ -3,7 +3,7 @@
 use clewdb_grammar::Rule;
 
 use crate::clauses::{Written, task};
-use crate::pipelines::{pipeline, reading_pipeline, step};
+use crate::pipelines::{pipeline, reading_pipeline, step, steps};
 use crate::terms::{assignments, name, term, terms};
 use crate::tree::{Children, Tree};
 use crate::{Arg, EdgeKey, Error, Result, Show, Statement, Step, Tune};
@@ -28,16 +28,11 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
         Rule::ROLLBACK => Statement::Rollback,
         Rule::SET => Statement::Set(assignments(parts)?),
         Rule::RESET => Statement::Reset(name(&parts.expect()?)?),
-        Rule::SHOW => Statement::Show(match parts.expect()?.rule() {
-            Rule::SETTINGS => Show::Settings,
-            Rule::DOCUMENTS => Show::Documents,
-            Rule::STUDIES => Show::Studies,
-            Rule::OUTLINE => Show::Outline(after_keyword(&mut parts)?),
-            Rule::SECTION => {
-                Show::Section { name: term(parts.expect()?)?, document: after_keyword(&mut parts)? }
-            }
-            _ => Show::Trials(term(parts.expect()?)?),
-        }),
+        Rule::SHOW => {
+            let source = Statement::Show(shown(&mut parts)?);
+            listing(source, parts)?
+        }
+        Rule::DROP => Statement::DropStudy(after_keyword(&mut parts)?),
         Rule::FORGET => {
             let arguments: Vec<_> = std::iter::from_fn(|| parts.before_clauses()).collect();
             let with = Written::new(first.spanned(Rule::FORGET), parts)?.with()?;
@@ -59,10 +54,38 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
         Rule::ASK => ask(&first, parts)?,
         Rule::EVAL | Rule::TUNE | Rule::APPLY => {
             let subject = parts.expect()?;
-            with_subject(first.rule(), subject, Written::new(first.spanned(first.rule()), parts)?)?
+            let (steps, clauses): (Vec<_>, Vec<_>) = parts.partition(|part| part.rule() == Rule::step);
+            let written = Written::new(first.spanned(first.rule()), clauses.into_iter())?;
+            listing(with_subject(first.rule(), subject, written)?, steps.into_iter())?
         }
         keyword => of_clauses(&first, Written::new(first.spanned(keyword), parts)?)?,
     })
+}
+
+fn shown(parts: &mut Children<'_>) -> Result<Show> {
+    Ok(match parts.expect()?.rule() {
+        Rule::SETTINGS => Show::Settings,
+        Rule::STATS => Show::Stats,
+        Rule::SOURCES => Show::Sources,
+        Rule::DOCUMENTS => Show::Documents,
+        Rule::STUDIES => Show::Studies,
+        Rule::OUTLINE => Show::Outline(after_keyword(parts)?),
+        Rule::SECTION => Show::Section { name: term(parts.expect()?)?, document: after_keyword(parts)? },
+        _ => Show::Trials(term(parts.expect()?)?),
+    })
+}
+
+/// `source` with the steps that follow it, if any do.
+fn listing<'a>(source: Statement, parts: impl Iterator<Item = Tree<'a>>) -> Result<Statement> {
+    let steps = steps(parts)?;
+    match steps.last() {
+        None => Ok(source),
+        Some(last) if last.value.only_reads() || matches!(last.value, Step::Export { .. }) => {
+            Ok(Statement::Listing { source: Box::new(source), steps })
+        }
+        Some(last) => Err(Error::syntax("the rows of SHOW and EVAL cannot be changed", last.span.clone())
+            .with_help("UPDATE, DELETE and FORGET follow a source of nodes, such as NODES TYPE document")),
+    }
 }
 
 fn after_keyword(parts: &mut Children<'_>) -> Result<Arg> {

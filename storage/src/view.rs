@@ -100,6 +100,11 @@ impl View {
         self.is_transaction
     }
 
+    /// The format version on disk. An earlier one stays until the first write.
+    pub fn format(&self) -> u32 {
+        if self.is_migrated { 1 } else { values::FORMAT }
+    }
+
     /// Every node's number is below this.
     pub fn node_bound(&self) -> u32 {
         self.next_node

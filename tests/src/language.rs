@@ -1,43 +1,74 @@
 //! Golden scripts: statements, a line of `---`, and what they must give. `CLEW_BLESS=1` rewrites the results.
 //!
 //! Blocks are parted by empty lines and run in order on one database. A block that gives nothing has no `---`. A
-//! block may instead be a directive: `@load FILE`, `@reopen`, `@read-only`, `@bind JSON` or `@show SETTING`.
+//! block may instead be a directive: `@load FILE`, `@reopen`, `@read-only`, `@bind JSON` or `@show SETTING`. Two more take
+//! the lines below them: `@file PATH` writes them to a file, where a lone `.` is an empty line, and `@model` makes a
+//! language model of them, each `words of the request => the reply`. `…` stands for the script's own folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clewdb::{Database, Error, Options, Output, Properties, Value};
+use clewdb::{ChatModel, ChatRequest, Database, Error, Options, Output, Properties, Value};
 
 fn beside(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Gives the reply of the first rule whose words the request holds.
+#[derive(Clone)]
+struct ScriptedModel(Vec<(String, String)>);
+
+impl ChatModel for ScriptedModel {
+    fn name(&self) -> &str {
+        "scripted"
+    }
+
+    fn reply(&self, request: &ChatRequest<'_>) -> Result<String, Box<dyn std::error::Error + Send + Sync>> {
+        let holds = |words: &str| request.messages.iter().any(|(_, text)| text.contains(words));
+        let rule = self.0.iter().find(|(words, _)| holds(words)).ok_or("no rule fits the request")?;
+        Ok(rule.1.clone())
+    }
 }
 
 struct Runner {
     /// None only while it is reopened.
     database: Option<Database>,
     parameters: Properties,
+    model: Option<ScriptedModel>,
     folder: tempfile::TempDir,
 }
 
 impl Runner {
     fn new() -> Self {
-        let mut runner =
-            Self { database: None, parameters: Properties::new(), folder: tempfile::tempdir().unwrap() };
+        let mut runner = Self {
+            database: None,
+            parameters: Properties::new(),
+            model: None,
+            folder: tempfile::tempdir().unwrap(),
+        };
         runner.reopen(false);
         runner
     }
 
     fn reopen(&mut self, read_only: bool) {
         self.database = None;
-        self.database =
-            Some(Options::new().read_only(read_only).open(self.folder.path().join("db")).unwrap());
+        let mut options = Options::new().read_only(read_only);
+        if let Some(model) = &self.model {
+            options = options.chat_model(model.clone());
+        }
+        self.database = Some(options.open(self.path("db")).unwrap());
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().canonicalize().unwrap().join(name)
     }
 
     /// The script with the results that it gives now.
     fn run(&mut self, script: &str) -> String {
+        let folder = self.path("").display().to_string();
         let block = |block: &str| {
             let input = block.split("\n---\n").next().unwrap();
-            let results = self.results(input).join("\n").replace(self.folder.path().to_str().unwrap(), "…");
+            let results = self.results(&input.replace("…/", &folder)).join("\n").replace(&folder, "…/");
             if results.is_empty() { input.to_owned() } else { format!("{input}\n---\n{results}") }
         };
         script.trim_end().split("\n\n").map(block).collect::<Vec<_>>().join("\n\n") + "\n"
@@ -53,9 +84,22 @@ impl Runner {
                 .flat_map(|outcome| outcome.map_or_else(|error| drawn(&error, input), table))
                 .collect();
         };
+        let below = input.lines().skip_while(|line| !line.starts_with('@')).skip(1);
         match directive.split_once(' ').unwrap_or((directive, "")) {
             ("load", file) => {
                 database.query(&fs::read_to_string(beside("scripts").join(file)).unwrap(), &[]).unwrap();
+            }
+            ("file", name) => {
+                let path = self.path(name);
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                let lines = Vec::from_iter(below.map(|line| if line == "." { "" } else { line }));
+                fs::write(path, lines.join("\n") + "\n").unwrap();
+            }
+            ("model", _) => {
+                let rules = below.map(|line| line.split_once(" => ").unwrap());
+                self.model =
+                    Some(ScriptedModel(rules.map(|(words, reply)| (words.into(), reply.into())).collect()));
+                self.reopen(false);
             }
             ("reopen", _) => self.reopen(false),
             ("read-only", _) => self.reopen(true),
@@ -79,7 +123,7 @@ fn table(output: Output) -> Vec<String> {
     let mut rows = vec![output.columns().to_vec()];
     for row in output.rows() {
         let cells = output.columns().iter().map(|column| match (column.as_str(), &row[column]) {
-            ("ms", _) => "…".to_owned(),
+            ("ms" | "seconds" | "last_read" | "disk_bytes", value) if !value.is_null() => "…".to_owned(),
             ("score", Value::Float(score)) => format!("{score:.3}"),
             (_, value) => cell(value),
         });
@@ -95,7 +139,8 @@ fn table(output: Output) -> Vec<String> {
         (_, 0) => vec!["(no rows)".to_owned()],
         _ => rows.iter().map(line).collect(),
     };
-    let shown = ["total", "answer"].into_iter().filter_map(|name| Some((name, output.field(name)?)));
+    let shown =
+        ["total", "answer", "would_change"].into_iter().filter_map(|name| Some((name, output.field(name)?)));
     lines.extend(shown.map(|(name, value)| format!("{name}: {}", cell(value))));
     lines.extend(output.warnings().iter().map(|warning| format!("warning: {warning}")));
     lines
@@ -157,6 +202,7 @@ macro_rules! scripts {
 
 scripts!(lexical, search, nodes, neighbors, edges_and_paths, sets, steps, conditions);
 scripts!(parallel_edges, labels, fields, dry_run);
+scripts!(extract, ask, eval, tune, show);
 scripts!(writing, transactions, parameters, settings, errors);
 
 #[test]

@@ -50,6 +50,12 @@ impl Printer {
         output.warnings().iter().for_each(|text| warning(self.format, text));
         Ok(())
     }
+
+    /// Prints a line in place of a result.
+    pub fn print_line(&mut self, line: &str) -> io::Result<()> {
+        writeln!(self.out, "{line}")?;
+        self.out.flush()
+    }
 }
 
 /// Writes a line on standard error. If that is closed there is nowhere left to complain.

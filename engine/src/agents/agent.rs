@@ -4,13 +4,13 @@ use clewdb_storage::NodeRef;
 
 use super::history::trimmed;
 use super::trajectory::{Done, End, Step, Trajectory};
+use crate::base::parallel;
 use crate::models::{Calling, Message, Model, Prompt, Reply, ToolCall};
-use crate::operators::{Selection};
+use crate::operators::Selection;
 use crate::scope::Scope;
 use crate::text::display::{clip, counted, quoted};
 use crate::tools::{Observation, Tool, Toolbox};
 use crate::{Code, Error, Result};
-use crate::base::parallel;
 
 /// How many replies in a row may hold no call.
 const MOST_IDLE: usize = 3;
@@ -128,7 +128,8 @@ impl Agent<'_> {
         useful.retain(|tool| !is_last || [Tool::Select, Tool::Finish].map(Tool::name).contains(&tool.name));
         let mut refused: Option<(usize, Error)> = None;
         loop {
-            let mut messages = trimmed(&self.record.messages, self.most_tokens.saturating_sub(fixed.tokens()));
+            let mut messages =
+                trimmed(&self.record.messages, self.most_tokens.saturating_sub(fixed.tokens()));
             if is_last {
                 warn(&mut messages);
             }

@@ -12,21 +12,25 @@ use clewdb_storage::{NodeKind, View};
 
 use self::agent::AgentContext;
 use self::trajectory::{End, Trajectory};
-use crate::explore::{self, Effort, Exploration, Pick, Question};
 use crate::base::schema;
+use crate::explore::{self, Effort, Exploration, Pick, Question};
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, ToolSpec, fill};
-use crate::operators::{Selection};
+use crate::operators::Selection;
 use crate::scope::Scope;
 use crate::settings::{AgentPrompt, Policy};
-use crate::tools::Toolbox;
 use crate::text::display::quoted;
+use crate::tools::Toolbox;
 use crate::{Code, Error, Result};
 
 /// The most bytes that the schema takes of the instructions.
 const LONGEST_SCHEMA: usize = 4500;
 
 /// Explores with the policy that the settings name, and keeps the page that `selection` asks for.
-pub(crate) fn explore_by_policy(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
+pub(crate) fn explore_by_policy(
+    scope: Scope<'_>,
+    question: &Question<'_>,
+    selection: &Selection,
+) -> Result<Exploration> {
     if scope.settings.explore.policy != Policy::Llm {
         return explore::without_model(scope, question, selection);
     }
@@ -113,7 +117,10 @@ fn instructions(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> R
         None => "Select the answers themselves, not the nodes that only led to them.".to_owned(),
     };
     let blanks = [
-        ("schema", &*tools.overview(LONGEST_SCHEMA.min(settings.agent.context_tokens * BYTES_PER_TOKEN / 8))?),
+        (
+            "schema",
+            &*tools.overview(LONGEST_SCHEMA.min(settings.agent.context_tokens * BYTES_PER_TOKEN / 8))?,
+        ),
         ("wanted", &wanted),
         ("count", &selection.page.end().min(100).to_string()),
         ("steps", &settings.agent.max_steps.to_string()),

@@ -2,13 +2,13 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::agents;
 use super::agent::AgentContext;
 use super::history::trimmed;
 use super::trajectory::End;
+use crate::agents;
 use crate::explore::Question;
 use crate::models::{Message, Model, Prompt, ToolSpec, respelled};
-use crate::operators::{Selection};
+use crate::operators::Selection;
 use crate::scope::Scope;
 use crate::settings::{Policy, ToolCalls};
 use crate::{Code, Error, Result};
@@ -25,10 +25,9 @@ pub(crate) fn teach(
         Policy::Llm => context.run_all(Model::new(scope.caller(), "policy = llm")?)?,
         // These would do the same every time.
         Policy::Builtin | Policy::Learned => {
-            vec![
-                context
-                    .imitate(&agents::explore_by_policy(scope, &Question::put_to(scope, question)?, selection)?.picks)?,
-            ]
+            vec![context.imitate(
+                &agents::explore_by_policy(scope, &Question::put_to(scope, question)?, selection)?.picks,
+            )?]
         }
     };
     let outcomes = runs.into_iter().map(|run| match run.end {

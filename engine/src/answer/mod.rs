@@ -11,11 +11,11 @@ mod triplets;
 use clewdb_storage::{EdgeRef, NodeRef, View};
 
 pub use self::evidence::Evidence;
-use crate::explore::{Effort, Exploration, Pick, Question, passages};
 use crate::base::schema;
-use crate::operators::{Selection};
-use crate::scope::Scope;
+use crate::explore::{Effort, Exploration, Pick, Question, passages};
+use crate::operators::Selection;
 use crate::rank::{Weights, decline};
+use crate::scope::Scope;
 use crate::settings::Answerer;
 use crate::{Output, Result, Value};
 

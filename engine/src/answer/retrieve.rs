@@ -2,12 +2,12 @@
 
 use clewdb_storage::{NodeKind, NodeRef, Scored};
 
-use crate::agents;
 use super::triplets;
 use crate::Result;
+use crate::agents;
+use crate::base::schema;
 use crate::embed::Query;
 use crate::explore::{self, Exploration, Pick, Question};
-use crate::base::schema;
 use crate::operators::{Selection, ranking};
 use crate::scope::Scope;
 use crate::settings::{Ranking, Retriever};

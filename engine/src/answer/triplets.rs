@@ -6,8 +6,8 @@ use clewdb_storage::{EdgeRef, Hop, NodeRef, View, analyzer};
 use foldhash::{HashMap, HashSet};
 
 use super::retrieve::{Likeness, pick};
-use crate::explore::{Pick, Question, akin};
 use crate::base::schema;
+use crate::explore::{Pick, Question, akin};
 use crate::operators::{Selection, ranking};
 use crate::scope::Scope;
 use crate::{Result, Value};

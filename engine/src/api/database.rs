@@ -7,9 +7,9 @@ use std::sync::Arc;
 use clewdb_storage::Store;
 
 use crate::execute::{Execution, Session};
-use crate::plan::Binder;
 use crate::job::{Job, OnProgress};
 use crate::models::{Custom, Endpoint, ModelAccess, Models};
+use crate::plan::Binder;
 use crate::settings::{Answerer, Embeddings, ExtractorKind, Settings};
 use crate::{Cancel, ChatModel, Embedder, Extractor, Output, Progress, Result, Value};
 
@@ -95,7 +95,13 @@ impl Options {
             defaults.answer.answerer = Answerer::Llm;
         }
         let session = Session::new(store, defaults);
-        Ok(Database { session, models: models.into(), extractor: self.extractor.clone(), cancel: None, on_progress: None })
+        Ok(Database {
+            session,
+            models: models.into(),
+            extractor: self.extractor.clone(),
+            cancel: None,
+            on_progress: None,
+        })
     }
 }
 
@@ -197,7 +203,14 @@ impl Database {
     ) -> Result<(T, Vec<String>)> {
         let job = Job::new(self.cancel.clone(), self.on_progress.clone());
         job.check()?;
-        let done = run(&Execution { session: &self.session, job: &job, models: &ModelAccess::to(self.models.clone()), extractor: self.extractor.as_deref(), binder: Binder(params), is_dry_run: false })?;
+        let done = run(&Execution {
+            session: &self.session,
+            job: &job,
+            models: &ModelAccess::to(self.models.clone()),
+            extractor: self.extractor.as_deref(),
+            binder: Binder(params),
+            is_dry_run: false,
+        })?;
         Ok((done, job.into_warnings()))
     }
 }
@@ -217,7 +230,8 @@ impl Script<'_> {
         let from = std::mem::replace(&mut self.offset, self.text.len());
         let Some(statement) = clewdb_query::parse_next(self.text, from)? else { return Ok(None) };
         let ran = self.database.execute(self.params, |execution| {
-            let (output, spent) = (execution.run(&statement.value, self.text)?, execution.models.meter.spent());
+            let (output, spent) =
+                (execution.run(&statement.value, self.text)?, execution.models.meter.spent());
             Ok(if spent.calls + spent.cached > 0 { output.with("usage", spent) } else { output })
         });
         let (mut output, warnings) = ran.map_err(|error| error.at(statement.span.clone()))?;

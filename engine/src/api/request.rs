@@ -6,7 +6,7 @@ use clewdb_query::{Arg, Assignment, Clauses, Condition, Source, Spanned, Stateme
 
 use super::{Database, Hits};
 use crate::execute::{Calls, Execution};
-use crate::operators::{Rows};
+use crate::operators::Rows;
 use crate::scope::Scope;
 use crate::{Error, Output, Result, Value};
 

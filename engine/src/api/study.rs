@@ -91,7 +91,10 @@ impl Study {
     }
 
     fn entries(&self) -> Result<Vec<Entry>> {
-        Ok(self.database.execute(&[], |execution| execution.read(|scope| self.stored_study.entries(scope.view)))?.0)
+        Ok(self
+            .database
+            .execute(&[], |execution| execution.read(|scope| self.stored_study.entries(scope.view)))?
+            .0)
     }
 
     fn trial(&self, entry: &Entry) -> Trial {

@@ -7,8 +7,8 @@ use clewdb_query::{self as ast, Statement};
 use super::request::{Request, clauses, count, path, string, unplaced};
 use super::{Database, Study, Task};
 use crate::tune::StudyStore;
-use crate::tune::stored_study::Plan;
 use crate::tune::space::{Dimension, Domain};
+use crate::tune::stored_study::Plan;
 use crate::{Output, Result, Space, Value};
 
 impl Database {

@@ -5,8 +5,8 @@ use clewdb_query::{Assignment, EdgeKey, Statement};
 
 use super::Database;
 use super::request::{Request, string, unplaced};
-use crate::plan::write::Write;
 use crate::operators::{Rows, lookup};
+use crate::plan::write::Write;
 use crate::scope::Scope;
 use crate::{Edge, Node, Output, Properties, Result, Value};
 

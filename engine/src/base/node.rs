@@ -14,4 +14,3 @@ pub(crate) fn searchable(node: &Node) -> String {
         node.properties.values().flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
     values.filter_map(Value::as_str).filter(|text| *text != node.name).collect::<Vec<_>>().join("\n")
 }
-

@@ -32,6 +32,16 @@ impl Output {
         self
     }
 
+    /// Its table, as the names of the columns and the rows. The fields beside the rows stay.
+    pub(crate) fn take_table(&mut self) -> (Vec<String>, Vec<Vec<Value>>) {
+        (std::mem::take(&mut self.columns), std::mem::take(&mut self.rows))
+    }
+
+    /// The fields of this one, beside the table of `other`.
+    pub(crate) fn with_table_of(self, other: Self) -> Self {
+        Self { columns: other.columns, rows: other.rows, ..self }
+    }
+
     /// The names of the columns; none after a statement that gives no table.
     pub fn columns(&self) -> &[String] {
         &self.columns

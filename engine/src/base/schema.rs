@@ -57,10 +57,8 @@ pub fn chunk_place(id: &str) -> Option<(&str, usize)> {
     Some((document, number.parse::<u32>().ok()?.checked_sub(1)? as usize))
 }
 
-/// Whether extraction makes nodes of this type.
-pub fn is_extracted(kind: &str) -> bool {
-    [CHUNK, DOCUMENT, ENTITY, SUMMARY].contains(&kind)
-}
+/// The types of the nodes that extraction makes.
+pub const NODE_TYPES: [&str; 4] = [CHUNK, DOCUMENT, ENTITY, SUMMARY];
 
 /// Ends a page: in a PDF's text as in any other.
 pub const PAGE_END: char = '\x0c';

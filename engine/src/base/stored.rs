@@ -36,6 +36,8 @@ pub(crate) const LAYOUTS: Table<LayoutRow> = Table::new(24);
 pub(crate) const SUCCESSORS: Table<()> = Table::new(25);
 /// The hashes of the keys of the entities that a user has deleted.
 pub(crate) const DELETED_ENTITIES: Table<()> = Table::new(26);
+/// When EXTRACT last read each source to its end, in seconds since 1970.
+pub(crate) const LAST_READS: Table<i64> = Table::new(27);
 /// By document id.
 pub(crate) const DOCUMENTS: Table<DocumentRow> = Table::new(16);
 /// By chunk id.

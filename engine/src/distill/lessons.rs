@@ -7,10 +7,10 @@ use clewdb_storage::{NodeKind, NodeRef};
 use foldhash::HashMap;
 use serde_json::{Value as Json, json};
 
+use crate::base::schema;
 use crate::evaluate::Question;
 use crate::evaluate::gold::GoldFinder;
 use crate::explore::learned::{self, Lesson};
-use crate::base::schema;
 use crate::formats::{ReadOptions, Records};
 use crate::models::{ToolCall, written_calls};
 use crate::scope::Scope;

@@ -9,13 +9,13 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use self::file::Trajectories;
-use crate::evaluate::Question;
 use crate::agents::teacher;
-use crate::operators::{Selection};
+use crate::base::parallel;
+use crate::evaluate::Question;
+use crate::operators::Selection;
 use crate::scope::Scope;
 use crate::settings::Policy;
 use crate::{Code, Error, Output, Result};
-use crate::base::parallel;
 
 /// One question in so many is held out. Its text decides, so it falls the same way in every run and every set.
 const VALIDATION: u64 = 10;

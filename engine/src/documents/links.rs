@@ -17,7 +17,8 @@ impl Link {
         let path = address.split(['#', '?']).next()?.trim();
         let is_absolute = path.starts_with('/') || path.split('/').next()?.contains(':');
         let path = percent_decode_str(path).decode_utf8_lossy();
-        (!path.is_empty() && !is_absolute).then(|| Self::Path(crate::text::unicode::composed(&path).into_owned()))
+        (!path.is_empty() && !is_absolute)
+            .then(|| Self::Path(crate::text::unicode::composed(&path).into_owned()))
     }
 
     /// That of a wikilink, which may have a folder, a heading and words to show.

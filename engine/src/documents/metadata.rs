@@ -6,8 +6,8 @@ use clewdb_storage::{Properties, Value};
 use regex::Regex;
 
 use super::Document;
-use crate::text::pattern::compile;
 use crate::text::date::{self, Ambiguous};
+use crate::text::pattern::compile;
 
 pub(crate) const ALIASES: &str = "aliases";
 pub(crate) const DATE: &str = "date";
@@ -51,7 +51,8 @@ pub(crate) fn find<'a>(properties: &'a Properties, fact: &str) -> Option<&'a Val
 pub(crate) fn texts(properties: &Properties, fact: &str) -> Vec<String> {
     let Some(value) = find(properties, fact) else { return Vec::new() };
     let values = value.as_list().unwrap_or(std::slice::from_ref(value));
-    let texts = values.iter().filter(|value| !value.is_null()).map(|value| value.to_string().trim().to_owned());
+    let texts =
+        values.iter().filter(|value| !value.is_null()).map(|value| value.to_string().trim().to_owned());
     texts.filter(|text| !text.is_empty()).collect()
 }
 

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use clewdb_storage::{Transaction, View};
 
-use crate::base::schema;
 use crate::Result;
-use crate::documents::Document;
-use crate::text::sentence::is_heading;
+use crate::base::schema;
 use crate::base::stored::{PLACES, PlaceRow};
+use crate::documents::Document;
 use crate::text::outline::Outline;
+use crate::text::sentence::is_heading;
 
 /// Where the last of the headings starts that a chunk opens with, or else the chunk.
 pub(crate) fn body_start(document: &Document, chunk: &Range<usize>) -> usize {

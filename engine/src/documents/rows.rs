@@ -130,4 +130,3 @@ pub(crate) fn aliases_of_sources(view: &View) -> Result<Vec<(String, String)>> {
     }
     Ok(pairs)
 }
-

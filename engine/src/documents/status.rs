@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 use clewdb_storage::{Properties, Transaction, View};
 use regex::Regex;
 
-use crate::base::stored;
 use crate::Result;
+use crate::base::stored;
+use crate::base::stored::SUCCESSORS;
+use crate::documents::Document;
 use crate::documents::metadata::{self, STATUS, SUPERSEDED_BY, SUPERSEDES};
 use crate::text::pattern::compile;
-use crate::documents::Document;
-use crate::base::stored::SUCCESSORS;
 
 #[rustfmt::skip]
 const OUTDATED: [&str; 13] = [

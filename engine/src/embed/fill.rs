@@ -7,12 +7,12 @@ use clewdb_storage::{Content, NodeRef, Store, Vector, View};
 use foldhash::HashMap;
 
 use super::{needed_kinds, wording};
+use crate::Result;
+use crate::base::parallel;
 use crate::base::schema::CHUNK;
 use crate::job::Job;
 use crate::models::{Caller, Download, Encoder};
 use crate::settings::{Embeddings, Settings};
-use crate::{Result};
-use crate::base::parallel;
 
 /// The texts of one call to a model. With the longest texts, that is still within what OpenAI takes at once.
 pub(super) const CALL: usize = 32;
@@ -64,7 +64,12 @@ pub(crate) fn prepare<'a>(
 
 /// Gives a vector to every node that needs one, unless embeddings are off. No text is embedded if the graph or
 /// `shared` has its vector, and `shared` gets the new ones. What is done before a failure stays.
-pub(crate) fn fill(store: &Store, settings: &Settings, caller: Caller<'_>, shared: Option<&SharedVectors>) -> Result<()> {
+pub(crate) fn fill(
+    store: &Store,
+    settings: &Settings,
+    caller: Caller<'_>,
+    shared: Option<&SharedVectors>,
+) -> Result<()> {
     let job = caller.job;
     if settings.embedding.embeddings == Embeddings::Off {
         return Ok(());
@@ -156,10 +161,7 @@ impl Filler<'_> {
         });
         let answered =
             calls.iter().zip(vectors).filter_map(|(call, vectors)| Some(call.iter().zip(vectors?)));
-        (
-            answered.flatten().map(|((same, _), vector)| (*same, vector)).collect(),
-            failure.map_or(Ok(()), Err),
-        )
+        (answered.flatten().map(|((same, _), vector)| (*same, vector)).collect(), failure.map_or(Ok(()), Err))
     }
 
     fn commit(&self, made: &Made<'_>) -> Result<()> {

@@ -5,11 +5,11 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::wording;
+use crate::base::parallel;
 use crate::models::{Download, Encoder};
 use crate::scope::Scope;
 use crate::settings::Embeddings;
 use crate::{Code, Error, Result};
-use crate::base::parallel;
 
 /// A commit is visible before its nodes are embedded. A query embeds up to this many itself, so that it sees them.
 const MOST_PENDING: usize = 256;
@@ -34,7 +34,8 @@ impl<'a> Query<'a> {
             let help = "SET embeddings = local, or api, makes them; WITH ranking = lexical does without";
             return Err(Error::new(Code::NoModel, message).with_help(help));
         }
-        let encoder = Encoder::new(scope.caller(), &settings.embedding, view.vector_space(), Download::Forbidden)?;
+        let encoder =
+            Encoder::new(scope.caller(), &settings.embedding, view.vector_space(), Download::Forbidden)?;
         if encoder.is_remote() && view.is_transaction() {
             let message = "the model's server cannot embed a text for a write or inside a transaction";
             return Err(Error::new(Code::Transaction, message).with_help(

@@ -21,10 +21,10 @@ use self::gold::GoldFinder;
 use self::metrics::Metric;
 pub(crate) use self::outcome::Outcome;
 pub(crate) use self::questions::Question;
-use crate::operators::{Filter};
+use crate::base::parallel;
+use crate::operators::Filter;
 use crate::scope::Scope;
 use crate::{Code, Error, Result};
-use crate::base::parallel;
 
 /// After so many questions in a row that reach no model, its server is taken to be down.
 const MOST_UNREACHABLE: usize = 3;

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use clewdb_storage::NodeRef;
 
-use crate::agents;
 use super::gold::{Gold, GoldFinder};
 use super::metrics::{DEPTH, Found, Metric};
 use super::{EvalSpec, Question, Task, answers, judge};
+use crate::agents;
+use crate::base::schema::CHUNK;
 use crate::explore::{self, Effort};
 use crate::extract::chunk;
-use crate::base::schema::CHUNK;
 use crate::operators::{self, Page, Selection, lookup};
 use crate::scope::Scope;
 use crate::{Code, Error, Result, answer};

@@ -4,7 +4,7 @@ use clewdb_query::{Arg, Assignment, Clauses};
 
 use super::Execution;
 use super::export::graph_of_evidence;
-use crate::operators::{Rows};
+use crate::operators::Rows;
 use crate::scope::Scope;
 use crate::settings::{Answerer, Reranker};
 use crate::{Answer, Result, answer};

@@ -9,8 +9,8 @@ use crate::evaluate::summary::{Summary, rounded};
 use crate::evaluate::{EvalSpec, Question, questions};
 use crate::formats::ReadOptions;
 use crate::operators::{Rows, Selection};
-use crate::scope::Scope;
 use crate::report::Report;
+use crate::scope::Scope;
 use crate::{Error, Output, Result};
 
 impl Execution<'_> {
@@ -29,10 +29,18 @@ impl Execution<'_> {
             let (spec, questions) = self.spec(scope, task, on, split, clauses)?;
             let metrics = spec.metrics(scope, &questions)?;
             let outcomes = spec.run(scope, &questions, &metrics)?;
-            let mut summary =
-                Summary::new(&metrics, &questions, &outcomes, self.models.meter.spent().tokens(), settings.run.seed);
+            let mut summary = Summary::new(
+                &metrics,
+                &questions,
+                &outcomes,
+                self.models.meter.spent().tokens(),
+                settings.run.seed,
+            );
             summary.cost.extend(
-                self.models.tool_calls.valid_share().map(|share| ("valid_calls".to_owned(), rounded(share).into())),
+                self.models
+                    .tool_calls
+                    .valid_share()
+                    .map(|share| ("valid_calls".to_owned(), rounded(share).into())),
             );
             if let Some(path) = report {
                 let file = PathBuf::from(self.binder.string(on)?);

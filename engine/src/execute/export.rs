@@ -8,9 +8,9 @@ use clewdb_storage::{NodeSet, View};
 use super::Execution;
 use crate::formats::export::{Destination, Shown, Subgraph};
 use crate::formats::{ReadOptions, inputs};
+use crate::operators::Bounds;
 use crate::operators::{Field, Filter, RowKind, Rows};
 use crate::scope::Scope;
-use crate::operators::Bounds;
 use crate::{Answer, Error, Output, Result};
 
 impl<'a> Execution<'a> {
@@ -26,19 +26,10 @@ impl<'a> Execution<'a> {
         }
         self.read_at_length(|scope| {
             let file = self.destination(scope, to, with)?;
-            let graph = match pipeline {
-                None => Subgraph::new(scope.view, scope.view.nodes(None)?),
-                Some(pipeline) => {
-                    let rows = self.runner(scope).rows(pipeline)?;
-                    if !file.needs_graph() {
-                        let output = rows.into_output(scope)?;
-                        file.rows(&output)?;
-                        return Ok(Output::counts([("rows", output.rows().len())]));
-                    }
-                    graph_of_rows(scope.view, &rows)?
-                }
-            };
-            Ok(Output::counts([("nodes", graph.nodes.len()), ("edges", file.graph(&graph)?)]))
+            match pipeline {
+                None => write_graph(file, &Subgraph::new(scope.view, scope.view.nodes(None)?)),
+                Some(pipeline) => write_rows(file, scope, self.runner(scope).rows(pipeline)?),
+            }
         })
     }
 
@@ -59,11 +50,24 @@ impl<'a> Execution<'a> {
     }
 }
 
+pub(super) fn write_rows(file: Destination<'_>, scope: Scope<'_>, rows: Rows) -> Result<Output> {
+    if file.needs_graph() {
+        return write_graph(file, &graph_of_rows(scope.view, &rows)?);
+    }
+    let output = rows.into_output(scope)?;
+    file.rows(&output)?;
+    Ok(Output::counts([("rows", output.rows().len())]))
+}
+
+fn write_graph(file: Destination<'_>, graph: &Subgraph<'_>) -> Result<Output> {
+    Ok(Output::counts([("nodes", graph.nodes.len()), ("edges", file.graph(graph)?)]))
+}
+
 /// Edge rows with their ends; or node rows with the nodes that led to them, and the edges among those. It shows no
 /// more of them than the rows' `WHERE` and `RETURN` allow.
 fn graph_of_rows<'a>(view: &'a View, rows: &Rows) -> Result<Subgraph<'a>> {
-    if matches!(rows.kind, RowKind::Counts(_)) {
-        return Err(Error::invalid("counts cannot be written as a graph")
+    if let RowKind::Records { noun, .. } = rows.kind {
+        return Err(Error::invalid(format!("{noun} cannot be written as a graph"))
             .with_help("export them to .csv, .jsonl or .parquet"));
     }
     let mut edges = rows.edges();

@@ -6,9 +6,9 @@ use clewdb_query::{Arg, Assignment, Pipeline, Spanned, Term};
 use clewdb_storage::{NodeRef, View};
 use globset::Glob;
 
-use crate::documents;
 use super::{Calls, Execution};
 use crate::base::schema;
+use crate::documents;
 use crate::{Code, Error, Output, Result, Value};
 
 impl Execution<'_> {

@@ -2,13 +2,13 @@
 
 use clewdb_query::{Assignment, Statement, Step};
 
-use crate::plan::assignments;
 use super::Execution;
+use crate::plan::{assignments, assignments_of_steps};
 use crate::settings::Settings;
 use crate::{Error, Result};
 
 /// Every assignment after a `WITH` in `statement`.
-fn overrides(statement: &Statement) -> Vec<&Assignment> {
+pub(super) fn overrides(statement: &Statement) -> Vec<&Assignment> {
     use Statement::*;
     let with = match statement {
         Pipeline(pipeline) | Explain(pipeline) => return assignments(pipeline),
@@ -21,7 +21,8 @@ fn overrides(statement: &Statement) -> Vec<&Assignment> {
             &clauses.with
         }
         Tune(tune) => &tune.clauses.with,
-        Schema | Show(_) | Begin | Commit | Rollback | Set(_) | Reset(_) => return Vec::new(),
+        Listing { source, steps } => return [overrides(source), assignments_of_steps(steps)].concat(),
+        Schema | Show(_) | DropStudy(_) | Begin | Commit | Rollback | Set(_) | Reset(_) => return Vec::new(),
         PutNode { .. } | PutEdge { .. } | DeleteNodes { .. } | DeleteEdge(_) => return Vec::new(),
     };
     with.iter().collect()
@@ -56,7 +57,12 @@ fn under_dry_run(statement: &Statement) -> DryRun {
         Import { .. } | Learn { .. } => DryRun::Counts,
         Export { .. } | Ask { export: Some(_), .. } => DryRun::Refused("EXPORT"),
         Eval { report: Some(_), .. } => DryRun::Refused("REPORT"),
+        Listing { source, steps } => match steps.last().map(|step| &step.value) {
+            Some(Step::Export { .. }) => DryRun::Refused("EXPORT"),
+            _ => under_dry_run(source),
+        },
         Tune(_) => DryRun::Refused("TUNE"),
+        DropStudy(_) => DryRun::Refused("DROP STUDY"),
         Apply { .. } => DryRun::Refused("APPLY"),
         Distill { .. } => DryRun::Refused("DISTILL"),
         Backup { .. } => DryRun::Refused("BACKUP"),
@@ -102,8 +108,11 @@ impl Execution<'_> {
             return Ok(false);
         }
         let given = self.each_value("dry_run", overrides(statement), |settings| settings.run.dry_run)?;
-        let is_dry_run =
-            if given.is_empty() { self.session.current_settings()?.run.dry_run } else { given.contains(&true) };
+        let is_dry_run = if given.is_empty() {
+            self.session.current_settings()?.run.dry_run
+        } else {
+            given.contains(&true)
+        };
         match behaviour {
             DryRun::Refused(name) if is_dry_run => Err(no_dry_run(name)),
             _ => Ok(is_dry_run),

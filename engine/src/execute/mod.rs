@@ -10,28 +10,26 @@ mod forget;
 mod limit;
 mod read;
 mod session;
+mod show;
 mod tools;
 mod tune;
+mod unused;
 mod upkeep;
 mod write;
 
-use clewdb_query::{Arg, Pipeline, Show, Statement, Step};
-use clewdb_storage::View;
+use clewdb_query::{Pipeline, Statement, Step};
 
 pub(crate) use self::limit::no_dry_run;
 pub(crate) use self::read::Calls;
 pub(crate) use self::session::Session;
-use crate::plan::{Binder, Runner};
-use crate::scope::Scope;
-use crate::models::ModelAccess;
-use crate::extract::{Extractor, Runtime};
 use crate::agents;
-use crate::extract::catalog;
-use crate::documents::sections::Sections;
+use crate::extract::{Extractor, Runtime};
 use crate::job::Job;
+use crate::models::ModelAccess;
 use crate::operators::schema::Schema;
 use crate::plan::write::Write;
-use crate::tune::show;
+use crate::plan::{Binder, Runner};
+use crate::scope::Scope;
 use crate::{Output, Result};
 
 const DRY_RUN_WARNING: &str = "dry_run is on, so nothing was changed";
@@ -63,6 +61,7 @@ impl<'a> Execution<'a> {
     /// Runs `statement`, whose spans point into `text`.
     pub fn run(&self, statement: &Statement, text: &str) -> Result<Output> {
         self.start_clock(statement)?;
+        self.warn_of_unused_settings(statement);
         if !self.must_only_count(statement)? {
             return self.dispatch(statement, text);
         }
@@ -78,9 +77,9 @@ impl<'a> Execution<'a> {
         let (session, done) = (self.session, |()| Output::default());
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),
-            Statement::Explain(pipeline) => self.read_calling(Calls::of(pipeline), |scope| {
-                self.runner(scope).explain(pipeline, text)
-            }),
+            Statement::Explain(pipeline) => {
+                self.read_calling(Calls::of(pipeline), |scope| self.runner(scope).explain(pipeline, text))
+            }
             Statement::Schema => self.read(|scope| Ok(Schema::of(scope.view)?.into_output())),
             Statement::PutNode { id, labels, map } => self.put_node(id, labels, map.as_ref()),
             Statement::PutEdge { edge, map } => self.put_edge(edge, map.as_ref()),
@@ -96,15 +95,8 @@ impl<'a> Execution<'a> {
             Statement::Rollback => session.rollback().map(done),
             Statement::Set(assignments) => self.set(assignments),
             Statement::Reset(name) => self.reset(name),
-            Statement::Show(Show::Settings) => self.read(|scope| scope.settings.show(scope.view)),
-            Statement::Show(Show::Documents) => self.read(|scope| catalog::show(scope.view, scope.job)),
-            Statement::Show(Show::Outline(document)) => {
-                self.read(|scope| Ok(self.sections(scope.view, document)?.show_outline()))
-            }
-            Statement::Show(Show::Section { name, document }) => self.read(|scope| {
-                let shown = self.sections(scope.view, document)?.show(&self.binder.string(name)?);
-                shown.map_err(|error| error.at(name.span.clone()))
-            }),
+            Statement::Show(shown) => self.show(shown),
+            Statement::Listing { source, steps } => self.listing(source, steps, text),
             Statement::Import { graphs, nodes, edges, with } => self.import([graphs, nodes, edges], with),
             Statement::Export { to, with } => self.export(None, to, with),
             Statement::Extract { paths, source, map, with } => {
@@ -120,11 +112,7 @@ impl<'a> Execution<'a> {
             }
             Statement::Tune(statement) => self.tune(statement),
             Statement::Apply { study, with } => self.apply(study, with),
-            Statement::Show(Show::Studies) => self.read(|scope| show::studies(scope.view)),
-            Statement::Show(Show::Trials(study)) => self.read(|scope| {
-                show::trials(scope.view, &self.binder.string(study)?)
-                    .map_err(|error| error.at(study.span.clone()))
-            }),
+            Statement::DropStudy(study) => self.drop_study(study).map(done),
             Statement::Distill { from, to, split, clauses } => {
                 self.distill(from, to, split.as_ref(), clauses)
             }
@@ -133,10 +121,6 @@ impl<'a> Execution<'a> {
             Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),
             Statement::Compact { with } => self.compact(with),
         }
-    }
-
-    fn sections(&self, view: &View, document: &Arg) -> Result<Sections> {
-        Sections::of(view, &self.binder.string(document)?).map_err(|error| error.at(document.span.clone()))
     }
 
     fn pipeline(&self, pipeline: &Pipeline) -> Result<Output> {
@@ -148,9 +132,7 @@ impl<'a> Execution<'a> {
                     Write::update(scope, &rows, &changes).map_err(|error| error.at(map.span.clone()))
                 })
             }
-            Some(Step::Delete) => {
-                self.write(|scope| Write::delete(&self.runner(scope).rows(pipeline)?))
-            }
+            Some(Step::Delete) => self.write(|scope| Write::delete(&self.runner(scope).rows(pipeline)?)),
             Some(Step::Forget { with }) => self.forget_rows(pipeline, with),
             Some(Step::Export { to, with }) => self.export(Some(pipeline), to, with),
             _ => self.read_calling(Calls::of(pipeline), |scope| {

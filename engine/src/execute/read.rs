@@ -3,9 +3,9 @@
 
 use clewdb_query::{Pipeline, Source};
 
-use crate::plan;
 use super::Execution;
 use crate::Result;
+use crate::plan;
 use crate::scope::Scope;
 use crate::settings::{Embeddings, Policy, Ranking, Reranker, Settings};
 

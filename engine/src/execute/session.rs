@@ -116,7 +116,12 @@ impl Session {
         self.end().map(drop)
     }
 
-    fn scoped<T>(&self, view: &View, runtime: Runtime<'_>, run: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+    fn scoped<T>(
+        &self,
+        view: &View,
+        runtime: Runtime<'_>,
+        run: impl FnOnce(Scope<'_>) -> Result<T>,
+    ) -> Result<T> {
         let settings = self.defaults.clone().with_stored(view)?;
         runtime.job.limit_time(settings.run.time_limit);
         run(runtime.scope(view, &settings))

@@ -3,8 +3,8 @@
 use clewdb_query::Clauses;
 use serde_json::Value as Json;
 
-use crate::agents;
 use super::{Binder, Execution};
+use crate::agents;
 use crate::explore::Question;
 use crate::operators::{Page, Rows, Selection};
 use crate::scope::Scope;

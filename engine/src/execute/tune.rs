@@ -7,7 +7,7 @@ use clewdb_query::{self as ast, Arg, Assignment, Task, Tune};
 use super::Execution;
 use crate::evaluate::metrics::Metric;
 use crate::tune::space::{Dimension, Domain, Scale};
-use crate::tune::{self, Experiment, TrialGraphs, StudyStore};
+use crate::tune::{self, Experiment, StudyStore, TrialGraphs};
 use crate::{Error, Output, Result};
 
 const TRIALS: usize = 50;
@@ -85,6 +85,11 @@ impl Execution<'_> {
             }
         };
         Ok((Dimension { name: setting.value.clone(), domain }, setting.span.start..last.span.end))
+    }
+
+    pub(super) fn drop_study(&self, study: &Arg) -> Result<()> {
+        let (store, _) = self.session.outside_transaction("DROP STUDY")?;
+        StudyStore::remove(store, &self.binder.string(study)?).map_err(|error| error.at(study.span.clone()))
     }
 
     pub(super) fn apply(&self, study: &Arg, with: &[Assignment]) -> Result<Output> {

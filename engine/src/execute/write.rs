@@ -4,9 +4,9 @@ use clewdb_query::{Arg, Assignment, EdgeKey, Spanned};
 use clewdb_storage::EdgeRef;
 
 use super::{DRY_RUN_WARNING, Execution, no_dry_run};
-use crate::plan::write::{Changes, Write, take_field, take_type};
 use crate::base::node::set_labels;
-use crate::operators::{lookup};
+use crate::operators::lookup;
+use crate::plan::write::{Changes, Write, take_field, take_type};
 use crate::scope::Scope;
 use crate::settings::{self, Setting, Settings};
 use crate::{Error, Node, Output, Properties, Result, Value};
@@ -24,8 +24,9 @@ impl Execution<'_> {
             let Changes { nodes, edges } = self.read(|scope| plan(scope)?.count(scope))?;
             return Ok(Output::counts([("nodes", nodes), ("edges", edges)]));
         }
-        let Changes { nodes, edges } =
-            self.session.write(self.runtime(), plan, |transaction, write| write.apply(transaction, self.job))?;
+        let Changes { nodes, edges } = self
+            .session
+            .write(self.runtime(), plan, |transaction, write| write.apply(transaction, self.job))?;
         self.embed_written();
         let changes =
             Properties::from([("nodes".to_owned(), nodes.into()), ("edges".to_owned(), edges.into())]);

@@ -20,12 +20,12 @@ use foldhash::HashSet;
 
 pub(crate) use self::effort::Effort;
 pub(crate) use self::question::{Question, akin};
-use crate::embed::Query;
 use crate::base::schema;
+use crate::embed::Query;
 use crate::operators::{Rows, Selection};
-use crate::scope::Scope;
 use crate::rank::Weights;
 use crate::rank::passage::Passage;
+use crate::scope::Scope;
 use crate::settings::Policy;
 use crate::{Properties, Result, Value};
 
@@ -129,7 +129,12 @@ pub(crate) struct Exploration {
 pub(crate) type Explorer = fn(Scope<'_>, &Question<'_>, &Selection) -> Result<Exploration>;
 
 /// `EXPLORE`.
-pub(crate) fn rows(scope: Scope<'_>, explorer: Explorer, question: &str, selection: &Selection) -> Result<Rows> {
+pub(crate) fn rows(
+    scope: Scope<'_>,
+    explorer: Explorer,
+    question: &str,
+    selection: &Selection,
+) -> Result<Rows> {
     let question = Question::put_to(scope, question)?;
     let Exploration { picks, trace, .. } = explorer(scope, &question, selection)?;
     let mut rows = Rows::of_nodes(picks.iter().map(|pick| Scored { node: pick.node, score: pick.score }));
@@ -139,7 +144,11 @@ pub(crate) fn rows(scope: Scope<'_>, explorer: Explorer, question: &str, selecti
 
 /// Explores by the learned policy if the settings name it, and else by the built-in one. It keeps the page that
 /// `selection` asks for.
-pub(crate) fn without_model(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
+pub(crate) fn without_model(
+    scope: Scope<'_>,
+    question: &Question<'_>,
+    selection: &Selection,
+) -> Result<Exploration> {
     let mut exploration = match scope.settings.explore.policy {
         Policy::Learned => learned::explore(scope, question, selection)?,
         Policy::Builtin | Policy::Llm => builtin(scope, question, selection)?,
@@ -156,7 +165,7 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
     }
     let chunk = view.node_kind(schema::CHUNK).filter(|chunk| present.contains(chunk));
     // Without chunks, `entity` and `document` are types like any other.
-    let extracted: Vec<_> = [schema::CHUNK, schema::DOCUMENT, schema::ENTITY, schema::SUMMARY]
+    let extracted: Vec<_> = schema::NODE_TYPES
         .iter()
         .filter_map(|name| view.node_kind(name).filter(|_| chunk.is_some()))
         .collect();

@@ -6,11 +6,11 @@ use clewdb_storage::analyzer::{self, Languages, Term};
 use foldhash::HashMap;
 
 use crate::Result;
+use crate::operators::search_terms;
+use crate::rank::terms::Wanted;
+use crate::scope::Scope;
 use crate::text::lexicon::Class;
 use crate::text::words::{Gap, Shape, Words};
-use crate::operators::{search_terms};
-use crate::scope::Scope;
-use crate::rank::terms::Wanted;
 
 /// The most words of a name that a question is searched for.
 const LONGEST_NAME: usize = 14;

@@ -7,16 +7,17 @@ use clewdb_storage::{self as storage, Properties, Store, Transaction, View};
 use foldhash::{HashMap, HashSet};
 
 use super::compare::{Comparer, Pending, Status};
-use crate::documents::RULES_VERSION;
 use super::graph::{self, Reading};
 use super::recipe::Recipe;
 use super::source::Source;
 use super::source_options::StatementSettings;
 use super::{moves, origin, sources};
+use crate::base::stored::LAST_READS;
+use crate::base::stored::RULES_VERSIONS;
 use crate::documents::Document;
+use crate::documents::RULES_VERSION;
 use crate::job::Job;
 use crate::models::cache;
-use crate::base::stored::RULES_VERSIONS;
 use crate::{Code, Error, Output, Result, Value};
 
 /// How much text one commit takes. Larger batches are faster, and lose more to an interruption.
@@ -35,6 +36,8 @@ pub(super) struct Summary {
     chunks: usize,
     /// The old and the new id of each renamed document.
     renamed: Vec<(String, String)>,
+    /// In a dry run, the id of each document that would change, and how.
+    changes: Properties,
 }
 
 /// Lists the documents to remove, by source and id.
@@ -97,7 +100,8 @@ impl<'a> Batch<'a> {
         self.documents.append(&mut self.deferred);
         self.flush(Some(gone))?;
         self.comparer.warn(self.job);
-        let Summary { added, replaced, unchanged, removed, skipped, chunks, mut renamed } = self.summary;
+        let Summary { added, replaced, unchanged, removed, skipped, chunks, mut renamed, changes } =
+            self.summary;
         let mut counts = vec![
             ("added", added),
             ("replaced", replaced),
@@ -119,7 +123,10 @@ impl<'a> Batch<'a> {
         }
         let (names, counts): (Vec<_>, _) =
             counts.into_iter().map(|(name, count)| (name, count.into())).unzip();
-        let output = Recipe::report(self.recipes, Output::table(names, vec![counts]));
+        let mut output = Recipe::report(self.recipes, Output::table(names, vec![counts]));
+        if !changes.is_empty() {
+            output = output.with("would_change", changes);
+        }
         renamed.extend(
             self.sources.iter().filter_map(|source| Some((source.name.clone(), source.moved_to.clone()?))),
         );
@@ -149,7 +156,9 @@ impl<'a> Batch<'a> {
         self.count(&pending);
         if self.is_dry {
             if let Some((gone, view)) = gone.zip(sources::latest(self.store)?) {
-                self.summary.removed = gone(&view)?.len();
+                let gone = gone(&view)?;
+                self.summary.removed = gone.len();
+                self.summary.changes.extend(gone.into_iter().map(|(_, id)| (id, "removed".into())));
             }
             return stop.map_or(Ok(()), Err);
         }
@@ -180,9 +189,13 @@ impl<'a> Batch<'a> {
         for one in pending {
             let Some(reading) = &one.reading else { continue };
             self.summary.chunks += reading.chunks.len();
-            match one.status {
-                Status::New => self.summary.added += 1,
-                _ => self.summary.replaced += 1,
+            let (count, change) = match one.status {
+                Status::New => (&mut self.summary.added, "added"),
+                _ => (&mut self.summary.replaced, "replaced"),
+            };
+            *count += 1;
+            if self.is_dry {
+                self.summary.changes.insert(one.document.id.clone(), change.into());
             }
             if let Some(former_id) = one.former_id.as_ref().filter(|_| !one.is_row_number()) {
                 self.summary.renamed.push((former_id.clone(), one.document.id.clone()));
@@ -215,6 +228,11 @@ impl<'a> Batch<'a> {
         for source in self.sources.iter().filter(|_| is_last) {
             if let Some(new_name) = &source.moved_to {
                 moves::rename_source(&mut tx, &source.name, new_name)?;
+                is_changed = true;
+            }
+            let name = source.moved_to.as_ref().unwrap_or(&source.name);
+            if !self.only_replaces && sources::exists(tx.view(), name)? {
+                LAST_READS.put(&mut tx, name, &jiff::Timestamp::now().as_second());
                 is_changed = true;
             }
         }

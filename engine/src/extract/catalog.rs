@@ -1,18 +1,19 @@
-//! Listing documents, and forgetting them.
+//! Listing documents and their sources, and forgetting them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use clewdb_storage::{Store, Transaction, View};
 
-use crate::documents;
 use super::forgotten::Forgotten;
-use crate::documents::Stored;
 use super::{deletion, sources};
+use crate::base::stored::{LAST_READS, SOURCE_OPTIONS};
+use crate::documents;
+use crate::documents::Stored;
 use crate::job::Job;
 use crate::models::cache;
-use crate::base::stored::SOURCE_OPTIONS;
-use crate::{Code, Error, Output, Result};
+use crate::{Code, Error, Output, Properties, Result};
+use jiff::Timestamp;
 
 /// `SHOW DOCUMENTS`.
 pub(crate) fn show(view: &View, job: &Job) -> Result<Output> {
@@ -33,6 +34,19 @@ pub(crate) fn show(view: &View, job: &Job) -> Result<Output> {
         ["id", "title", "source", "chunks", "bytes", "failed_chunks"],
         documents::all_stored(view).map(row).collect::<Result<_>>()?,
     ))
+}
+
+/// `SHOW SOURCES`. A source that only an earlier release has read has no time.
+pub(crate) fn show_sources(view: &View, job: &Job) -> Result<Output> {
+    let mut rows = Vec::new();
+    for source in sources::all(view)? {
+        job.check()?;
+        let documents = sources::documents(view, &source)?.len();
+        let last_read = LAST_READS.get(view, &source)?.and_then(|second| Timestamp::from_second(second).ok());
+        let name = Some(source).filter(|source| !source.is_empty());
+        rows.push(vec![name.into(), documents.into(), last_read.map(|time| time.to_string()).into()]);
+    }
+    Ok(Output::table(["source", "documents", "last_read"], rows))
 }
 
 /// `FORGET`: erases the documents in one commit, and has their sources remember that.
@@ -60,6 +74,7 @@ pub(crate) fn forget_source(store: &Store, source: &str, job: &Job) -> Result<Ou
         for name in [source.to_owned(), sources::of_path(Path::new(source))] {
             if !name.is_empty() && sources::exists(tx.view(), &name)? {
                 SOURCE_OPTIONS.delete(tx, &name);
+                LAST_READS.delete(tx, &name);
                 Forgotten::take(tx, &name)?;
                 return Ok(sources::documents(tx.view(), &name)?.into_iter().map(|(id, _)| id).collect());
             }
@@ -68,7 +83,7 @@ pub(crate) fn forget_source(store: &Store, source: &str, job: &Job) -> Result<Ou
         Err(error.suggest(
             source,
             sources::all(tx.view())?.iter().map(String::as_str),
-            "SHOW DOCUMENTS gives each document's source",
+            "SHOW SOURCES lists them all",
         ))
     })
 }
@@ -86,5 +101,10 @@ fn erase(
     deletion::erase(&mut transaction, &ids)?;
     job.check()?;
     transaction.commit()?;
-    Ok(Output::counts([("removed", ids.len())]))
+    let output = Output::counts([("removed", ids.len())]);
+    if !store.is_dry_run() || ids.is_empty() {
+        return Ok(output);
+    }
+    let changes: Properties = ids.into_iter().map(|id| (id, "removed".into())).collect();
+    Ok(output.with("would_change", changes))
 }

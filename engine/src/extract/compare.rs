@@ -7,19 +7,19 @@ use std::path::{Path, PathBuf};
 use clewdb_storage::View;
 use foldhash::{HashMap, HashSet};
 
-use crate::documents;
 use super::batch::Gone;
-use crate::documents::RULES_VERSION;
 use super::graph::{self, Reading};
-use crate::documents::Stored;
 use super::recipe::Recipe;
 use super::source::Source;
 use super::source_options::StatementSettings;
 use super::{paid, sources};
-use crate::formats::documents as readers;
-use crate::documents::Document;
-use crate::job::Job;
 use crate::base::stored::RULES_VERSIONS;
+use crate::documents;
+use crate::documents::Document;
+use crate::documents::RULES_VERSION;
+use crate::documents::Stored;
+use crate::formats::documents as readers;
+use crate::job::Job;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

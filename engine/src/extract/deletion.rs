@@ -3,12 +3,12 @@
 use clewdb_storage::{NodeRef, Transaction, View};
 use foldhash::HashSet;
 
-use crate::documents;
 use super::graph::{self};
-use crate::base::schema;
 use super::sources;
-use crate::models::cache;
+use crate::base::schema;
 use crate::base::stored::{CHUNKS, DOCUMENTS, StateRow, TRIALS};
+use crate::documents;
+use crate::models::cache;
 use crate::{Code, Error, Result};
 
 /// Removes these documents, whether or not their nodes are still there, and has the files erased of them.

@@ -7,12 +7,12 @@ use clewdb_storage::{Transaction, View};
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::documents;
-use crate::base::stored;
 use super::sources;
-use crate::documents::Document;
 use crate::Result;
+use crate::base::stored;
 use crate::base::stored::FORGOTTEN;
+use crate::documents;
+use crate::documents::Document;
 
 #[derive(Default)]
 pub(super) struct Forgotten(HashSet<String>);

@@ -6,18 +6,18 @@ use std::path::Path;
 
 use clewdb_storage::Properties;
 
-use crate::text::unicode::tidy;
-use crate::formats::documents::markdown::{self, first_heading};
-use crate::formats::documents::{Converted, Reader};
 use super::records::{self, Columns};
 use super::secrets::{self, TextKind};
-use crate::documents::metadata;
 use crate::documents::Document;
+use crate::documents::metadata;
+use crate::formats::documents::markdown::{self, first_heading};
+use crate::formats::documents::{Converted, Reader};
 use crate::formats::folder::File;
 use crate::formats::{Format, Place, ReadOptions, Text, as_text, extension};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::text::outline::{Definition, Layout};
+use crate::text::unicode::tidy;
 use crate::{Error, Result};
 
 /// The extensions of code and configuration.
@@ -53,7 +53,11 @@ pub(super) struct Loader {
 impl Loader {
     pub fn new(settings: &Settings) -> Result<Self> {
         let columns = Columns::new(settings);
-        Ok(Self { options: ReadOptions::new(&settings.files)?, columns, reads_secrets: settings.files.read_secrets })
+        Ok(Self {
+            options: ReadOptions::new(&settings.files)?,
+            columns,
+            reads_secrets: settings.files.read_secrets,
+        })
     }
 
     /// Reads `file` into `take`, or what a model has `described` it as. Fails only when `take` does, or the job stops.
@@ -228,4 +232,3 @@ fn take_title(properties: &mut Properties) -> Option<String> {
     properties.remove(&key);
     (!title.is_empty()).then_some(title)
 }
-

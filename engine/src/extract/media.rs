@@ -5,14 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 
-use crate::formats::documents::{Converted, bytes};
 use super::llm::ModelReader;
+use crate::base::parallel;
+use crate::formats::documents::{Converted, bytes};
 use crate::formats::{Place, extension};
 use crate::job::Job;
 use crate::models::Attachment;
 use crate::settings::Settings;
 use crate::{Code, Error, Result};
-use crate::base::parallel;
 
 /// The largest file that OpenAI's server transcribes.
 const LARGEST: usize = 25 << 20;

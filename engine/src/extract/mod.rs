@@ -38,6 +38,6 @@ mod vocabulary;
 
 pub use extractor::{Extraction, Extractor, Passage};
 pub(crate) use load::inline;
-pub(crate) use runtime::Runtime;
 pub(crate) use rebuild::{Corpus, Rebuild};
+pub(crate) use runtime::Runtime;
 pub(crate) use source_options::StatementSettings;

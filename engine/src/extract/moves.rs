@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 use clewdb_storage::{StoredValue, Transaction, View, digest};
 use foldhash::{HashMap, HashSet};
 
-use crate::documents;
 use super::forgotten::Forgotten;
 use super::load::{Loaded, Loader};
 use super::media;
 use super::source_options::{SourceOptions, StatementSettings};
 use super::sources;
 use crate::Result;
+use crate::base::stored::LAST_READS;
+use crate::base::stored::SOURCE_OPTIONS;
+use crate::documents;
 use crate::formats::folder::File;
 use crate::job::Job;
-use crate::base::stored::SOURCE_OPTIONS;
 
 /// Looks among the sources whose paths are gone, for one statement.
 pub(super) struct MoveFinder<'a> {
@@ -123,6 +124,7 @@ pub(super) fn rename_source(tx: &mut Transaction, old: &str, new: &str) -> Resul
     }
     SourceOptions::load(tx.view(), old)?.unwrap_or_default().save(tx, new)?;
     SOURCE_OPTIONS.delete(tx, old);
+    LAST_READS.delete(tx, old);
     Forgotten::take(tx, old)?.save(tx, new);
     Ok(())
 }

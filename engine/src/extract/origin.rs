@@ -3,14 +3,14 @@
 
 use clewdb_storage::{Transaction, Value, View};
 
-use crate::documents;
 use crate::Result;
-use crate::settings::{Setting, Settings, Part};
 use crate::base::stored::{Named, ORIGINS};
+use crate::documents;
+use crate::settings::{Part, Setting, Settings};
 
 /// Whether the chunks and facts depend on `setting`. The vectors keep their own record.
 pub(crate) fn shapes_facts(setting: &Setting) -> bool {
-    setting.part == Part::Facts
+    matches!(setting.part, Part::Facts | Part::Aliases)
 }
 
 pub(crate) fn values(settings: &Settings) -> Named {

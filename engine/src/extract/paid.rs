@@ -2,11 +2,11 @@
 
 use clewdb_storage::View;
 
-use crate::documents::Stored;
 use super::origin::Origin;
 use super::recipe::Recipe;
 use super::source_options::StatementSettings;
 use crate::Result;
+use crate::documents::Stored;
 use crate::settings::ExtractorKind;
 
 /// Whether to read `old` by `recipe` would discard the work of a model, or of a program's own extractor, although the
@@ -35,7 +35,8 @@ pub(super) fn would_discard(
         ExtractorKind::Custom => now.extraction.extractor != ExtractorKind::Custom,
         ExtractorKind::Llm => now.extraction.extractor != ExtractorKind::Llm || !has_same_model,
     };
-    let loses_summaries = then.extraction.summaries && had_model && !(now.extraction.summaries && has_same_model);
+    let loses_summaries =
+        then.extraction.summaries && had_model && !(now.extraction.summaries && has_same_model);
     // A model that is merely missing from the environment is no wish for quoted summaries.
     let lacks_model = now.extraction.summaries && recipe.model.is_none();
     let may_replace_facts = statement.names("extractor");

@@ -5,12 +5,12 @@
 
 use clewdb_storage::{Transaction, View};
 
-use crate::documents;
+use super::Runtime;
 use super::graph::{self, Reading};
 use super::recipe::Recipe;
 use super::{origin, sources};
+use crate::documents;
 use crate::documents::Document;
-use super::Runtime;
 use crate::settings::Settings;
 use crate::{Code, Error, Output, Result};
 

@@ -6,17 +6,17 @@ use clewdb_storage::{StoredValue, digest};
 
 use super::Runtime;
 use super::facts::Facts;
-use super::graph::{Reading};
-use crate::base::schema;
+use super::graph::Reading;
 use super::llm::{ModelReader, ParsedReply};
 use super::tally::Tally;
 use super::vocabulary::Vocabulary;
 use super::{Extractor, Passage, builtin, chunk, summary};
+use crate::base::parallel;
+use crate::base::schema;
 use crate::documents::Document;
 use crate::job::Job;
 use crate::settings::{ExtractorKind, Setting, Settings};
 use crate::{Code, Error, Output, Properties, Result};
-use crate::base::parallel;
 
 #[derive(Clone, Copy)]
 enum Finder<'a> {
@@ -43,25 +43,31 @@ pub(super) struct Recipe<'a> {
 impl<'a> Recipe<'a> {
     /// A `dry` one calls no model, and needs none.
     pub fn new(settings: &'a Settings, runtime: Runtime<'a>, dry: bool) -> Result<Self> {
-        let (model_reader, vocabulary) = (ModelReader::new(settings, runtime.caller(settings), dry), Vocabulary::new(settings)?);
+        let (model_reader, vocabulary) =
+            (ModelReader::new(settings, runtime.caller(settings), dry), Vocabulary::new(settings)?);
         let model = model_reader.model_name();
         let finder = match settings.extraction.extractor {
             ExtractorKind::Builtin => Finder::Builtin,
             ExtractorKind::Llm => Finder::Llm,
-            ExtractorKind::Custom => {
-                Finder::Custom(runtime.extractor.ok_or_else(|| {
-                    Error::new(
-                        Code::InvalidSetting,
-                        "extractor = custom needs an extractor, and none is given",
-                    )
+            ExtractorKind::Custom => Finder::Custom(runtime.extractor.ok_or_else(|| {
+                Error::new(Code::InvalidSetting, "extractor = custom needs an extractor, and none is given")
                     .with_help("a program gives one with Options::extractor; else use builtin or llm")
-                })?)
-            }
+            })?),
         };
         let (asks_summaries, tally) = (settings.extraction.summaries && model.is_ok(), Mutex::default());
         let model = model.ok().filter(|_| asks_summaries || matches!(finder, Finder::Llm));
         let fingerprint = fingerprint(settings, finder, model, vocabulary.ontology.digest)?;
-        Ok(Self { fingerprint, model_reader, model, finder, asks_summaries, vocabulary, settings, job: runtime.job, tally })
+        Ok(Self {
+            fingerprint,
+            model_reader,
+            model,
+            finder,
+            asks_summaries,
+            vocabulary,
+            settings,
+            job: runtime.job,
+            tally,
+        })
     }
 
     /// The fingerprint that it would have with other settings and another model.
@@ -172,7 +178,8 @@ impl<'a> Recipe<'a> {
         };
         let (mut facts, mut failure) = (draft, None);
         if let Some(found) = found {
-            let ParsedReply { extraction, dropped, repaired, is_cut } = record_chunk_error(found, &mut failure)?;
+            let ParsedReply { extraction, dropped, repaired, is_cut } =
+                record_chunk_error(found, &mut failure)?;
             let (entities, relations) = (extraction.entities.len(), extraction.relations.len());
             let (own, unusable) = extraction.into_facts(facts.about);
             facts = own;
@@ -182,8 +189,8 @@ impl<'a> Recipe<'a> {
             tally.cut.extend(is_cut.then(|| id.clone()));
         }
         if self.asks_summaries && failure.is_none() {
-            facts.summary =
-                Some(record_chunk_error(self.model_reader.summary(passage), &mut failure)?).filter(|text| !text.is_empty());
+            facts.summary = Some(record_chunk_error(self.model_reader.summary(passage), &mut failure)?)
+                .filter(|text| !text.is_empty());
         }
         let has_failed = failure.is_some();
         tally.failures.extend(failure.map(|cause| (id, cause)));

@@ -2,15 +2,15 @@
 
 use clewdb_storage::{Properties, Value};
 
-use super::load::{Loaded};
-use crate::text::unicode::tidy;
-use crate::formats::documents::markdown::first_heading;
-use super::{secrets};
+use super::load::Loaded;
+use super::secrets;
 use crate::documents::Document;
+use crate::formats::documents::markdown::first_heading;
 use crate::formats::folder::File;
 use crate::formats::{Place, ReadOptions, Record, Records, as_text, find_column, official};
-use crate::text::unicode::composed;
 use crate::settings::{Settings, unless_auto};
+use crate::text::unicode::composed;
+use crate::text::unicode::tidy;
 use crate::{Code, Error, Result};
 
 const ID: &[&str] = &["id", "doc_id", "document_id"];
@@ -27,8 +27,9 @@ pub(super) struct Columns {
 
 impl Columns {
     pub fn new(settings: &Settings) -> Self {
-        let [id, title, text] = [&settings.files.id_column, &settings.files.title_column, &settings.files.text_column]
-            .map(|name| unless_auto(name));
+        let [id, title, text] =
+            [&settings.files.id_column, &settings.files.title_column, &settings.files.text_column]
+                .map(|name| unless_auto(name));
         Self { id, title, text }
     }
 

@@ -7,13 +7,13 @@ use foldhash::{HashMap, HashSet};
 
 use super::batch::Batch;
 use super::forgotten::Forgotten;
+use super::graph;
 use super::load::{Loaded, Loader};
 use super::media;
 use super::recipe::Recipe;
 use super::skips::Skips;
 use super::source::Source;
 use super::sync::Request;
-use super::{graph};
 use crate::documents::Document;
 use crate::formats::Place;
 use crate::formats::folder::{File, Listing};

@@ -8,8 +8,8 @@ use clewdb_storage::Value;
 use regex::{Captures, Regex};
 
 use crate::documents::Document;
-use crate::text::pattern::compile;
 use crate::formats::extension;
+use crate::text::pattern::compile;
 
 const MASK: &str = "[secret]";
 

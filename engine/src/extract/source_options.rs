@@ -5,8 +5,8 @@ use clewdb_storage::{Properties, StoredValue, Transaction, Value, View};
 
 use super::origin;
 use crate::Result;
-use crate::settings::{Setting, Settings, Part};
 use crate::base::stored::{SETTINGS, SETTINGS_ROW, SOURCE_OPTIONS, SourceOptionsRow};
+use crate::settings::{Part, Setting, Settings};
 
 /// The settings of one statement.
 #[derive(Clone, Copy)]

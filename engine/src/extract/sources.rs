@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use clewdb_storage::{Store, Transaction, View};
 
-use crate::base::stored::key;
-use crate::documents::Document;
 use crate::Result;
+use crate::base::stored::key;
 use crate::base::stored::{FORGOTTEN, SOURCE_OPTIONS, SOURCES};
+use crate::documents::Document;
 
 /// The latest commit, or none before the first write.
 pub(super) fn latest(store: &Store) -> Result<Option<Arc<View>>> {

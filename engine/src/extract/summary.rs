@@ -3,8 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::text::lexicon::Class;
-use crate::text::words::Words;
 use crate::text::sentence::{is_heading, sentences};
+use crate::text::words::Words;
 
 /// A summary has at most one sentence in so many, and at most this many.
 const SHARE: usize = 3;

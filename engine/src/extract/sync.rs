@@ -8,7 +8,6 @@ use clewdb_storage::{Properties, Store};
 use foldhash::HashSet;
 
 use super::Runtime;
-use crate::documents;
 use super::batch::Batch;
 use super::forgotten::Forgotten;
 use super::moves::MoveFinder;
@@ -17,6 +16,7 @@ use super::scan::{Contents, Scan, SourceContext};
 use super::source::{Source, distinct_settings};
 use super::source_options::StatementSettings;
 use super::{skips, sources};
+use crate::documents;
 use crate::documents::Document;
 use crate::formats::Place;
 use crate::formats::folder::{self, Listing};

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::documents::Document;
-use crate::text::words::Words;
 use super::facts::{Detail, Facts, Name, Relation};
 use super::ontology::{Ontology, Term};
+use crate::documents::Document;
 use crate::formats::{ReadOptions, as_text};
 use crate::settings::Settings;
+use crate::text::words::Words;
 use crate::{Code, Error, Result};
 
 /// The phrase from an entity to its class, and from a class to its parent.
@@ -34,7 +34,8 @@ impl Vocabulary {
     pub fn new(settings: &Settings) -> Result<Self> {
         let mut this = Self::default();
         if !settings.extraction.ontology.is_empty() {
-            let (path, options) = (Path::new(&settings.extraction.ontology), ReadOptions::new(&settings.files)?);
+            let (path, options) =
+                (Path::new(&settings.extraction.ontology), ReadOptions::new(&settings.files)?);
             this.ontology = Ontology::read(path, settings.extraction.ontology_similarity, &options)?;
         }
         let invalid = |message: String| Error::new(Code::InvalidSetting, message);

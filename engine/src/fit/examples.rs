@@ -4,8 +4,8 @@ use clewdb_storage::View;
 
 use super::gold::Gold;
 use crate::Result;
-use crate::explore::passages::Search;
 use crate::base::schema;
+use crate::explore::passages::Search;
 use crate::rank::descent::Example;
 use crate::rank::passage::Passage;
 use crate::rank::sentence::{MeaningFeatures, RerankerFeatures, SentenceVectorFeatures};

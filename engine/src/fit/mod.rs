@@ -12,19 +12,19 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use self::gold::Gold;
+use crate::base::parallel;
+use crate::base::schema;
 use crate::embed::Query;
 use crate::explore::Question;
 use crate::explore::passages::Search;
-use crate::base::schema;
-use crate::operators::{lookup};
-use crate::scope::Scope;
+use crate::operators::lookup;
 use crate::rank::decline::{self, DeclineFeatures, NearnessFeatures};
 use crate::rank::descent::{self, Example, Schedule};
 use crate::rank::passage::Passage;
 use crate::rank::{Features, Scorer, Weights};
+use crate::scope::Scope;
 use crate::settings::{Embeddings, Reranker};
 use crate::{Database, Error, Options, Result};
-use crate::base::parallel;
 
 /// How often the chain's scorer is fitted again, on the chains that it has produced.
 const CHAIN_ROUNDS: usize = 2;

@@ -7,8 +7,8 @@ use clewdb_storage::View;
 use super::gold::{Gold, holds_half, letters};
 use super::{Fitter, Labelled, Mode};
 use crate::answer::{self, Answer};
-use crate::explore::{Exploration, Pick};
 use crate::base::schema;
+use crate::explore::{Exploration, Pick};
 use crate::scope::Scope;
 use crate::{Result, Value};
 

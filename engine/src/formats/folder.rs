@@ -8,10 +8,10 @@ use foldhash::HashSet;
 use ignore::DirEntry;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{Place};
-use crate::text::unicode::composed;
+use super::Place;
 use crate::job::Job;
 use crate::settings::FileSettings;
+use crate::text::unicode::composed;
 use crate::{Code, Error, Result};
 
 /// The names that keys and passwords are kept under, as lines of a `.gitignore`.

@@ -6,8 +6,8 @@
 use clewdb_storage::Value;
 
 use super::{Record, as_text, find_column};
-use crate::text::unicode::composed;
 use crate::Result;
+use crate::text::unicode::composed;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Paragraph {

@@ -5,7 +5,7 @@ use std::path::Path;
 use encoding_rs::Encoding;
 
 use super::Format;
-use crate::settings::{Quoting, FileSettings, unless_auto};
+use crate::settings::{FileSettings, Quoting, unless_auto};
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug)]

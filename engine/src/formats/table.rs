@@ -10,8 +10,8 @@ use super::decode::Text;
 use super::header::{self, Recognise};
 use super::split::{Dialect, Span};
 use super::{Place, ReadOptions};
-use crate::text::unicode::composed;
 use crate::Result;
+use crate::text::unicode::composed;
 
 /// How much of a table decides the types of its columns.
 const SAMPLE_BYTES: usize = 1 << 20;

@@ -14,8 +14,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Caller, Prompt, Reply, ToolCall, ToolSpec, Usage};
 use crate::Result;
-use crate::job::PULSE;
 use crate::base::stored::{CallRow, DOCUMENT_REPLIES, REPLIES, REPLY_DOCUMENTS, ReplyRow};
+use crate::job::PULSE;
 
 /// Stands for the document of a call that belongs to none.
 pub(super) const WHOLE_GRAPH: &str = "";

@@ -74,10 +74,17 @@ pub(crate) struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     /// For settings with embeddings on. It is refused unless the `stored` vectors come from the same model.
-    pub fn new(caller: Caller<'a>, settings: &EmbeddingSettings, stored: Option<&Space>, download: Download) -> Result<Self> {
+    pub fn new(
+        caller: Caller<'a>,
+        settings: &EmbeddingSettings,
+        stored: Option<&Space>,
+        download: Download,
+    ) -> Result<Self> {
         let named = unless_auto(&settings.embedding_model);
-        let earlier =
-            stored.map(embedding_origin).filter(|(kind, _)| *kind == settings.embeddings).map(|(_, name)| name);
+        let earlier = stored
+            .map(embedding_origin)
+            .filter(|(kind, _)| *kind == settings.embeddings)
+            .map(|(_, name)| name);
         let (source, name) = match caller.access.models.as_deref() {
             _ if settings.embeddings == Embeddings::Local => {
                 let name = named.as_deref().or(earlier).unwrap_or(LOCAL_MODEL);

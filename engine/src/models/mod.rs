@@ -84,9 +84,14 @@ impl ModelAccess {
         Caller { job, access: self, settings: &settings.models, run: &settings.run }
     }
 
+    pub fn chat_model_name(&self) -> Option<&str> {
+        Some(self.models.as_deref()?.chat.as_deref()?.name())
+    }
+
     /// Whether a question could wait for a model.
     pub fn has_any(&self) -> bool {
-        let is_named = |all: &Models| all.chat.is_some() || all.embedder.is_some() || all.embedding_server.is_some();
+        let is_named =
+            |all: &Models| all.chat.is_some() || all.embedder.is_some() || all.embedding_server.is_some();
         self.models.as_deref().is_some_and(is_named)
     }
 }
@@ -139,7 +144,8 @@ pub(crate) struct Model<'a> {
 impl<'a> Model<'a> {
     /// `purpose` is what needs it, such as "policy = llm".
     pub fn new(caller: Caller<'a>, purpose: &str) -> Result<Self> {
-        let Some(Models { chat: Some(chat), tool_support, cache, .. }) = caller.access.models.as_deref() else {
+        let Some(Models { chat: Some(chat), tool_support, cache, .. }) = caller.access.models.as_deref()
+        else {
             let error =
                 Error::new(Code::NoModel, format!("{purpose} needs a language model, and none is named"));
             return Err(error

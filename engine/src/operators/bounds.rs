@@ -2,9 +2,9 @@
 
 use clewdb_storage::{Hop, NodeKind, NodeRef, View};
 
+use super::Filter;
 use crate::Result;
 use crate::base::schema;
-use super::Filter;
 
 /// Documents and their parts must pass the condition, and an entity needs a chunk that does. Nodes of other types
 /// stay in sight, since the way to a result may lead through them.

@@ -2,9 +2,9 @@
 
 use clewdb_storage::{EdgeRef, Hop, NodeKind, NodeRef, NumberedEdge, View};
 
-use crate::documents;
 use super::rows::Row;
 use super::{Field, Item, Rows, lookup, snippet};
+use crate::documents;
 use crate::{Error, Node, Properties, Result, Value};
 
 /// Reads the fields of one row, fetching its record at most once.
@@ -26,8 +26,10 @@ impl<'a> Cells<'a> {
         match self.row.item {
             Item::Node(node) => self.of_node(node, field),
             Item::Edge(edge) => self.of_edge(edge, field),
-            Item::Group(at) if *field == Field::Count => Ok(self.rows.groups[at].1.into()),
-            Item::Group(at) => Ok(self.rows.groups[at].0.clone()),
+            Item::Record(at) => Ok(match field {
+                Field::Column(column) => self.rows.records[at][*column].clone(),
+                _ => Value::Null,
+            }),
         }
     }
 
@@ -93,7 +95,7 @@ impl<'a> Cells<'a> {
             }
             Field::OfEdge(field) => self.of_leading_edges(field)?,
             Field::Source | Field::Target | Field::OfSource(_) | Field::OfTarget(_) => Value::Null,
-            Field::GroupKey | Field::Count => Value::Null,
+            Field::Column(_) => Value::Null,
         })
     }
 

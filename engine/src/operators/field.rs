@@ -33,8 +33,8 @@ pub(crate) enum Field {
     OfSource(Box<Field>),
     /// A field of the node that an edge enters.
     OfTarget(Box<Field>),
-    GroupKey,
-    Count,
+    /// The value at this index of a record.
+    Column(usize),
 }
 
 impl Field {
@@ -46,12 +46,14 @@ impl Field {
         }
         let words: Vec<_> = path.iter().map(String::as_str).collect();
         Ok(match (&rows.kind, &words[..]) {
-            (RowKind::Counts(_), ["count"]) => Self::Count,
-            (RowKind::Counts(Some(key)), _) if *key == name => Self::GroupKey,
-            (RowKind::Counts(key), _) => {
-                let known = key.as_ref().map_or("count".to_owned(), |key| format!("{key} and count"));
-                let error = Error::new(Code::UnknownField, format!("counts have no field {name:?}"));
-                return Err(error.with_help(format!("after COUNT the rows hold only {known}")));
+            (RowKind::Records { noun, columns }, _) => {
+                let exact = columns.iter().position(|column| *column == name);
+                let found =
+                    exact.or_else(|| columns.iter().position(|column| column.eq_ignore_ascii_case(&name)));
+                return found.map(Self::Column).ok_or_else(|| {
+                    Error::new(Code::UnknownField, format!("{noun} have no field {name:?}"))
+                        .with_help(format!("these rows hold only {}", columns.join(", ")))
+                });
             }
             (RowKind::Edges, ["edge", _, ..]) => Self::of_edge(&words[1..]),
             (RowKind::Edges, _) => Self::of_edge(&words),

@@ -34,4 +34,3 @@ pub(crate) use self::sources::{edges, nodes, search};
 pub(crate) use self::table::Column;
 pub(crate) use self::terms::search_terms;
 use crate::scope::Scope;
-

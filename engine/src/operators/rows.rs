@@ -13,8 +13,8 @@ use crate::{Error, Result, Value};
 pub(crate) enum Item {
     Node(NodeRef),
     Edge(NumberedEdge),
-    /// A place in [`Rows::groups`].
-    Group(usize),
+    /// An index into [`Rows::records`].
+    Record(usize),
 }
 
 impl Item {
@@ -84,8 +84,12 @@ pub(crate) enum RowKind {
     #[default]
     Nodes,
     Edges,
-    /// The name is that of the field that was counted by.
-    Counts(Option<String>),
+    /// Plain values, such as counts or the rows of `SHOW`.
+    Records {
+        /// What messages call them.
+        noun: &'static str,
+        columns: Vec<String>,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -104,8 +108,8 @@ pub(crate) struct Rows {
     pub has_filtered_edges: bool,
     /// How many rows there were before any cut, where the source knows and no step has dropped some since.
     pub total: Option<usize>,
-    /// Each group's key and count.
-    pub groups: Vec<(Value, usize)>,
+    /// The values of rows that are neither nodes nor edges.
+    pub records: Vec<Vec<Value>>,
     /// What `RETURN` chose. It applies at the end, so later steps still see whole rows.
     pub columns: Option<Vec<Column>>,
     /// Whether `*` is among those columns.
@@ -122,6 +126,11 @@ impl Rows {
     pub fn of_edges(edges: impl IntoIterator<Item = NumberedEdge>) -> Self {
         let rows = edges.into_iter().map(|edge| Row::new(Item::Edge(edge))).collect();
         Self { kind: RowKind::Edges, rows, ..Self::default() }
+    }
+
+    pub fn of_records(noun: &'static str, columns: Vec<String>, records: Vec<Vec<Value>>) -> Self {
+        let rows = (0..records.len()).map(|at| Row::new(Item::Record(at))).collect();
+        Self { kind: RowKind::Records { noun, columns }, rows, records, ..Self::default() }
     }
 
     /// The nodes among the rows, in order.
@@ -141,7 +150,7 @@ impl Rows {
         match self.kind {
             RowKind::Nodes => "nodes",
             RowKind::Edges => "edges",
-            RowKind::Counts(_) => "counts",
+            RowKind::Records { noun, .. } => noun,
         }
     }
 

@@ -102,13 +102,18 @@ impl Rows {
         }
         // Two columns cannot share a name.
         let name = by.map(|(name, _)| if name == "count" { "properties.count".to_owned() } else { name });
-        let rows = (0..groups.len()).map(|at| Row::new(Item::Group(at))).collect();
-        Ok(Self { kind: RowKind::Counts(name), rows, groups, trace: self.trace, ..Self::default() })
+        let record = |(key, count): (Value, usize)| match name {
+            Some(_) => vec![key, count.into()],
+            None => vec![count.into()],
+        };
+        let records = groups.into_iter().map(record).collect();
+        let columns = name.into_iter().chain(["count".to_owned()]).collect();
+        Ok(Self { trace: self.trace, ..Self::of_records("counts", columns, records) })
     }
 
     /// Keeps this side's order. A row on both sides keeps its score from here, and has the edges of both.
     pub fn combine(&mut self, operation: SetOperation, right: Self) -> Result<()> {
-        if self.kind != right.kind || matches!(self.kind, RowKind::Counts(_)) {
+        if self.kind != right.kind || matches!(self.kind, RowKind::Records { .. }) {
             let error = Error::invalid(format!("cannot combine {} with {}", self.noun(), right.noun()));
             return Err(
                 error.with_help("both sides must give nodes, or both edges; put COUNT after the whole")

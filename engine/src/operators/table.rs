@@ -23,8 +23,11 @@ impl Rows {
             RowKind::Edges => {
                 columns([("source", Field::Source), ("type", Field::Type), ("target", Field::Target)])
             }
-            RowKind::Counts(Some(key)) => columns([(key, Field::GroupKey), ("count", Field::Count)]),
-            RowKind::Counts(None) => columns([("count", Field::Count)]),
+            RowKind::Records { columns, .. } => {
+                let column =
+                    |(at, name): (usize, &String)| Column { name: name.clone(), field: Field::Column(at) };
+                columns.iter().enumerate().map(column).collect()
+            }
         }
     }
 
@@ -44,7 +47,7 @@ impl Rows {
     pub fn stored_columns(&self, scope: Scope<'_>) -> Result<Vec<Column>> {
         let mut all = self.key_columns();
         match self.kind {
-            RowKind::Counts(_) => return Ok(all),
+            RowKind::Records { .. } => return Ok(all),
             RowKind::Nodes => {
                 if self.has_extra_labels(scope)? {
                     all.extend(columns([("labels", Field::Labels)]));

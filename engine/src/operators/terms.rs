@@ -4,8 +4,8 @@ use clewdb_storage::analyzer::{self, Form, Term};
 
 use super::Scope;
 use crate::Result;
-use crate::documents::aliases_of_sources;
 use crate::base::schema;
+use crate::documents::aliases_of_sources;
 
 /// Where `text` has a name that `aliases` lists, its words are also found by the other names of the same thing.
 pub(crate) fn search_terms(scope: Scope<'_>, text: &str) -> Result<Vec<Term>> {

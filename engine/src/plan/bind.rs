@@ -4,8 +4,8 @@ use clewdb_query::{self as ast, Arg, Assignment, Clauses, Comparator, Condition,
 use clewdb_storage::{NodeRef, View};
 use foldhash::HashSet;
 
-use crate::plan::write::check_value;
 use crate::operators::{Field, Filter, Operand, Page, Rows, Selection, Walk, lookup};
+use crate::plan::write::check_value;
 use crate::settings::{Setting, Settings};
 use crate::{Code, Direction, Error, Properties, Result, Value};
 

@@ -1,11 +1,11 @@
-//! From a pipeline as it is written to operators: the `bind`er gives its names and values their meaning, and the `runner`
-//! runs its source and steps. [`write`] plans and applies changes.
+//! From a pipeline as it is written to operators: [`Binder`] gives its names and values their meaning, and
+//! [`Runner`] runs its source and steps. [`write`] plans and applies changes.
 
 mod bind;
 mod runner;
 pub(crate) mod write;
 
-use clewdb_query::{Assignment, Pipeline, Source, Step};
+use clewdb_query::{Assignment, Pipeline, Source, Spanned, Step};
 
 pub(crate) use self::bind::Binder;
 pub(crate) use self::runner::Runner;
@@ -23,13 +23,15 @@ pub(crate) fn assignments(pipeline: &Pipeline) -> Vec<&Assignment> {
     if let Source::Set { first, rest, .. } = &pipeline.source.value {
         all.extend(rest.iter().map(|(_, side)| side).chain([&**first]).flat_map(assignments));
     }
-    for step in &pipeline.steps {
-        match &step.value {
-            Step::Neighbors(clauses) => all.extend(&clauses.with),
-            Step::Export { with, .. } | Step::Forget { with } => all.extend(with),
-            _ => {}
-        }
-    }
+    all.extend(assignments_of_steps(&pipeline.steps));
     all
 }
 
+pub(crate) fn assignments_of_steps(steps: &[Spanned<Step>]) -> Vec<&Assignment> {
+    let of_step = steps.iter().map(|step| match &step.value {
+        Step::Neighbors(clauses) => &clauses.with[..],
+        Step::Export { with, .. } | Step::Forget { with } => with,
+        _ => &[],
+    });
+    of_step.flatten().collect()
+}

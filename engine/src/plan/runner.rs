@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use clewdb_query::{self as ast, Clauses, Pipeline, Source, Step};
+use clewdb_query::{self as ast, Clauses, Pipeline, Source, Spanned, Step};
 use clewdb_storage::NodeRef;
 
-use crate::explore::Explorer;
 use super::bind::Binder;
+use crate::explore::Explorer;
 use crate::operators::{self, Column, Field, Filter, Rows, Selection, warn_of_unknown};
 use crate::scope::Scope;
 use crate::settings::Ranking;
@@ -56,11 +56,16 @@ impl<'a> Runner<'a> {
     pub fn rows(&mut self, pipeline: &Pipeline) -> Result<Rows> {
         let last = pipeline.steps.last().map(|step| &step.value);
         self.writes |= matches!(last, Some(Step::Update(_) | Step::Delete | Step::Forget { .. }));
-        let mut rows = self.timed(&pipeline.source.span, |this| {
+        let rows = self.timed(&pipeline.source.span, |this| {
             let limit = this.default_limit(pipeline)?;
             this.limited_source(&pipeline.source.value, limit)
         })?;
-        for step in &pipeline.steps {
+        self.steps(rows, &pipeline.steps)
+    }
+
+    /// Takes `rows` through `steps`.
+    pub fn steps(&mut self, mut rows: Rows, steps: &[Spanned<Step>]) -> Result<Rows> {
+        for step in steps {
             rows = self.timed(&step.span, |this| this.step(&step.value, rows))?;
         }
         Ok(rows)
@@ -196,7 +201,14 @@ impl<'a> Runner<'a> {
             Source::Set { first, rest, clauses } => {
                 let (depth, timings) = (self.depth + 1, self.timings.take());
                 let (rows, timings) = self.with(clauses, |scope| {
-                    let mut inner = Runner { scope, binder, explorer: self.explorer, timings, depth, writes: self.writes };
+                    let mut inner = Runner {
+                        scope,
+                        binder,
+                        explorer: self.explorer,
+                        timings,
+                        depth,
+                        writes: self.writes,
+                    };
                     let mut rows = inner.rows(first)?;
                     for (operation, right) in rest {
                         rows.combine(*operation, inner.rows(right)?)?;

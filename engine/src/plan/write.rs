@@ -5,10 +5,10 @@ use clewdb_query::MAX_NESTING;
 use clewdb_storage::{EdgeRef, Hop, NodeRef, NodeSet, NumberedEdge, Transaction, View, edge_id};
 
 use crate::base::node::{searchable, set_labels};
-use crate::operators::{RowKind, Rows, lookup};
-use crate::scope::Scope;
 use crate::extract::{deletion, graph};
 use crate::job::Job;
+use crate::operators::{RowKind, Rows, lookup};
+use crate::scope::Scope;
 use crate::{Code, Edge, Error, Node, Properties, Result, Value};
 
 /// How many nodes or edges are deleted between two checks for a stop.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::log_sum;
 use super::sentence::WordFeatures;
 use super::terms::{Found, TermSet, Terms};
-use crate::documents::status::Outdated;
 use crate::base::stored::PlaceRow;
+use crate::documents::status::Outdated;
 use crate::text::structure::Sentence;
 
 /// How far a sentence's score may lie below that of its passage's best, for it to be evidence too: always, and if it

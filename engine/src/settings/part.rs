@@ -5,6 +5,8 @@
 pub(crate) enum Part {
     /// The chunks, entities and relations that documents become.
     Facts,
+    /// Other names of entities, which shape the facts and also widen a question.
+    Aliases,
     Vectors,
     /// Whether a search goes by words or by vectors.
     Ranking,
@@ -38,7 +40,7 @@ impl Part {
     /// The stage of the pipeline that it belongs to, as `SHOW SETTINGS` names it.
     pub fn stage(self) -> &'static str {
         match self {
-            Self::Facts | Self::Vectors => "build",
+            Self::Facts | Self::Aliases | Self::Vectors => "build",
             Self::Ranking | Self::Bm25 | Self::Policy | Self::BuiltinPolicy => "retrieve",
             Self::PassageRanking | Self::Agents | Self::ChatSize => "retrieve",
             Self::Retriever | Self::EvidenceCount | Self::Answer | Self::Seed => "answer",

@@ -42,7 +42,7 @@ settings! {
         /// The most tokens in a model's reply about one chunk or image, thinking included.
         extract_max_tokens: usize = 4096, Facts, 16..=1_000_000, needs extractor = ["llm"] | summaries = ["true"];
         /// Other names of entities, each with the name that stays: {"NYC": "New York City"}.
-        aliases: BTreeMap<String, String> = BTreeMap::new(), Facts;
+        aliases: BTreeMap<String, String> = BTreeMap::new(), Aliases;
         /// Names that several things bear, each with what tells them apart: "document", "type" or a document's property.
         namesakes: BTreeMap<String, String> = BTreeMap::new(), Facts;
         /// The path of an OWL or RDFS file that types and names are mapped to.

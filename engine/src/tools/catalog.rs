@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::settings::AgentSettings;
 use crate::models::ToolSpec;
+use crate::settings::AgentSettings;
 use crate::settings::{AgentTools, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,11 +18,11 @@ use serde_json::Value as Json;
 
 pub(crate) use self::call::{Call, texts};
 pub(crate) use self::catalog::{Offer, Tool};
-use crate::operators::Bounds;
-use crate::text::display::{Lines, clip};
 use crate::models::BYTES_PER_TOKEN;
+use crate::operators::Bounds;
 use crate::operators::Filter;
 use crate::scope::Scope;
+use crate::text::display::{Lines, clip};
 use crate::{Error, Result};
 
 /// What a call gives back.

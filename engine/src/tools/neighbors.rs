@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use clewdb_storage::{Direction, Hop, NodeRef, Run};
 
-use crate::text::display::{counted, label};
 use super::{Call, Observation, Tool, Toolbox};
 use crate::Result;
 use crate::operators::{self, Page, Rows, Selection, Walk};
+use crate::text::display::{counted, label};
 
 const DEFAULT_LIMIT: usize = 20;
 const HIGHEST_LIMIT: usize = 100;

@@ -3,8 +3,8 @@
 use clewdb_storage::{EdgeKind, NodeKind, NodeRef, NodeSet, NumberedEdge, analyzer};
 
 use super::Toolbox;
-use crate::text::display::{choices, clip, json, label, quoted};
 use crate::operators::snippet;
+use crate::text::display::{choices, clip, json, label, quoted};
 use crate::{Code, Error, Result};
 
 const SNIPPET: usize = 200;

@@ -7,10 +7,10 @@ use clewdb_storage::{Direction, EdgeCount, EdgeKind, Hop, NodeKind};
 use foldhash::HashMap;
 
 use super::Toolbox;
-use crate::text::display::{Lines, label, quoted};
 use crate::Result;
 use crate::base::schema;
 use crate::models::ToolSpec;
+use crate::text::display::{Lines, label, quoted};
 
 /// How many nodes of a type are looked at for the names of its properties, and how many names are given.
 const SAMPLE: usize = 12;

@@ -2,14 +2,14 @@
 
 use clewdb_query::Statement;
 
-use crate::settings::{Embeddings, Policy, Ranking};
-use crate::scope::Scope;
-use crate::plan::{Binder, Runner, assignments};
-use crate::models::ModelAccess;
-use crate::explore;
-use crate::text::display::{clip, counted, json, quoted};
 use super::{Observation, Toolbox};
+use crate::explore;
+use crate::models::ModelAccess;
 use crate::operators::{RowKind, Rows};
+use crate::plan::{Binder, Runner, assignments};
+use crate::scope::Scope;
+use crate::settings::{Embeddings, Policy, Ranking};
+use crate::text::display::{clip, counted, json, quoted};
 use crate::{Code, Error, Result};
 
 /// The most rows of a pipeline that are shown.
@@ -40,9 +40,15 @@ fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
             let mut settings = scope.settings.clone();
             settings.explore.policy = Policy::Builtin;
             if settings.embedding.embeddings == Embeddings::Api {
-                (settings.embedding.embeddings, settings.search.ranking) = (Embeddings::Off, Ranking::Lexical);
+                (settings.embedding.embeddings, settings.search.ranking) =
+                    (Embeddings::Off, Ranking::Lexical);
             }
-            Runner::new(Scope { settings: &settings, models: &ModelAccess::default(), ..scope }, Binder(&[]), explore::without_model).rows(pipeline)
+            Runner::new(
+                Scope { settings: &settings, models: &ModelAccess::default(), ..scope },
+                Binder(&[]),
+                explore::without_model,
+            )
+            .rows(pipeline)
         }
         _ => refuse(Code::ReadOnly, "query runs only pipelines that read: no writes, files or models"),
     }

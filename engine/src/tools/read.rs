@@ -2,11 +2,11 @@
 
 use clewdb_storage::{Hop, NodeRef};
 
-use crate::documents;
-use crate::text::display::{clip, counted, json, quoted};
 use super::{Observation, Toolbox};
 use crate::base::schema;
+use crate::documents;
 use crate::documents::sections::Sections;
+use crate::text::display::{clip, counted, json, quoted};
 use crate::{Code, Result};
 
 impl Toolbox<'_> {

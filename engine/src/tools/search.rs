@@ -2,10 +2,10 @@
 
 use clewdb_storage::NodeRef;
 
-use crate::text::display::{counted, quoted};
 use super::{Call, Observation, Toolbox};
 use crate::Result;
 use crate::operators::{self, Page, Selection};
+use crate::text::display::{counted, quoted};
 
 const DEFAULT_HITS: usize = 5;
 const MOST_HITS: usize = 30;

@@ -4,7 +4,7 @@ use clewdb_storage::{Content, Store, Transaction, View};
 use foldhash::HashMap;
 
 use super::holdout::Holdout;
-use super::{TrialGraphs, StudyStore, stored_study};
+use super::{StudyStore, TrialGraphs, stored_study};
 use crate::evaluate::interval::mean;
 use crate::extract::Runtime;
 use crate::settings::{Embeddings, Setting, Settings};
@@ -49,7 +49,10 @@ pub(crate) fn apply(
         changes.extend(before.map(|before| (setting, before)));
     }
     if !gone.is_empty() {
-        runtime.job.warn(format!("this release has no such settings, so they were passed over: {}", gone.join(", ")));
+        runtime.job.warn(format!(
+            "this release has no such settings, so they were passed over: {}",
+            gone.join(", ")
+        ));
     }
 
     let extracts = graphs.changes_facts(&tuned);

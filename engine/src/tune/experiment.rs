@@ -7,16 +7,16 @@ use std::time::Instant;
 use clewdb_storage::digest;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::relevant_settings::{self, StudySubject};
 use super::fingerprint;
 use super::graphs::TrialGraphs;
-use super::stored_study::{StudyStore, Plan, Score};
+use super::relevant_settings::{self, StudySubject};
 use super::space::{Dimension, Space};
+use super::stored_study::{Plan, Score, StudyStore};
 use crate::evaluate::interval::mean;
 use crate::evaluate::metrics::{DEPTH, Metric};
 use crate::evaluate::{self, EvalSpec, Outcome, Question};
-use crate::extract::origin;
 use crate::extract::Runtime;
+use crate::extract::origin;
 use crate::models::Model;
 use crate::scope::Scope;
 use crate::settings::{Answerer, Setting, Settings};
@@ -94,7 +94,8 @@ impl Experiment {
         runtime: Runtime<'_>,
     ) -> Result<()> {
         for (dimension, span) in written {
-            let added = relevant_settings::of_setting(dimension).and_then(|dimension| self.space.try_add(dimension));
+            let added =
+                relevant_settings::of_setting(dimension).and_then(|dimension| self.space.try_add(dimension));
             added.map_err(|error| error.at(span.clone()))?;
         }
         for (dimension, span) in written {
@@ -106,7 +107,9 @@ impl Experiment {
         if self.is_usual {
             self.space = match StudyStore::binding_plan(self.graphs.view(), study)? {
                 Some(plan) if !plan.terms.contains_key(OVER) => Space(plan.space),
-                _ => self.subject.usual_space(&self.start, Model::new(runtime.caller(&self.start), "").is_ok())?,
+                _ => self
+                    .subject
+                    .usual_space(&self.start, Model::new(runtime.caller(&self.start), "").is_ok())?,
             };
         }
         if !self.graphs.is_uniform
@@ -132,7 +135,10 @@ impl Experiment {
             let said = Vec::from_iter(questions.iter().map(|one| (&one.text, &one.gold, &one.answers)));
             format!("{} (checksum {:08x})", questions.len(), digest(&said) as u32)
         };
-        let passing = spec.filter.as_ref().map(|filter| fingerprint::of_filter(self.graphs.view(), filter, runtime.job));
+        let passing = spec
+            .filter
+            .as_ref()
+            .map(|filter| fingerprint::of_filter(self.graphs.view(), filter, runtime.job));
         let may_call = self.metric == Metric::Correctness || self.subject.may_call_a_model(start, space);
         let model = Model::new(runtime.caller(start), "").ok().filter(|_| may_call);
         let learned =

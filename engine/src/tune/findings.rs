@@ -28,8 +28,11 @@ impl<'a> Findings<'a> {
     ) -> Result<Self> {
         let entries = stored_study.entries(&*store.view()?)?;
         let Some((best, _)) = stored_study::best(&entries) else {
-            return Err(Error::invalid(format!("every trial of the study {:?} has failed", stored_study.name))
-                .with_help("SHOW TRIALS says why"));
+            return Err(Error::invalid(format!(
+                "every trial of the study {:?} has failed",
+                stored_study.name
+            ))
+            .with_help("SHOW TRIALS says why"));
         };
         let holdout = Holdout::of(store, stored_study, experiment, best, runtime)?;
         Ok(Self { stored_study, experiment, best: best.number, entries, holdout })

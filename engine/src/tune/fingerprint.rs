@@ -3,9 +3,9 @@
 use clewdb_storage::{Direction, Hop, StoredValue, View, digest};
 
 use crate::Result;
+use crate::base::stored::{CHAINS, CHAINS_ROW, WEIGHTS};
 use crate::job::Job;
 use crate::operators::Filter;
-use crate::base::stored::{CHAINS, CHAINS_ROW, WEIGHTS};
 
 /// Every node, and the ends and the type of every edge.
 pub(super) fn of_graph(view: &View, job: &Job) -> Result<String> {

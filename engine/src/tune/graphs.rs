@@ -11,12 +11,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use clewdb_storage::{Store, Transaction, TrialFolder, View, digest};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::documents;
 use crate::Result;
-use crate::embed::{self, SharedVectors};
-use crate::extract::{Corpus, Rebuild, chunk, origin};
+use crate::documents;
 use crate::documents::Document;
+use crate::embed::{self, SharedVectors};
 use crate::extract::Runtime;
+use crate::extract::{Corpus, Rebuild, chunk, origin};
 use crate::models::Download;
 use crate::settings::{Embeddings, Settings};
 
@@ -80,7 +80,11 @@ impl TrialGraphs {
         if has_vectors && is_own {
             return Ok(self.own.clone());
         }
-        let vectors = (settings.embedding.embeddings as u8, &settings.embedding.embedding_model, embed::needs_entities(settings));
+        let vectors = (
+            settings.embedding.embeddings as u8,
+            &settings.embedding.embedding_model,
+            embed::needs_entities(settings),
+        );
         let key = hash((facts, is_own, vectors));
         let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
         let known = copies.iter().position(|(other, _)| *other == key).and_then(|at| copies.remove(at));
@@ -106,7 +110,8 @@ impl TrialGraphs {
     }
 
     fn changes_vectors(&self, settings: &Settings) -> bool {
-        let model = |settings: &Settings| (settings.embedding.embeddings, settings.embedding.embedding_model.clone());
+        let model =
+            |settings: &Settings| (settings.embedding.embeddings, settings.embedding.embedding_model.clone());
         settings.embedding.embeddings != Embeddings::Off && model(settings) != model(&self.built)
     }
 

@@ -5,12 +5,12 @@ use clewdb_storage::{Store, View};
 use super::stored_study::Entry;
 use super::{Experiment, StudyStore};
 use crate::Result;
+use crate::base::stored::HOLDOUTS;
 use crate::evaluate::interval::Estimate;
 use crate::evaluate::report::ANSWER_SHOWN;
 use crate::evaluate::summary::failures;
 use crate::extract::Runtime;
 use crate::report::shortened;
-use crate::base::stored::HOLDOUTS;
 
 /// If fewer questions than this change, even all of them changing one way happens by chance more than once in 20.
 const FEWEST_CHANGES: usize = 6;
@@ -36,7 +36,10 @@ pub(crate) struct Attempt {
 impl Holdout {
     /// The stored one, if it is of this trial.
     pub(super) fn stored(view: &View, stored_study: &StudyStore, best: &Entry) -> Result<Option<Self>> {
-        Ok(HOLDOUTS.get(view, &stored_study.name)?.map(Self::from).filter(|holdout| holdout.trial == best.number))
+        Ok(HOLDOUTS
+            .get(view, &stored_study.name)?
+            .map(Self::from)
+            .filter(|holdout| holdout.trial == best.number))
     }
 
     /// Scores the held-out questions, if there are any, and stores the scores.

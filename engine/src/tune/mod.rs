@@ -5,17 +5,17 @@
 //! the statement, and [`Study`](crate::Study) lets a program put anything between them.
 
 mod apply;
-mod relevant_settings;
 mod experiment;
 mod findings;
 mod fingerprint;
-mod holdout;
 mod graphs;
-pub(crate) mod stored_study;
+mod holdout;
+mod relevant_settings;
 mod report;
 mod rows;
 pub(crate) mod show;
 pub(crate) mod space;
+pub(crate) mod stored_study;
 mod tpe;
 
 use std::time::Instant;
@@ -26,12 +26,12 @@ pub(crate) use self::apply::apply;
 pub(crate) use self::experiment::Experiment;
 pub(crate) use self::findings::Findings;
 pub(crate) use self::graphs::TrialGraphs;
+pub use self::space::Space;
 pub(crate) use self::stored_study::StudyStore;
 use self::stored_study::{Entry, State, best};
-pub use self::space::Space;
+use crate::base::parallel;
 use crate::extract::Runtime;
 use crate::{Code, Error, Result};
-use crate::base::parallel;
 
 /// Runs trials until the study has `trials` of them or a limit is near, and then scores the held-out questions.
 pub(crate) fn run<'a>(
@@ -42,7 +42,9 @@ pub(crate) fn run<'a>(
     runtime: Runtime<'_>,
 ) -> Result<Findings<'a>> {
     let run = Run { store, stored_study, experiment, trials, runtime };
-    let findings = runtime.job.quietly(|| run.search().and_then(|()| Findings::new(store, stored_study, experiment, runtime)));
+    let findings = runtime
+        .job
+        .quietly(|| run.search().and_then(|()| Findings::new(store, stored_study, experiment, runtime)));
     findings.map_err(|error| match run.entries().map(|entries| finished(&entries)) {
         Ok(done @ 1..) => {
             let kept =
@@ -85,8 +87,14 @@ impl Run<'_> {
         };
         let limits = [
             ("time_limit", runtime.job.seconds_left()),
-            ("budget_tokens", (settings.models.budget_tokens > 0).then_some(settings.models.budget_tokens as f64)),
-            ("budget_calls", (settings.models.budget_calls > 0).then_some(settings.models.budget_calls as f64)),
+            (
+                "budget_tokens",
+                (settings.models.budget_tokens > 0).then_some(settings.models.budget_tokens as f64),
+            ),
+            (
+                "budget_calls",
+                (settings.models.budget_calls > 0).then_some(settings.models.budget_calls as f64),
+            ),
         ];
         // The most that a trial has cost so far, of each.
         let mut dearest = [0.0; 3];
@@ -158,7 +166,11 @@ impl Run<'_> {
                 entry.number
             )
         });
-        self.runtime.job.announce(&task, finished(entries) as u64, Some(self.trials.max(entries.len()) as u64))
+        self.runtime.job.announce(
+            &task,
+            finished(entries) as u64,
+            Some(self.trials.max(entries.len()) as u64),
+        )
     }
 }
 

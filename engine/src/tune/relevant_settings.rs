@@ -2,12 +2,12 @@
 
 use clewdb_storage::View;
 
-use crate::documents;
 use super::space::{Dimension, Domain, Scale, Space};
+use crate::base::schema;
+use crate::documents;
 use crate::evaluate::metrics::Metric;
 use crate::evaluate::{EvalSpec, Question, Task};
-use crate::base::schema;
-use crate::settings::{ExtractorKind, Setting, Settings, Part};
+use crate::settings::{ExtractorKind, Part, Setting, Settings};
 use crate::{Code, Error, Result, Value};
 
 const IMPORTED: &str = "the graph was not extracted from documents, so it is not built again";
@@ -37,9 +37,7 @@ impl StudySubject {
             present.extend((view.node_count(kind)? > 0).then_some(name));
         }
         let has_chunks = present.contains(&schema::CHUNK);
-        let is_text = |name: &&str| {
-            has_chunks && [schema::CHUNK, schema::DOCUMENT, schema::ENTITY, schema::SUMMARY].contains(name)
-        };
+        let is_text = |name: &&str| has_chunks && schema::NODE_TYPES.contains(name);
         let ranked = match &spec.types {
             Some(types) => types.iter().map(String::as_str).collect(),
             None if has_chunks && questions.iter().all(|question| question.of_documents) => {
@@ -82,7 +80,7 @@ impl StudySubject {
             )
         };
         let of_part = match setting.part {
-            Part::Facts => because(!self.has_documents, IMPORTED),
+            Part::Facts | Part::Aliases => because(!self.has_documents, IMPORTED),
             Part::Vectors => None,
             Part::Ranking => searches(),
             Part::Bm25 if self.task == Task::Search => needs("ranking", &["lexical", "hybrid"]),
@@ -103,13 +101,18 @@ impl StudySubject {
             }
         };
         of_part.or_else(|| {
-            let unmet: Option<Vec<_>> = setting.needs.iter().map(|(name, wanted)| needs(name, wanted)).collect();
+            let unmet: Option<Vec<_>> =
+                setting.needs.iter().map(|(name, wanted)| needs(name, wanted)).collect();
             unmet?.into_iter().next()
         })
     }
 
     /// The settings that some trial's score depends on.
-    pub fn relevant_settings(&self, start: &Settings, space: &Space) -> impl Iterator<Item = &'static Setting> {
+    pub fn relevant_settings(
+        &self,
+        start: &Settings,
+        space: &Space,
+    ) -> impl Iterator<Item = &'static Setting> {
         Setting::all().iter().filter(move |setting| {
             [space, &Space::new()].iter().any(|space| self.obstacle(setting, start, space).is_none())
         })
@@ -140,7 +143,7 @@ impl StudySubject {
     /// Refuses a dimension of `space` that is searched in vain.
     pub fn require(&self, name: &str, start: &Settings, space: &Space) -> Result<()> {
         let setting = Setting::named(name)?;
-        let builds = matches!(setting.part, Part::Facts | Part::Vectors);
+        let builds = matches!(setting.part, Part::Facts | Part::Aliases | Part::Vectors);
         let imported = (builds && !self.has_documents).then(|| IMPORTED.to_owned());
         imported.or_else(|| self.obstacle(setting, start, space)).map_or(Ok(()), |why| {
             let message = format!("{name} cannot affect {}: {why}", self.metric.name());

@@ -2,8 +2,8 @@
 
 use super::Findings;
 use super::holdout::Holdout;
-use super::stored_study::{Entry, Score, State};
 use super::space::{Dimension, Domain};
+use super::stored_study::{Entry, Score, State};
 use crate::evaluate;
 use crate::report::chart::{self, Axis, Figure, Ink};
 use crate::report::{Report, score, shortened};

@@ -1,8 +1,8 @@
 //! A study, to and from its [rows](crate::base::stored).
 
 use super::holdout::{Attempt, Holdout};
-use super::stored_study::{Entry, Plan, Score, State};
 use super::space::{Dimension, Domain, Scale};
+use super::stored_study::{Entry, Plan, Score, State};
 use crate::base::stored::{DomainRow, HoldoutRow, StateRow, StudyRow, TrialRow};
 
 impl From<Plan> for StudyRow {

@@ -4,7 +4,7 @@ use clewdb_storage::View;
 
 use super::holdout::Holdout;
 use super::stored_study::{self, Entry, State};
-use super::{StudyStore, Space, finished};
+use super::{Space, StudyStore, finished};
 use crate::evaluate::interval::mean;
 use crate::evaluate::summary::rounded;
 use crate::{Output, Result, Value};

@@ -9,8 +9,8 @@ use clewdb_storage::{Store, StoredValue, Transaction, View};
 
 use super::space::{Dimension, Space};
 use super::tpe::{self, Seen};
-use crate::settings::{Sampler, Setting, Settings};
 use crate::base::stored::{HOLDOUTS, STUDIES, TRIALS};
+use crate::settings::{Sampler, Setting, Settings};
 use crate::{Code, Error, Properties, Result, Value};
 
 /// What cannot change while a study runs.
@@ -175,11 +175,28 @@ impl StudyStore {
                 .with_help("undo that, or start a study under a new name"));
             }
         }
-        entries.iter().for_each(|entry| TRIALS.delete(&mut transaction, &study.key(entry.number)));
-        HOLDOUTS.delete(&mut transaction, name);
+        study.delete_results(&mut transaction, &entries);
         STUDIES.put(&mut transaction, name, &study.plan.clone().into());
         transaction.commit()?;
         Ok(study)
+    }
+
+    /// Deletes the study `name` with its trials. The settings that APPLY stored from it stay.
+    pub fn remove(store: &Store, name: &str) -> Result<()> {
+        // Looking first creates no database where there is none.
+        let study = Self::find(&*store.view()?, name)?;
+        let mut transaction = store.begin()?;
+        let entries = study.entries(transaction.view())?;
+        study.delete_results(&mut transaction, &entries);
+        STUDIES.delete(&mut transaction, name);
+        Ok(transaction.commit()?)
+    }
+
+    fn delete_results(&self, transaction: &mut Transaction, entries: &[Entry]) {
+        for entry in entries {
+            TRIALS.delete(transaction, &self.key(entry.number));
+        }
+        HOLDOUTS.delete(transaction, &self.name);
     }
 
     fn key(&self, number: usize) -> String {

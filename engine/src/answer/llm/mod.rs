@@ -11,8 +11,8 @@ use self::sources::{SHORTEST, Source};
 use super::evidence::{self, Evidence};
 use crate::explore::{Pick, Question, passages};
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, Reply};
-use crate::scope::Scope;
 use crate::rank::Weights;
+use crate::scope::Scope;
 use crate::settings::QaPrompt;
 use crate::{Code, Error, Result};
 
@@ -89,7 +89,8 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>
     };
     let rules = [include_str!("rules.txt"), style].concat();
     let lengths = Vec::from_iter(sources.iter().map(Source::len));
-    let mut room = (settings.agent.context_tokens * BYTES_PER_TOKEN).saturating_sub(rules.len() + question.len());
+    let mut room =
+        (settings.agent.context_tokens * BYTES_PER_TOKEN).saturating_sub(rules.len() + question.len());
     loop {
         let most = share(&lengths, room).max(SHORTEST);
         let shown: String = (1..)
@@ -99,7 +100,12 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>
         let messages =
             vec![Message::system(&*rules), Message::user(format!("{shown}\nQuestion: {question}"))];
         let seed = settings.run.seed as u64;
-        match model.chat(&Prompt { messages, max_tokens: settings.agent.reply_tokens, seed, ..Prompt::default() }) {
+        match model.chat(&Prompt {
+            messages,
+            max_tokens: settings.agent.reply_tokens,
+            seed,
+            ..Prompt::default()
+        }) {
             Err(error) if error.code() == Code::ContextOverflow && most > SHORTEST => {
                 room = lengths.iter().map(|&length| length.min(most)).sum::<usize>() / 2;
             }

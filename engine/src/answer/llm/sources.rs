@@ -4,8 +4,8 @@ use clewdb_storage::{Node, View, analyzer};
 
 use crate::Result;
 use crate::answer::evidence;
-use crate::explore::{Pick, Question};
 use crate::base::schema;
+use crate::explore::{Pick, Question};
 use crate::rank::passage::Passage;
 use crate::text::display::{clip, json, quoted};
 

@@ -9,11 +9,11 @@ use std::ops::Range;
 use clewdb_storage::{Direction, Hop, NodeRef, View, analyzer};
 
 use crate::Result;
+use crate::base::schema;
 use crate::explore::Question;
 use crate::explore::typed::anchors::{self, BY_KEY};
-use crate::text::words::Shape;
-use crate::base::schema;
 use crate::scope::Scope;
+use crate::text::words::Shape;
 
 /// The most mentions of one question, and the most nodes that one of them stands for.
 const MOST_MENTIONS: usize = 16;

@@ -19,9 +19,9 @@ pub(crate) use self::train::{Lesson, check, learn};
 use self::walk::Leg;
 use super::{Effort, Exploration, Pick, Question, map};
 use crate::base::schema;
-use crate::operators::{Selection};
-use crate::scope::Scope;
 use crate::base::stored::{CHAINS, CHAINS_ROW, HopRow, WEIGHTS};
+use crate::operators::Selection;
+use crate::scope::Scope;
 use crate::text::display::quoted;
 use crate::{Error, Result, Value};
 

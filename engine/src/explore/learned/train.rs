@@ -8,13 +8,13 @@ use clewdb_storage::{NodeRef, Transaction, View};
 
 use super::chain::{Chain, spelled};
 use super::classifier::{self, Example, Weights};
-use super::explain::{RouteFinder, Role};
+use super::explain::{Role, RouteFinder};
 use super::mentions::{self, Mention};
+use crate::base::parallel;
+use crate::base::stored::{CHAINS, CHAINS_ROW, HopRow, WEIGHTS};
 use crate::explore::Question;
 use crate::scope::Scope;
-use crate::base::stored::{CHAINS, CHAINS_ROW, HopRow, WEIGHTS};
 use crate::{Code, Error, Output, Result};
-use crate::base::parallel;
 
 /// The most chains that a policy knows.
 const MOST_CHAINS: usize = 256;

@@ -7,10 +7,10 @@ use clewdb_storage::{EdgeRef, NodeRef, Run};
 
 use super::mentions::Mention;
 use crate::Result;
-use crate::operators::{self, Selection, Walk};
-use crate::scope::Scope;
 use crate::base::stored::HopRow;
 use crate::operators::Bounds;
+use crate::operators::{self, Selection, Walk};
+use crate::scope::Scope;
 
 /// The nodes that one hop reaches, each with the edges by which it does.
 type Level = BTreeMap<NodeRef, Vec<EdgeRef>>;

@@ -8,10 +8,10 @@ use foldhash::{HashMap, HashSet};
 use super::document_nodes;
 use super::pool::Pool;
 use crate::Result;
-use crate::explore::Question;
-use crate::text::words::Words;
 use crate::base::schema;
+use crate::explore::Question;
 use crate::rank::terms::{TermSet, Wanted};
+use crate::text::words::Words;
 
 /// How many chunks are read for the names in the question, and for the links of one passage.
 const READ_FOR_NAMES: usize = 16;

@@ -8,13 +8,13 @@ use foldhash::HashMap;
 
 use super::document_nodes;
 use crate::Result;
+use crate::base::schema;
 use crate::embed::Query;
 use crate::explore::question::TermUse;
 use crate::explore::{Question, summaries};
-use crate::base::schema;
-use crate::scope::Scope;
 use crate::rank::passage::Match;
 use crate::rank::terms::{MOST_TERMS, TermSet, Terms};
+use crate::scope::Scope;
 
 /// What is left of the weight of a word such as "my" or "should". A manual seldom has them, so they look rare.
 const FUNCTION_WORD: f32 = 0.25;

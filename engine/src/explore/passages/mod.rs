@@ -24,13 +24,13 @@ use self::pool::Pool;
 use self::reading::Reader;
 use super::{Pick, Question};
 use crate::Result;
-use crate::embed::Query;
 use crate::base::schema;
+use crate::embed::Query;
 use crate::operators::{Filter, ranking};
-use crate::scope::Scope;
 use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
 use crate::rank::{Weights, decline, log_sum, priors};
+use crate::scope::Scope;
 use crate::text::repeats::Wording;
 
 /// The score of the first pick, if it explains the whole question.

@@ -8,14 +8,14 @@ use foldhash::HashMap;
 use super::document_nodes;
 use super::matches::{Matches, idf};
 use crate::Result;
-use crate::documents::status::Outdated;
-use crate::documents::places;
 use crate::base::schema;
-use crate::scope::Scope;
+use crate::documents::places;
+use crate::documents::status::Outdated;
 use crate::rank::passage::{Carried, Document, Match, Passage};
 use crate::rank::sentence::{MeaningFeatures, WordFeatures};
 use crate::rank::terms::{Found, Matcher};
 use crate::rank::{Weights, priors};
+use crate::scope::Scope;
 use crate::text::date::spell_dates;
 use crate::text::structure::{self, Kind, Sentence};
 

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use clewdb_storage::NodeRef;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::Result;
+use crate::base::parallel;
 use crate::embed::Query;
 use crate::models::{Download, Memo, local};
-use crate::scope::Scope;
 use crate::rank::passage::Passage;
+use crate::scope::Scope;
 use crate::settings::unless_auto;
 use crate::text::address::without_addresses;
-use crate::{Result};
-use crate::base::parallel;
 
 const MODEL: &str = "Xenova/ms-marco-MiniLM-L-6-v2";
 /// How many passages the cross-encoder reads.

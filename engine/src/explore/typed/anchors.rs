@@ -9,8 +9,8 @@ use foldhash::HashMap;
 use super::cues::Cue;
 use crate::Result;
 use crate::explore::Question;
-use crate::text::words::{Shape, Words};
 use crate::scope::Scope;
+use crate::text::words::{Shape, Words};
 
 /// What a name counts for if it is in lower case where others have capitals.
 const UNMARKED: f32 = 0.6;

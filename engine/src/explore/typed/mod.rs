@@ -14,8 +14,8 @@ use foldhash::HashMap;
 use self::routes::{Route, Walker};
 use super::{Pick, Question};
 use crate::Result;
-use crate::embed::Query;
 use crate::base::schema;
+use crate::embed::Query;
 use crate::operators::{Filter, ranking};
 use crate::scope::Scope;
 

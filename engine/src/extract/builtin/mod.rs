@@ -17,16 +17,16 @@ use clewdb_storage::analyzer::Languages;
 pub(crate) use phrases::Known;
 use regex::Regex;
 
-use crate::documents::places;
 use self::short_names::ShortNames;
 use self::usage::Usage;
-use crate::text::words::{Gap, Words};
 use super::facts::{Facts, Name};
-use crate::documents::metadata;
 use crate::documents::Document;
-use crate::text::pattern::compile;
+use crate::documents::metadata;
+use crate::documents::places;
 use crate::text::address::without_addresses;
 use crate::text::outline::Outline;
+use crate::text::pattern::compile;
+use crate::text::words::{Gap, Words};
 
 /// How many sentences at the start of a document may define its subject.
 const OPENING_SENTENCES: usize = 3;

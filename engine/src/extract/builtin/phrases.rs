@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::lexicon::{self, Class};
 use super::usage::{Usage, tells_subject};
+use crate::text::lexicon::{self, Class};
 use crate::text::words::{Gap, Shape, Words};
 
 /// No phrase has more words. A longer run is shouting, or a list without commas.

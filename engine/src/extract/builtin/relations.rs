@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
+use crate::extract::facts::Relation;
 use crate::text::lexicon::Class;
 use crate::text::words::{Gap, Shape, Words};
-use crate::extract::facts::Relation;
 
 /// The relations between `phrases`. A sentence that opens with a pronoun speaks of `subject`, a key.
 pub(super) fn relations(words: &Words, phrases: &[Range<usize>], subject: Option<&str>) -> Vec<Relation> {

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::text::lexicon::Class;
 use super::usage::{Usage, is_capitalised};
-use crate::text::words::Words;
 use crate::extract::facts::Name;
+use crate::text::lexicon::Class;
+use crate::text::words::Words;
 
 /// The words before a place or a thing, and seldom before a person.
 const NOT_BEFORE_PEOPLE: [&str; 8] = ["a", "an", "at", "in", "into", "near", "on", "the"];

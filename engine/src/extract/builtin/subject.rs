@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use crate::text::lexicon::Class;
 use super::phrases::LONGEST_PHRASE;
-use crate::text::words::{Gap, Shape, Words};
 use crate::extract::facts::Name;
+use crate::text::lexicon::Class;
+use crate::text::words::{Gap, Shape, Words};
 
 /// How many words may stand before the verb of a definition.
 const LONGEST_OPENING: usize = 70;

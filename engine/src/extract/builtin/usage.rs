@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
+use crate::extract::facts::Name;
 use crate::text::lexicon::{self, Class};
 use crate::text::words::{Gap, Shape, Words};
-use crate::extract::facts::Name;
 
 /// The words that follow a verb, as in "Returns the", and seldom a name that opens a sentence.
 #[rustfmt::skip]

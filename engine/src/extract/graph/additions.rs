@@ -11,10 +11,10 @@ use foldhash::{HashMap, HashSet};
 use super::heirs::heirs;
 use super::tables::Contribution;
 use super::{Reading, stored};
-use crate::documents::Stored;
-use crate::base::schema;
 use crate::Result;
+use crate::base::schema;
 use crate::documents::Document;
+use crate::documents::Stored;
 
 #[derive(Default)]
 pub(super) struct Additions {

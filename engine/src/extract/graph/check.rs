@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 
 use clewdb_storage::{Error, View};
 
-use crate::base::stored;
-use crate::documents::all_stored;
-use crate::base::schema;
 use crate::Result;
-use crate::job::Job;
+use crate::base::schema;
+use crate::base::stored;
 use crate::base::stored::{CHUNKS, DETAILS, TITLES};
+use crate::documents::all_stored;
+use crate::job::Job;
 
 pub(crate) fn check(view: &View, job: &Job) -> Result<()> {
     let (mut chunks, mut details, mut titles) = (0, 0, BTreeMap::<String, u64>::new());

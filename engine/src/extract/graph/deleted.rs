@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::tables::Contribution;
 use super::{Change, details, entities};
-use crate::base::schema;
 use crate::Result;
+use crate::base::schema;
 use crate::base::stored::{CHUNKS, DELETED_ENTITIES};
 
 fn hash(key: &str) -> String {

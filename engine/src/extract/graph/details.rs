@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clewdb_storage::{Transaction, Value, View};
 
-use crate::base::stored;
-use super::{Change};
-use crate::base::schema;
+use super::Change;
 use crate::Result;
+use crate::base::schema;
+use crate::base::stored;
 use crate::base::stored::DETAILS;
 
 const MOST_HEARD: usize = 32;

@@ -9,11 +9,11 @@ use clewdb_storage::{Direction, EdgeRef, Head, Hop, Node, NodeRef, Properties, T
 use foldhash::{HashMap, HashSet};
 
 use super::deleted::Deleted;
-use crate::base::schema::{PHRASES, SUPPORT};
 use super::tables::Contribution;
 use super::{Change, taken};
-use crate::base::schema;
 use crate::Result;
+use crate::base::schema;
+use crate::base::schema::{PHRASES, SUPPORT};
 use crate::extract::facts::{Name, preference};
 
 /// What the changed chunks say of one entity.

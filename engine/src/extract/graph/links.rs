@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 
 use clewdb_storage::{EdgeRef, Properties, Table, Transaction, View};
 
-use crate::base::schema;
 use crate::Result;
-use crate::documents::Document;
-use crate::documents::links::{Link, note_name, resolve};
+use crate::base::schema;
 use crate::base::stored::key;
 use crate::base::stored::{BACKLINKS, LINKS, LinkRow, NOTES};
+use crate::documents::Document;
+use crate::documents::links::{Link, note_name, resolve};
 
 /// Removes the rows of stored documents, and the edges of links from and to them. An edge that a user has given
 /// properties stays.

@@ -20,16 +20,16 @@ use std::ops::Range;
 
 use clewdb_storage::{NodeRef, Transaction, View};
 
-use crate::base::schema;
 use self::additions::Additions;
 pub(crate) use self::check::check;
 use self::nodes::DocumentNodes;
 use self::tables::Contribution;
 pub(crate) use self::tables::reading;
-use crate::documents::{self, Stored, status, stored};
-use crate::documents::Document;
 use super::facts::Facts;
+use crate::base::schema;
 use crate::base::stored::{CHUNKS, DOCUMENTS, LAYOUTS, PLACES, RULES_VERSIONS};
+use crate::documents::Document;
+use crate::documents::{self, Stored, status, stored};
 use crate::{Code, Error, Result};
 
 /// A document as an extractor has read it.

@@ -5,13 +5,13 @@ use std::ops::Range;
 use clewdb_storage::{EdgeRef, Node, Transaction, View};
 
 use super::{Change, taken};
-use crate::documents::Stored;
-use crate::documents::places;
-use crate::base::schema;
 use crate::Result;
+use crate::base::schema;
 use crate::base::schema::PAGE_END;
-use crate::documents::metadata;
 use crate::documents::Document;
+use crate::documents::Stored;
+use crate::documents::metadata;
+use crate::documents::places;
 
 pub(super) struct DocumentNodes<'a> {
     pub document: &'a Document,

@@ -4,19 +4,27 @@ use clewdb_storage::{Direction, EdgeRef, Hop, Node, Store, Value};
 use proptest::prelude::*;
 
 use super::*;
+use crate::base::stored::{DETAILS, TITLES};
 use crate::extract::facts::Detail;
 use crate::extract::recipe::Recipe;
 use crate::job::Job;
 use crate::settings::Settings;
-use crate::base::stored::{DETAILS, TITLES};
 
 /// Writes what the built-in extractor finds. Long texts also get summaries and details, as from a model.
 fn apply(tx: &mut Transaction, put: &[Document], remove: &[String]) -> Result<()> {
     let (mut settings, job) = (Settings::default(), Job::default());
     settings.extraction.chunk_size = 16;
     let documents = Vec::from_iter(put);
-    let mut readings: Vec<_> =
-        Recipe::new(&settings, crate::extract::Runtime { job: &job, models: &Default::default(), extractor: None }, false)?.read(&documents)?.0.into_iter().flatten().collect();
+    let mut readings: Vec<_> = Recipe::new(
+        &settings,
+        crate::extract::Runtime { job: &job, models: &Default::default(), extractor: None },
+        false,
+    )?
+    .read(&documents)?
+    .0
+    .into_iter()
+    .flatten()
+    .collect();
     for (range, facts) in
         readings.iter_mut().flat_map(|one| &mut one.chunks).filter(|(range, _)| range.len() > 30)
     {
@@ -72,7 +80,7 @@ fn contents(view: &View) -> Vec<String> {
             lines.push(format!("{source} -{}-> {target} {properties:?}", view.edge_kind_name(edge.kind)));
         }
     }
-    lines.extend(all_stored(view).map(|row| format!("{:?}", row.unwrap())));
+    lines.extend(crate::documents::all_stored(view).map(|row| format!("{:?}", row.unwrap())));
     lines.extend(CHUNKS.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
     lines.extend(TITLES.scan(view, "").map(|row| format!("{:?}", row.unwrap())));
     lines.extend(DETAILS.scan(view, "").map(|row| format!("{:?}", row.unwrap())));

@@ -6,15 +6,15 @@
 use clewdb_storage::{NodeRef, Transaction, View, analyzer};
 use foldhash::{HashMap, HashSet};
 
+use super::Change;
 use super::entities::chunks_of;
 use super::tables::Contribution;
-use super::{Change};
-use crate::base::schema;
 use crate::Result;
+use crate::base::parallel;
+use crate::base::schema;
+use crate::base::stored::TITLES;
 use crate::extract::builtin::{self, Known};
 use crate::extract::facts::{Facts, Name};
-use crate::base::parallel;
-use crate::base::stored::TITLES;
 
 /// Reading one title costs about as much as looking up the words of this many bytes of text saves.
 const BYTES_PER_TITLE: usize = 16;

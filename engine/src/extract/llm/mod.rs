@@ -105,7 +105,9 @@ impl<'a> ModelReader<'a> {
                 prompt,
                 lists.len() * estimate_tokens(passage.text),
                 attempts,
-                |reply| ParsedReply::of(&reply.text).map(|salvage| ((!salvage.is_cut, salvage.size()), salvage)),
+                |reply| {
+                    ParsedReply::of(&reply.text).map(|salvage| ((!salvage.is_cut, salvage.size()), salvage))
+                },
             )
         };
         let task = match &self.settings.extraction.graph_prompt {

@@ -27,10 +27,10 @@ use clewdb_storage::Properties;
 use crossbeam::channel::{self, RecvTimeoutError};
 
 use crate::documents::links::Link;
-use crate::text::unicode::tidy;
 use crate::formats::{Format, Place, ReadOptions, Text, extension};
 use crate::job::{Job, PULSE};
 use crate::text::outline::Layout;
+use crate::text::unicode::tidy;
 use crate::{Code, Error, Result};
 
 /// What a reader makes of a file.

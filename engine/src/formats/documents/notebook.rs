@@ -5,8 +5,8 @@ use serde_json::Value as Json;
 
 use super::Converted;
 use crate::Result;
-use crate::formats::documents::markdown;
 use crate::formats::Place;
+use crate::formats::documents::markdown;
 
 #[derive(Deserialize)]
 struct Notebook {

@@ -1,8 +1,8 @@
 //! reStructuredText: headings and code get Markdown's marks, and comments and labels go. The rest stays as written.
 
 use super::Converted;
-use crate::formats::documents::markdown::first_heading;
 use crate::documents::metadata;
+use crate::formats::documents::markdown::first_heading;
 
 const CODE_DIRECTIVES: [&str; 3] = ["code", "code-block", "sourcecode"];
 

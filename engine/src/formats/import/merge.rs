@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use clewdb_storage::{Bulk, Node, NodeRef, Properties};
 use foldhash::HashMap;
 
-use crate::formats::Place;
-use crate::base::node::set_labels;
 use crate::base::node::searchable;
+use crate::base::node::set_labels;
+use crate::formats::Place;
 use crate::{Code, Error, Result};
 
 /// What one row says of a node.

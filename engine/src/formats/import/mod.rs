@@ -17,7 +17,7 @@ use self::layout::{Holds, Mapping};
 use self::loader::{Input, Loader};
 use super::{Format, Place, ReadOptions, extension, folder, inputs};
 use crate::job::Job;
-use crate::settings::{BadRows, MissingNodes, FileSettings, unless_auto};
+use crate::settings::{BadRows, FileSettings, MissingNodes, unless_auto};
 use crate::{Error, Output, Result, Value};
 
 /// The files and folders of one import.

@@ -7,9 +7,9 @@ use quick_xml::events::BytesStart;
 use super::numbering::Numbering;
 use super::{Package, Step, attribute, number, symbol};
 use crate::Result;
+use crate::formats::Place;
 use crate::formats::documents::prose::Prose;
 use crate::formats::documents::{Converted, html};
-use crate::formats::Place;
 
 /// Together the parts that are read may unpack to `limit` bytes.
 pub(in crate::formats::documents) fn read(bytes: &[u8], limit: usize, place: Place<'_>) -> Result<Converted> {

@@ -3,9 +3,9 @@
 use super::{Package, Step, attribute, number};
 use crate::Result;
 use crate::base::schema::PAGE_END;
+use crate::formats::Place;
 use crate::formats::documents::Converted;
 use crate::formats::documents::prose::Prose;
-use crate::formats::Place;
 
 const PRESENTATION: &str = "ppt/presentation.xml";
 

@@ -7,8 +7,8 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, Xl
 
 use super::Package;
 use crate::Result;
-use crate::formats::documents::{Converted, too_large};
 use crate::formats::Place;
+use crate::formats::documents::{Converted, too_large};
 
 /// The cells that hold anything, by column.
 type Row = BTreeMap<u32, Cell>;

@@ -1,0 +1,75 @@
+//! `SHOW`, and the steps that may follow it or `EVAL`.
+
+use clewdb_query::{Arg, Show, Spanned, Statement, Step};
+use clewdb_storage::View;
+
+use super::{Execution, export};
+use crate::base::stored::SOURCES;
+use crate::documents::sections::Sections;
+use crate::extract::{catalog, sources};
+use crate::operators::Rows;
+use crate::scope::Scope;
+use crate::{Output, Result, Value, tune};
+
+impl Execution<'_> {
+    pub(super) fn show(&self, shown: &Show) -> Result<Output> {
+        self.read(|scope| match shown {
+            Show::Settings => scope.settings.show(scope.view),
+            Show::Stats => self.stats(scope),
+            Show::Sources => catalog::show_sources(scope.view, scope.job),
+            Show::Documents => catalog::show(scope.view, scope.job),
+            Show::Outline(document) => Ok(self.sections(scope.view, document)?.show_outline()),
+            Show::Section { name, document } => {
+                let shown = self.sections(scope.view, document)?.show(&self.binder.string(name)?);
+                shown.map_err(|error| error.at(name.span.clone()))
+            }
+            Show::Studies => tune::show::studies(scope.view),
+            Show::Trials(study) => tune::show::trials(scope.view, &self.binder.string(study)?)
+                .map_err(|error| error.at(study.span.clone())),
+        })
+    }
+
+    /// Takes the rows that `source` gives through `steps`.
+    pub(super) fn listing(&self, source: &Statement, steps: &[Spanned<Step>], text: &str) -> Result<Output> {
+        // An EVAL may be costly, so a file that cannot be written is refused before it.
+        let file = match steps.last().map(|step| &step.value) {
+            Some(Step::Export { to, with }) => Some(self.read(|scope| self.destination(scope, to, with))?),
+            _ => None,
+        };
+        let mut listed = self.dispatch(source, text)?;
+        let (columns, records) = listed.take_table();
+        self.read_at_length(|scope| {
+            let rows = self.runner(scope).steps(Rows::of_records("listed rows", columns, records), steps)?;
+            match file {
+                Some(file) => export::write_rows(file, scope, rows),
+                None => Ok(listed.with_table_of(rows.into_output(scope)?)),
+            }
+        })
+    }
+
+    fn sections(&self, view: &View, document: &Arg) -> Result<Sections> {
+        Sections::of(view, &self.binder.string(document)?).map_err(|error| error.at(document.span.clone()))
+    }
+
+    fn stats(&self, scope: Scope<'_>) -> Result<Output> {
+        let view = scope.view;
+        let mut nodes = 0;
+        for (kind, _) in view.node_kinds() {
+            nodes += view.node_count(kind)? as usize;
+        }
+        let edges: usize = view.edge_counts()?.iter().map(|edges| edges.count as usize).sum();
+        let documents = SOURCES.scan(view, "").try_fold(0usize, |count, row| row.map(|_| count + 1))?;
+        let stats: [(&str, Value); 8] = [
+            ("nodes", nodes.into()),
+            ("edges", edges.into()),
+            ("documents", documents.into()),
+            ("sources", sources::all(view)?.len().into()),
+            ("disk_bytes", (self.session.store.disk_size()? as usize).into()),
+            ("format", (view.format() as usize).into()),
+            ("embedding_model", view.vector_space().map(|space| space.model.as_str()).into()),
+            ("chat_model", scope.models.chat_model_name().into()),
+        ];
+        let (names, values): (Vec<_>, Vec<_>) = stats.into_iter().unzip();
+        Ok(Output::table(names, vec![values]))
+    }
+}
