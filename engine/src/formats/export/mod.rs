@@ -23,6 +23,9 @@ use crate::{Code, Error, Output, Result};
 
 type Out<'a> = &'a mut (dyn Write + Send);
 
+const WRITTEN: [Format; 5] =
+    [Format::JsonLines, Format::Table, Format::Parquet, Format::GraphMl, Format::Html];
+
 /// A file to be written.
 pub(crate) struct Destination<'a> {
     path: PathBuf,
@@ -39,9 +42,7 @@ impl<'a> Destination<'a> {
         match options.format_of(path).filter(|_| !is_misnamed) {
             #[cfg(not(feature = "parquet"))]
             Some(Format::Parquet) => Err(super::without_parquet()),
-            Some(format) if !matches!(format, Format::Json | Format::Rdf(_) | Format::Markdown) => {
-                Ok(Self { path: path.to_owned(), format, job })
-            }
+            Some(format) if WRITTEN.contains(&format) => Ok(Self { path: path.to_owned(), format, job }),
             _ => Err(Error::invalid(format!("cannot tell which format to write {} in", path.display()))
                 .with_help("end the name in .jsonl, .csv, .parquet, .graphml or .html")),
         }
@@ -68,60 +69,29 @@ impl<'a> Destination<'a> {
         let node_rows: Walk<Row> = &|visit| nodes(&mut |node| visit(sheet::node_row(node)));
         let edge_rows: Walk<Row> = &|visit| edges(&mut |edge| visit(sheet::edge_row(edge)));
         replace_file(&self.path, |out| match self.format {
-            Format::JsonLines => {
-                nodes(&mut |node| {
-                    let Node { id, kind, name, text, properties, .. } = &node;
-                    let mut line =
-                        json!({"id": id, "type": kind, "name": name, "text": text, "properties": properties});
-                    if !node.extra_labels.is_empty() {
-                        line["labels"] = node.labels().collect();
-                    }
-                    self.line(out, &line)
-                })?;
-                edges(&mut |Edge { source, kind, target, properties, .. }| {
-                    self.line(
-                        out,
-                        &json!({"source": source, "type": kind, "target": target, "properties": properties}),
-                    )
-                })
-            }
+            Format::JsonLines => self.json_lines(out, nodes, edges),
             Format::GraphMl => self.graphml(out, node_rows, edge_rows),
-            Format::Html => {
-                let nodes = gathered(nodes, drawing::MOST_NODES, "nodes")?;
-                let title = self.path.file_stem().unwrap_or_default().to_string_lossy();
-                self.written(drawing::write(
-                    out,
-                    &title,
-                    &nodes,
-                    &gathered(edges, drawing::MOST_EDGES, "edges")?,
-                ))
+            Format::Html => self.drawing(out, nodes, edges),
+            _ => {
+                let rows: Walk<Row> = &|visit| node_rows(visit).and_then(|()| edge_rows(visit));
+                self.table(out, &GRAPH_FIELDS, rows, true)
             }
-            _ => self.table(
-                out,
-                &GRAPH_FIELDS,
-                &|visit| node_rows(visit).and_then(|()| edge_rows(visit)),
-                true,
-            ),
         })?;
         Ok(count.get())
     }
 
     /// Writes a result's rows as they are. The format is none that [needs a graph](Self::needs_graph).
     pub fn rows(&self, output: &Output) -> Result<()> {
-        let (columns, rows) = (output.columns(), &output.rows().collect::<Vec<_>>());
+        let columns = output.columns();
+        let rows: Vec<_> = output.rows().collect();
+        let named = |values: &[Value]| -> Row {
+            columns.iter().map(|name| name.clone().into()).zip(values.iter().cloned()).collect()
+        };
+        let named_rows: Walk<Row> =
+            &|visit| self.each(&rows, "writing rows", |row| visit(named(row.values())));
         replace_file(&self.path, |out| match self.format {
-            Format::JsonLines => self.each(rows, "writing rows", |row| self.line(out, row)),
-            _ => {
-                let named = |row: &[Value]| {
-                    columns.iter().map(|name| name.clone().into()).zip(row.iter().cloned()).collect()
-                };
-                self.table(
-                    out,
-                    columns,
-                    &|visit| self.each(rows, "writing rows", |row| visit(named(row.values()))),
-                    false,
-                )
-            }
+            Format::JsonLines => self.each(&rows, "writing rows", |row| self.line(out, row)),
+            _ => self.table(out, columns, named_rows, false),
         })
     }
 
@@ -150,11 +120,33 @@ impl<'a> Destination<'a> {
         })
     }
 
+    fn json_lines(&self, out: Out, nodes: Walk<Node>, edges: Walk<Edge>) -> Result<()> {
+        nodes(&mut |node| {
+            let Node { id, kind, name, text, properties, .. } = &node;
+            let mut line =
+                json!({"id": id, "type": kind, "name": name, "text": text, "properties": properties});
+            if !node.extra_labels.is_empty() {
+                line["labels"] = node.labels().collect();
+            }
+            self.line(out, &line)
+        })?;
+        edges(&mut |Edge { source, kind, target, properties, .. }| {
+            let line = json!({"source": source, "type": kind, "target": target, "properties": properties});
+            self.line(out, &line)
+        })
+    }
+
+    fn drawing(&self, out: Out, nodes: Walk<Node>, edges: Walk<Edge>) -> Result<()> {
+        let nodes = gathered(nodes, drawing::MOST_NODES, "nodes")?;
+        let edges = gathered(edges, drawing::MOST_EDGES, "edges")?;
+        let title = self.path.file_stem().unwrap_or_default().to_string_lossy();
+        self.written(drawing::write(out, &title, &nodes, &edges))
+    }
+
+    /// With `typed`, a CSV header declares the types that IMPORT could not tell from the cells.
     fn table(&self, out: Out, first: &[impl AsRef<str>], rows: Walk<Row>, typed: bool) -> Result<()> {
-        let sheet = surveyed(
-            Sheet::new(first, if self.format == Format::Table { csv::carries } else { |_| true }),
-            rows,
-        )?;
+        let carries = if self.format == Format::Table { csv::carries } else { |_: &str| true };
+        let sheet = surveyed(Sheet::new(first, carries), rows)?;
         #[cfg(feature = "parquet")]
         if self.format == Format::Parquet {
             let mut writer = self.written(parquet::ParquetWriter::new(out, &sheet.columns))?;
@@ -187,10 +179,13 @@ impl<'a> Destination<'a> {
         stage: &'static str,
         mut visit: impl FnMut(&T) -> Result<()>,
     ) -> Result<()> {
-        items.chunks(1024).zip((0..).step_by(1024)).try_for_each(|(some, done)| {
-            self.job.progress(stage, done, Some(items.len() as u64))?;
-            some.iter().try_for_each(&mut visit)
-        })
+        for (done, item) in items.iter().enumerate() {
+            if done.is_multiple_of(1024) {
+                self.job.progress(stage, done as u64, Some(items.len() as u64))?;
+            }
+            visit(item)?;
+        }
+        Ok(())
     }
 
     fn written<T>(&self, outcome: Result<T, impl std::fmt::Display>) -> Result<T> {
@@ -225,9 +220,9 @@ pub(crate) fn replace_file(path: &Path, write: impl FnOnce(Out) -> Result<()>) -
         write(&mut out)?;
         out.flush().map_err(failed)?;
     }
-    earlier
-        .map_or(Ok(()), |earlier| file.as_file().set_permissions(earlier.permissions()))
-        .map_err(failed)?;
+    if let Some(earlier) = earlier {
+        file.as_file().set_permissions(earlier.permissions()).map_err(failed)?;
+    }
     file.as_file().sync_all().map_err(failed)?;
     file.persist(&target).map(drop).map_err(|cause| failed(cause.error))
 }

@@ -84,7 +84,11 @@ fn write<T: DataType>(
     cells: impl Iterator<Item = Option<T::T>>,
 ) -> Result<()> {
     let mut present = Vec::new();
-    let values: Vec<T::T> = cells.inspect(|cell| present.push(i16::from(cell.is_some()))).flatten().collect();
+    let mut values = Vec::new();
+    for cell in cells {
+        present.push(i16::from(cell.is_some()));
+        values.extend(cell);
+    }
     writer.typed::<T>().write_batch(&values, Some(&present), None)?;
     writer.close()
 }

@@ -83,11 +83,15 @@ impl Sheet {
                 _ => Kind::Json,
             };
             let column = self.column(name);
-            column.kind =
-                Some(if column.kind.is_none_or(|so_far| so_far == kind) { kind } else { Kind::Json });
-            column.misleading = column.misleading || value.as_str().is_some_and(looks_typed);
-            column.has_commas =
-                column.has_commas || column.misleading && value.as_str().is_some_and(suggests_commas);
+            let is_mixed = column.kind.is_some_and(|so_far| so_far != kind);
+            column.kind = Some(if is_mixed { Kind::Json } else { kind });
+            if let Some(text) = value.as_str()
+                && !column.has_commas
+                && looks_typed(text)
+            {
+                column.misleading = true;
+                column.has_commas = suggests_commas(text);
+            }
         }
     }
 
@@ -149,6 +153,8 @@ fn row<const N: usize>(fields: [(&'static str, String); N], properties: Properti
             row.push((name.into(), value));
         }
     }
-    row.extend((!awkward.is_empty()).then(|| ("properties".into(), awkward.into())));
+    if !awkward.is_empty() {
+        row.push(("properties".into(), awkward.into()));
+    }
     row
 }

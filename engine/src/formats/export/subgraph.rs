@@ -130,9 +130,9 @@ fn chosen<'a>(properties: &Properties, fields: impl IntoIterator<Item = &'a Fiel
         match field {
             Field::Properties => return properties.clone(),
             Field::LabelsOrProperty => {
-                chosen.extend(
-                    properties.get_key_value("labels").map(|(name, value)| (name.clone(), value.clone())),
-                );
+                if let Some(labels) = properties.get("labels") {
+                    chosen.insert("labels".to_owned(), labels.clone());
+                }
             }
             Field::Property(property) => {
                 if let Some((name, value)) = property.entry(properties) {
