@@ -9,6 +9,7 @@ use ignore::DirEntry;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Place;
+use super::ignore_files::IgnoreFiles;
 use crate::job::Job;
 use crate::settings::FileSettings;
 use crate::text::unicode::composed;
@@ -67,23 +68,21 @@ pub(crate) fn list(root: &Path, settings: &FileSettings, database: &Path, job: &
     });
     let filter = walk.clone();
     let entries = ignore::WalkBuilder::new(root)
-        .parents(false)
-        .git_global(false)
-        .require_git(false)
+        .standard_filters(false)
         .follow_links(true)
         .filter_entry(move |entry| filter.admits(entry))
         .sort_by_file_name(Ord::cmp)
         .build();
     let mut files = Vec::new();
-    let mut folders = Vec::new();
     for entry in entries {
         job.check()?;
         match entry {
-            Ok(entry) if is_folder(&entry) => folders.push(entry.into_path()),
+            Ok(entry) if is_folder(&entry) => {}
             Ok(entry) => {
-                let is_regular = entry.file_type().is_some_and(|kind| kind.is_file());
-                let fault =
-                    (!is_regular).then(|| Place::file(entry.path()).error("this is not a regular file"));
+                let mut fault = None;
+                if !entry.file_type().is_some_and(|kind| kind.is_file()) {
+                    fault = Some(Place::file(entry.path()).error("this is not a regular file"));
+                }
                 files.push(walk.file(entry.path(), fault));
             }
             Err(cause) => {
@@ -95,9 +94,11 @@ pub(crate) fn list(root: &Path, settings: &FileSettings, database: &Path, job: &
         }
     }
     refuse_namesakes(&mut files);
-    let mut state = std::mem::take(&mut *walk.state.lock().unwrap_or_else(PoisonError::into_inner));
-    state.seen.extend(files.iter().map(|file| file.path.clone()));
-    walk.warn_of_ignored(&folders, &state.seen, job);
+    let state = std::mem::take(&mut *walk.state.lock().unwrap_or_else(PoisonError::into_inner));
+    for path in &state.ignore_files.irregular {
+        job.warn(format!("passed over {}, which is not a regular file", path.display()));
+    }
+    warn_of_ignored(root, state.ignored, job);
     let mut listing = Listing { files, left_out: state.left_out };
     if state.has_links && !walk.follows_links {
         walk.leave_out_links_to_unlisted_files(&mut listing);
@@ -127,8 +128,9 @@ struct Walk {
 
 #[derive(Default)]
 struct WalkState {
-    /// Every entry that is neither hidden nor named by an ignore file.
-    seen: HashSet<PathBuf>,
+    ignore_files: IgnoreFiles,
+    /// The names of what they leave out.
+    ignored: Vec<String>,
     left_out: Vec<File>,
     has_links: bool,
 }
@@ -146,12 +148,19 @@ impl Walk {
     fn admits(&self, entry: &DirEntry) -> bool {
         let path = entry.path();
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.seen.insert(path.to_owned());
-        state.has_links |= entry.path_is_symlink();
         let is_own_database = is_folder(entry) && path.canonicalize().ok() == self.database;
         if is_own_database || self.excluded.matched(path, is_folder(entry)).is_ignore() {
             return false;
         }
+        let verdict = state.ignore_files.matched(&self.root, path, is_folder(entry));
+        if entry.file_name().as_encoded_bytes().starts_with(b".") && !verdict.is_whitelist() {
+            return false;
+        }
+        if verdict.is_ignore() {
+            state.ignored.push(self.file(path, None).name);
+            return false;
+        }
+        state.has_links |= entry.path_is_symlink();
         let Some(reason) = self.reason_to_leave_out(entry) else { return true };
         state.left_out.push(self.file(path, Some(reason)));
         false
@@ -192,31 +201,18 @@ impl Walk {
             listing.left_out.push(File { fault: Some(reason.with_help(TO_FOLLOW)), ..file });
         }
     }
+}
 
-    /// The walker does not say what it ignores, so each folder is compared with what it showed.
-    fn warn_of_ignored(&self, folders: &[PathBuf], seen: &HashSet<PathBuf>, job: &Job) {
-        let mut ignored = Vec::new();
-        for entry in folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
-            let path = entry.path();
-            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            if !is_hidden && !seen.contains(&path) && !self.excluded.matched(&path, path.is_dir()).is_ignore()
-            {
-                ignored.push(self.file(&path, None).name);
-            }
-        }
-        if ignored.is_empty() {
-            return;
-        }
-        ignored.sort();
-        let mut names = ignored[..ignored.len().min(3)].join(", ");
-        if ignored.len() > 3 {
-            names += &format!(" and {} more", ignored.len() - 3);
-        }
-        job.warn(format!(
-            "left out of {}, as a .gitignore or .ignore there says: {names}",
-            self.root.display()
-        ));
+fn warn_of_ignored(root: &Path, mut ignored: Vec<String>, job: &Job) {
+    if ignored.is_empty() {
+        return;
     }
+    ignored.sort();
+    let mut names = ignored[..ignored.len().min(3)].join(", ");
+    if ignored.len() > 3 {
+        names += &format!(" and {} more", ignored.len() - 3);
+    }
+    job.warn(format!("left out of {}, as a .gitignore or .ignore there says: {names}", root.display()));
 }
 
 const TO_FOLLOW: &str = "to read it, name it on its own, or add WITH follow_links = true";

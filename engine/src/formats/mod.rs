@@ -11,6 +11,7 @@ pub(crate) mod export;
 pub(crate) mod folder;
 mod graphml;
 mod header;
+mod ignore_files;
 pub(crate) mod import;
 pub(crate) mod inputs;
 mod json;
