@@ -197,8 +197,12 @@ pub(super) fn facts(view: &View, pick: &Pick) -> Result<Vec<String>> {
     Ok(facts)
 }
 
-/// An edge as a sentence.
+/// An edge as a sentence, and its description if it has one.
 fn state(view: &View, edge: EdgeRef) -> Result<String> {
     let relation = view.edge_kind_name(edge.kind).replace('_', " ");
-    Ok(format!("{} {relation} {}.", view.head(edge.source)?.name, view.head(edge.target)?.name))
+    let sentence = format!("{} {relation} {}.", view.head(edge.source)?.name, view.head(edge.target)?.name);
+    Ok(match view.edge_properties(edge)?.get("description").and_then(|text| text.as_str()) {
+        Some(description) => format!("{sentence} {description}"),
+        None => sentence,
+    })
 }
