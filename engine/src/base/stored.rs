@@ -72,7 +72,8 @@ pub(crate) const WEIGHTS: Table<Vec<(u16, f32)>> = Table::new(61);
 
 /// The files that IMPORT has read, by their full paths.
 pub(crate) const IMPORTED_FILES: Table<()> = Table::new(70);
-/// The IRI that an imported name stands for, by `edge`, `property` or `label`, a NUL and the name.
+/// The IRI that an imported name stands for, by `edge`, `property` or `label`, a NUL and the name. Under `blank`, the
+/// file whose blank nodes have the name.
 pub(crate) const RDF_NAMES: Table<String> = Table::new(71);
 
 #[derive(Serialize, Deserialize)]

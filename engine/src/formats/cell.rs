@@ -44,24 +44,29 @@ pub(super) enum Declared {
 }
 
 impl Cast {
-    /// Splits a header such as `age:int` or `tags:String[]`, as neo4j-admin and Gremlin write them.
-    pub fn declared(header: &str) -> Option<(&str, Self)> {
-        let plain = header.split_once('{').map_or(header, |(plain, _options)| plain);
-        let (name, kind) = plain.rsplit_once(':').filter(|(name, _)| !name.is_empty())?;
-        let kind = kind.trim().to_ascii_lowercase();
-        let declared = match kind.split(['[', '(']).next()? {
-            "int" | "long" | "short" | "byte" | "integer" => Declared::Int,
-            "float" | "double" => Declared::Float,
-            "bool" | "boolean" => Declared::Bool,
-            "json" => Declared::Json,
-            "string" | "char" | "date" | "time" | "datetime" | "localtime" | "localdatetime" | "duration"
-            | "point" => Declared::String,
-            _ => return None,
+    /// Splits a header such as `age:int` or `tags:String[]` into a name and a type, as neo4j-admin and Gremlin do.
+    pub fn declared(header: &str) -> (&str, Option<Self>) {
+        let before_options = header.split('{').next().unwrap_or(header);
+        let Some((name, kind)) = before_options.rsplit_once(':') else { return (header, None) };
+        if name.is_empty() || name.ends_with('\\') {
+            return (header, None);
+        }
+        let kind = kind.trim();
+        let cast = match Declared::named(kind.split(['[', '(']).next().unwrap_or(kind)) {
+            Some(declared) if kind.ends_with("[]") => Self::List(declared),
+            Some(declared) => Self::Declared(declared),
+            None if kind.eq_ignore_ascii_case("vector") => Self::List(Declared::Float),
+            // APOC's own columns, when it is asked for types.
+            None if matches!(
+                header,
+                "_id:id" | "_labels:label" | "_start:id" | "_end:id" | "_type:label"
+            ) =>
+            {
+                Self::Text
+            }
+            None => return (header, None),
         };
-        Some((
-            name.trim_end(),
-            if kind.ends_with("[]") { Self::List(declared) } else { Self::Declared(declared) },
-        ))
+        (name.trim_end(), Some(cast))
     }
 
     /// Whether a cell that this cast leaves as text deserves a warning.
@@ -92,19 +97,51 @@ impl Cast {
                 Some(number) => Some(number.into()),
                 None => Some(Declared::Float.parse(&cell)?),
             },
-            Self::List(kind) => Some(Value::List(
-                cell.split(';').map(|item| kind.parse(item.trim())).collect::<Result<_, _>>()?,
-            )),
+            Self::List(kind) => {
+                let items = list_items(&cell).into_iter().map(|item| kind.parse(item.trim()));
+                Some(Value::List(items.collect::<Result<_, _>>()?))
+            }
         };
         Ok(value.unwrap_or_else(|| Value::String(cell.into_owned())))
     }
 }
 
+/// The parts between semicolons. Gremlin escapes one that is part of an item.
+fn list_items(cell: &str) -> Vec<String> {
+    let mut items = Vec::<String>::new();
+    for part in cell.split(';') {
+        match items.last_mut() {
+            Some(last) if last.ends_with('\\') => {
+                last.pop();
+                last.push(';');
+                last.push_str(part);
+            }
+            _ => items.push(part.to_owned()),
+        }
+    }
+    items
+}
+
 impl Declared {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.trim().to_ascii_lowercase().as_str() {
+            "int" | "long" | "short" | "byte" | "integer" => Self::Int,
+            "float" | "double" => Self::Float,
+            "bool" | "boolean" => Self::Bool,
+            "json" => Self::Json,
+            "string" | "char" | "date" | "time" | "datetime" | "localtime" | "localdatetime" | "duration"
+            | "point" => Self::String,
+            _ => return None,
+        })
+    }
+
     pub fn parse(self, cell: &str) -> Result<Value, String> {
         let (value, what) = match self {
             Self::String => return Ok(cell.into()),
-            Self::Json => return json::value(cell).map_err(|cause| format!("{cell:?} is not JSON: {cause}")),
+            Self::Json => {
+                return json::value(cell)
+                    .map_err(|cause| format!("{:?} is not JSON: {cause}", format!("{cell:.60}")));
+            }
             Self::Int | Self::Float if is_missing(cell) => return Ok(Value::Null),
             Self::Int => {
                 let whole = cell.strip_suffix(".0").unwrap_or(cell);
@@ -136,7 +173,7 @@ pub(super) struct Tally {
     pub points: usize,
     pub commas: usize,
     /// A cell such as `1,234` or `1.234`, whose value depends on the mark.
-    pub doubt: Option<String>,
+    pub ambiguous: Option<String>,
 }
 
 impl Tally {
@@ -149,15 +186,17 @@ impl Tally {
         if cell.split_once('.').is_some_and(|(major, minor)| is_digits(major) && is_digits(minor)) {
             self.dotted.insert(cell.to_owned());
         }
-        let (signed, cell) = (cell, without_plus(cell));
+        let signed = cell;
+        let cell = without_plus(signed);
         match (number(cell, '.'), number(cell, ',')) {
             (None, None) => {
-                return self.codes |= cell.split('.').count() != 2 && cell.split('.').all(is_digits);
+                self.codes |= cell.split('.').count() != 2 && cell.split('.').all(is_digits);
+                return;
             }
             (Some(_), None) => self.points += 1,
             (None, Some(_)) => self.commas += 1,
-            (point, comma) if point != comma => {
-                self.doubt = self.doubt.take().or_else(|| Some(cell.to_owned()))
+            (point, comma) if point != comma && self.ambiguous.is_none() => {
+                self.ambiguous = Some(cell.to_owned())
             }
             _ => {}
         }

@@ -212,6 +212,11 @@ impl Read for Text {
     }
 }
 
+/// The error that a [`Text`] gave to a parser.
+pub(super) fn unwrapped(error: &io::Error) -> Option<Error> {
+    error.get_ref()?.downcast_ref::<Error>().cloned()
+}
+
 /// Counts LF, CRLF and lone CR.
 pub(super) fn line_breaks(text: &str) -> u64 {
     let bytes = text.as_bytes();

@@ -7,15 +7,19 @@
 mod cell;
 mod decode;
 pub(crate) mod documents;
+mod element;
 pub(crate) mod export;
 pub(crate) mod folder;
+mod gexf;
 mod graphml;
 mod header;
 mod ignore_files;
 pub(crate) mod import;
+mod inference;
 pub(crate) mod inputs;
 mod json;
 mod number;
+mod obo;
 pub(crate) mod official;
 mod options;
 #[cfg(feature = "parquet")]
@@ -24,7 +28,10 @@ mod reader;
 mod record;
 mod split;
 mod table;
+mod xlsx;
+mod xml;
 
+use std::io::Read;
 use std::path::Path;
 
 pub(crate) use decode::Text;
@@ -39,7 +46,10 @@ pub(crate) enum Format {
     Json,
     JsonLines,
     Parquet,
+    Xlsx,
     GraphMl,
+    Gexf,
+    Obo,
     Rdf(oxrdfio::RdfFormat),
     Markdown,
     Html,
@@ -55,18 +65,31 @@ impl Format {
     pub fn named(extension: &str) -> Option<Self> {
         Some(match extension {
             "csv" | "tsv" | "tab" | "psv" => Self::Table,
-            "json" => Self::Json,
+            "json" | "cyjs" => Self::Json,
             "jsonl" | "ndjson" => Self::JsonLines,
             "parquet" | "pq" => Self::Parquet,
+            "xlsx" | "xlsm" => Self::Xlsx,
             "graphml" => Self::GraphMl,
+            "gexf" => Self::Gexf,
+            "obo" => Self::Obo,
             "md" | "markdown" | "mdx" => Self::Markdown,
             "html" | "htm" => Self::Html,
-            "ttl" | "nt" | "nq" | "trig" | "n3" | "rdf" => {
+            "ttl" | "nt" | "nq" | "trig" | "n3" | "rdf" | "jsonld" => {
                 Self::Rdf(oxrdfio::RdfFormat::from_extension(extension)?)
             }
             "owl" | "rdfs" => Self::Rdf(oxrdfio::RdfFormat::RdfXml),
             _ => return None,
         })
+    }
+
+    /// Parquet, if the file starts as that does. A pipe is left alone, as it would lose the bytes.
+    fn of_magic(path: &Path) -> Option<Self> {
+        if !path.is_file() {
+            return None;
+        }
+        let mut magic = [0; 4];
+        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic)).ok()?;
+        (magic == *b"PAR1").then_some(Self::Parquet)
     }
 
     /// The format of data that starts like this.
@@ -78,6 +101,10 @@ impl Format {
             Self::Json
         } else if opens(&["<"]) && start.contains("<graphml") {
             Self::GraphMl
+        } else if opens(&["<"]) && start.contains("<gexf") {
+            Self::Gexf
+        } else if opens(&["format-version:"]) {
+            Self::Obo
         } else if opens(&["<?xml", "<rdf:", "<!"]) {
             Self::Rdf(oxrdfio::RdfFormat::RdfXml)
         } else if opens(&["@prefix", "@base", "PREFIX ", "BASE "])
@@ -103,11 +130,8 @@ pub(crate) fn rereadable(path: &Path) -> crate::Result<()> {
 /// A file's extension in lower case, looking through `.gz`.
 pub(crate) fn extension(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.strip_suffix(".gz")
-        .unwrap_or(&name)
-        .rsplit_once('.')
-        .map_or("", |(_, extension)| extension)
-        .to_owned()
+    let name = name.strip_suffix(".gz").unwrap_or(&name);
+    name.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
 }
 
 #[cfg(not(feature = "parquet"))]

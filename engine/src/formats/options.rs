@@ -1,11 +1,14 @@
 //! What the user said about a file. Whatever is left open is detected.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use clewdb_storage::Value;
 use encoding_rs::Encoding;
 
 use super::Format;
-use crate::settings::{FileSettings, Quoting, unless_auto};
+use super::header::HeaderFile;
+use crate::settings::{Quoting, FileSettings, unless_auto};
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug)]
@@ -21,6 +24,12 @@ pub(crate) struct ReadOptions {
     pub header_line: Option<u64>,
     /// Whether a table in which no name is known has a header all the same.
     pub always_has_header: bool,
+    /// The header for a table that has none.
+    pub header_file: Option<Arc<HeaderFile>>,
+    /// Columns that every record has, from the names of the file's folders.
+    pub partition: Vec<(String, Value)>,
+    /// Whether the file holds a graph, so that JSON is searched for its nodes and edges.
+    pub is_graph: bool,
     /// The most bytes in one record or document.
     pub record_limit: usize,
     /// The most bytes that a compressed file may unpack to.
@@ -29,7 +38,7 @@ pub(crate) struct ReadOptions {
 
 impl ReadOptions {
     pub fn new(settings: &FileSettings) -> Result<Self> {
-        let formats = "an extension: csv, tsv, json, jsonl, parquet, graphml, ttl, nt, rdf, md or html";
+        let formats = "an extension: csv, tsv, xlsx, json, jsonl, parquet, graphml, gexf, obo, ttl, nt, rdf, jsonld, md or html";
         let delimiter = |text: &str| match text.as_bytes() {
             b"tab" | b"\\t" => Some(b'\t'),
             &[mark] if !b"\"\r\n".contains(&mark) => Some(mark),
@@ -56,14 +65,22 @@ impl ReadOptions {
             })?,
             quotes: (settings.quotes != Quoting::Auto).then_some(settings.quotes == Quoting::On),
             always_has_header: false,
-            header_line: if settings.header {
-                (settings.header_line > 0).then_some(settings.header_line as u64)
-            } else {
-                Some(0)
+            header_file: None,
+            partition: Vec::new(),
+            is_graph: false,
+            header_line: match (settings.header, settings.header_line) {
+                (false, _) => Some(0),
+                (true, 0) => None,
+                (true, line) => Some(line as u64),
             },
             record_limit: settings.max_record_mb << 20,
             decompressed_limit: (settings.max_decompressed_mb as u64) << 20,
         })
+    }
+
+    /// The columns of the partition that the file does not have itself.
+    pub(super) fn partition_beside(&self, columns: &[String]) -> Vec<(String, Value)> {
+        self.partition.iter().filter(|(name, _)| !columns.contains(name)).cloned().collect()
     }
 
     /// The format of a file, by the setting and by its name.

@@ -3,12 +3,17 @@
 use std::path::Path;
 
 use super::decode::Text;
+use super::element::ElementReader;
+use super::gexf::Gexf;
 use super::graphml::GraphMl;
 use super::header::Recognise;
 use super::json::JsonRecords;
+use super::obo::Obo;
 #[cfg(feature = "parquet")]
 use super::parquet::ParquetRows;
+use super::record::Fields;
 use super::table::Table;
+use super::xlsx::Workbook;
 use super::{Format, Place, ReadOptions, Record};
 use crate::Result;
 
@@ -18,29 +23,47 @@ pub(crate) struct Records(Reader);
 enum Reader {
     Table(Table),
     Json(JsonRecords),
-    GraphMl(GraphMl),
+    Xlsx(Workbook),
     #[cfg(feature = "parquet")]
     Parquet(Box<ParquetRows>),
+    Elements {
+        format: &'static str,
+        reader: Box<dyn ElementReader>,
+        fields: Fields,
+    },
+}
+
+impl Reader {
+    fn elements(format: &'static str, reader: impl ElementReader + 'static) -> Self {
+        Self::Elements { format, reader: Box::new(reader), fields: Fields::default() }
+    }
 }
 
 impl Records {
     /// `recognise` tells a table's header from the rows above it.
     pub fn open(path: &Path, options: &ReadOptions, recognise: Recognise) -> Result<Self> {
-        let named = options.format_of(path);
-        if named == Some(Format::Parquet) {
+        let format = options.format_of(path).or_else(|| Format::of_magic(path));
+        match format {
             #[cfg(feature = "parquet")]
-            return Ok(Self(Reader::Parquet(Box::new(ParquetRows::open(path, options)?))));
+            Some(Format::Parquet) => {
+                return Ok(Self(Reader::Parquet(Box::new(ParquetRows::open(path, options)?))));
+            }
             #[cfg(not(feature = "parquet"))]
-            return Err(super::without_parquet());
+            Some(Format::Parquet) => return Err(super::without_parquet()),
+            Some(Format::Xlsx) => return Ok(Self(Reader::Xlsx(Workbook::open(path, options, recognise)?))),
+            _ => {}
         }
         let text = Text::open(path, options)?;
-        Ok(Self(match named.unwrap_or_else(|| Format::of_text(text.rest())) {
-            Format::Json => Reader::Json(JsonRecords::open(text, true)?),
-            Format::JsonLines => Reader::Json(JsonRecords::open(text, false)?),
-            Format::GraphMl => Reader::GraphMl(GraphMl::open(text)),
+        Ok(Self(match format.unwrap_or_else(|| Format::of_text(text.rest())) {
             Format::Table => Reader::Table(Table::open(text, options, recognise)?),
+            Format::Json => Reader::Json(JsonRecords::open(text, options, true)?),
+            Format::JsonLines => Reader::Json(JsonRecords::open(text, options, false)?),
+            Format::GraphMl => Reader::elements("GraphML", GraphMl::open(text)),
+            Format::Gexf => Reader::elements("GEXF", Gexf::open(text)),
+            Format::Obo => Reader::elements("OBO", Obo::open(text)?),
             _ => {
-                let help = "give CSV, TSV, JSON, JSON Lines or Parquet; IMPORT FROM loads a whole graph";
+                let help =
+                    "give CSV, TSV, XLSX, JSON, JSON Lines or Parquet; IMPORT FROM loads a whole graph";
                 return Err(Place::file(path).error("this kind of file holds no records").with_help(help));
             }
         }))
@@ -50,29 +73,31 @@ impl Records {
     pub fn next(&mut self) -> Result<Option<Result<Record<'_>>>> {
         Ok(match &mut self.0 {
             Reader::Table(table) => table.advance()?.map(|row| row.map(|()| Record::Row(table))),
-            Reader::Json(json) => json
-                .advance()?
-                .map(|row| row.map(|()| Record::Fields(&mut json.fields, json.text.place().at(json.line)))),
-            Reader::GraphMl(graph) => graph.advance()?.map(|row| {
-                let line = graph.line;
-                let (fields, text) = graph.parts();
-                row.map(|()| Record::Fields(fields, text.place().at(line)))
-            }),
+            Reader::Json(json) => json.advance()?.map(|row| row.map(|()| json.current())),
+            Reader::Xlsx(workbook) => {
+                workbook.next().map(|row| row.map(|(fields, place)| Record::Fields(fields, place)))
+            }
             #[cfg(feature = "parquet")]
-            Reader::Parquet(rows) => rows
-                .advance()?
-                .then(|| Ok(Record::Fields(&mut rows.fields, Place::row(&rows.path, rows.row)))),
+            Reader::Parquet(rows) => rows.next()?.map(Ok),
+            Reader::Elements { reader, fields, .. } => reader.next()?.map(|element| {
+                fields.set_element(element?);
+                Ok(Record::Fields(fields, reader.place()))
+            }),
         })
     }
 
-    /// Whether this is a table in which no header was recognised, so that its columns are numbered.
-    pub fn lacks_header(&self) -> bool {
-        matches!(&self.0, Reader::Table(table) if !table.named)
+    pub(super) fn table(&self) -> Option<&Table> {
+        if let Reader::Table(table) = &self.0 { Some(table) } else { None }
     }
 
-    /// Whether all records have the same columns.
-    pub fn is_uniform(&self) -> bool {
-        !matches!(self.0, Reader::Json(_) | Reader::GraphMl(_))
+    /// The columns, if all records have the same.
+    pub(super) fn columns(&self) -> Option<&[String]> {
+        match &self.0 {
+            Reader::Table(table) => Some(&table.columns),
+            #[cfg(feature = "parquet")]
+            Reader::Parquet(rows) => Some(&rows.columns),
+            _ => None,
+        }
     }
 
     /// The format, for people.
@@ -80,9 +105,10 @@ impl Records {
         match &self.0 {
             Reader::Table(table) => table.describe(),
             Reader::Json(_) => "JSON".to_owned(),
-            Reader::GraphMl(_) => "GraphML".to_owned(),
+            Reader::Xlsx(_) => "XLSX".to_owned(),
             #[cfg(feature = "parquet")]
             Reader::Parquet(_) => "Parquet".to_owned(),
+            Reader::Elements { format, .. } => (*format).to_owned(),
         }
     }
 
@@ -90,22 +116,28 @@ impl Records {
     pub fn notes(&self) -> Vec<String> {
         match &self.0 {
             Reader::Table(table) => table.notes(),
-            Reader::Json(json) => json.notes(),
-            Reader::GraphMl(_) => Vec::new(),
+            Reader::Json(json) => json.notes.clone(),
+            Reader::Xlsx(workbook) => workbook.notes.clone(),
             #[cfg(feature = "parquet")]
             Reader::Parquet(_) => Vec::new(),
+            Reader::Elements { reader, .. } => reader.notes(),
         }
     }
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use serde_json::json;
 
     use super::*;
     use crate::formats::find_column;
 
-    fn read_with(name: &str, content: &str, options: &ReadOptions) -> Result<serde_json::Value> {
+    /// The records of a file with this content, as JSON objects.
+    pub fn read_with(
+        name: &str,
+        content: impl AsRef<[u8]>,
+        options: &ReadOptions,
+    ) -> Result<serde_json::Value> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join(name);
         std::fs::write(&path, content).unwrap();

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
-use clewdb_storage::Value;
+use clewdb_storage::{Properties, Value};
 
+use super::element::Element;
 use super::table::Table;
 use crate::{Code, Error, Result};
 
@@ -30,7 +31,6 @@ impl<'a> Place<'a> {
         Self { path, unit: "line", number }
     }
 
-    #[cfg(feature = "parquet")]
     pub fn row(path: &'a Path, number: u64) -> Self {
         Self { path, unit: "row", number }
     }
@@ -74,11 +74,15 @@ pub(crate) struct Fields {
     names: Vec<String>,
     values: Vec<Value>,
     section: String,
+    /// The header as a sheet writes it. Empty in other formats.
+    header: Vec<String>,
+    /// The record's place in a JSON file's list of nodes, from 0.
+    pub(super) position: Option<i64>,
     shape: u64,
 }
 
 impl Fields {
-    pub fn set(&mut self, fields: impl Iterator<Item = (String, Value)>) {
+    pub(super) fn set(&mut self, fields: impl Iterator<Item = (String, Value)>) {
         self.values.clear();
         for (name, value) in fields {
             if self.names.get(self.values.len()) != Some(&name) {
@@ -88,15 +92,27 @@ impl Fields {
             }
             self.values.push(value);
         }
-        self.shape += u64::from(self.names.len() != self.values.len());
-        self.names.truncate(self.values.len());
+        if self.names.len() != self.values.len() {
+            self.names.truncate(self.values.len());
+            self.shape += 1;
+        }
     }
 
-    pub fn enter(&mut self, section: &str) {
+    pub(super) fn set_element(&mut self, element: Element) {
+        self.enter(element.section);
+        self.set(element.fields.into_iter());
+    }
+
+    pub(super) fn enter(&mut self, section: &str) {
         if self.section != section {
             section.clone_into(&mut self.section);
             self.shape += 1;
         }
+    }
+
+    pub(super) fn enter_sheet(&mut self, name: &str, header: &[String]) {
+        self.enter(name);
+        self.header = header.to_vec();
     }
 }
 
@@ -129,6 +145,32 @@ impl Record<'_> {
     /// The name of the list that holds the record, such as `links`. Empty in a flat file.
     pub fn section(&self) -> &str {
         if let Self::Fields(fields, _) = self { &fields.section } else { "" }
+    }
+
+    /// The names as a table's header writes them. Nothing in a format that has no headers.
+    pub(super) fn header(&self) -> Option<&[String]> {
+        match self {
+            Self::Row(table) => Some(&table.header),
+            Self::Fields(fields, _) if fields.header.is_empty() => None,
+            Self::Fields(fields, _) => Some(&fields.header),
+        }
+    }
+
+    /// Its place in a JSON file's list of nodes, from 0.
+    pub(super) fn position(&self) -> Option<i64> {
+        if let Self::Fields(fields, _) = self { fields.position } else { None }
+    }
+
+    /// The value under exactly this name, in a format that has types of its own. Null if there is none.
+    pub(super) fn member(&self, name: &str) -> &Value {
+        let column = self.columns().iter().position(|own| own == name);
+        column.and_then(|column| self.peek(column)).unwrap_or(&Value::Null)
+    }
+
+    /// Takes all values, in a format that has types of its own.
+    pub(super) fn take_all(&mut self) -> Properties {
+        let Self::Fields(fields, _) = self else { return Properties::new() };
+        fields.names.iter().cloned().zip(fields.values.iter_mut().map(std::mem::take)).collect()
     }
 
     /// A cell as an id, a name or a passage: exactly as written, so `007` is not `7`. Null is empty.

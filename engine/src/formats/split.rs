@@ -6,6 +6,9 @@
 
 use std::borrow::Cow;
 
+/// A row is split no further once it has more cells than this.
+pub(super) const MOST_CELLS: usize = 1_000_000;
+
 /// How a table is written.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
@@ -52,7 +55,7 @@ pub(super) struct Row {
     /// Its bytes, with the line end.
     pub length: usize,
     /// Whether it is known to be one line.
-    pub plain: bool,
+    pub is_one_line: bool,
     /// What is wrong with its quotes. The row is then its first line.
     pub fault: Option<&'static str>,
 }
@@ -62,20 +65,30 @@ impl Dialect {
     pub fn split(self, text: &str, ended: bool, cells: &mut Vec<Span>) -> Option<Row> {
         let bytes = text.as_bytes();
         cells.clear();
-        let (mut start, mut end, mut quote) = (0, bytes.len(), false);
+        let mut start = 0;
+        let mut end = bytes.len();
+        let mut has_quote = false;
         for at in memchr::memchr3_iter(self.delimiter, b'\n', b'\r', bytes) {
             if bytes[at] != self.delimiter {
                 end = at;
                 break;
             }
-            quote |= self.opening_quote(bytes, start).is_some();
+            has_quote |= self.opening_quote(bytes, start).is_some();
             cells.push(Span { start, end: at, quoted: false });
             start = at + 1;
+            if cells.len() > MOST_CELLS {
+                if !has_quote {
+                    return Some(Row { length: start, is_one_line: true, fault: None });
+                }
+                // The delimiters may all lie inside quotes.
+                end = memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(end, |length| at + length);
+                break;
+            }
         }
-        quote |= self.opening_quote(bytes, start).is_some();
+        has_quote |= self.opening_quote(bytes, start).is_some();
         cells.push(Span { start, end, quoted: false });
-        let line = Row { length: past_line_end(bytes, end, ended)?, plain: true, fault: None };
-        if !quote || self.quotes == Quotes::Never {
+        let line = Row { length: past_line_end(bytes, end, ended)?, is_one_line: true, fault: None };
+        if !has_quote || self.quotes == Quotes::Never {
             return Some(line);
         }
         let unquoted = cells.len();
@@ -85,7 +98,7 @@ impl Dialect {
         match outcome {
             Ok(length) if !stray => {
                 cells.drain(..unquoted);
-                Some(Row { length, plain: false, fault: None })
+                Some(Row { length, is_one_line: false, fault: None })
             }
             _ => {
                 cells.truncate(unquoted);
@@ -111,7 +124,11 @@ impl Dialect {
         cells: &mut Vec<Span>,
     ) -> Option<Result<usize, &'static str>> {
         let mut at = 0;
+        let most = cells.len() + MOST_CELLS;
         loop {
+            if cells.len() > most {
+                return Some(Ok(at));
+            }
             if let Some(open) = self.opening_quote(bytes, at) {
                 at = open + 1;
                 loop {

@@ -2,35 +2,40 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use clewdb_storage::Value;
 
 use super::cell::{Cast, Declared, Tally, is_formula};
 use super::decode::Text;
-use super::header::{self, Recognise};
-use super::split::{Dialect, Span};
-use super::{Place, ReadOptions};
-use crate::Result;
+use super::header::{self, HeaderFile, Origin, Recognise};
+use super::inference::{self, Reading, Sample};
+use super::split::{Dialect, MOST_CELLS, Span};
+use super::{Place, ReadOptions, as_text};
 use crate::text::unicode::composed;
+use crate::{Code, Error, Result};
 
 /// How much of a table decides the types of its columns.
 const SAMPLE_BYTES: usize = 1 << 20;
 const SAMPLE_ROWS: usize = 5000;
 
 pub(crate) struct Table {
-    pub text: Text,
+    text: Text,
     dialect: Dialect,
+    /// The file's own columns, and then those of its partition.
     pub columns: Vec<String>,
-    /// Their names as the file writes them.
-    header: Vec<String>,
-    /// False if the file has no header.
-    pub named: bool,
-    casts: Vec<Cast>,
-    /// For each column, a guess to tell the user of if its values are used.
-    doubts: Vec<Option<String>>,
+    /// The names of its own columns as the file writes them.
+    pub header: Vec<String>,
+    pub has_header: bool,
+    /// The header, if the file holds nothing else or has taken it from such a file.
+    pub header_file: Option<Arc<HeaderFile>>,
+    readings: Vec<Reading>,
+    partition: Vec<Value>,
+    /// For each column, what to tell the user about the values that were used.
     warnings: Vec<OnceCell<String>>,
-    notes: Vec<String>,
+    title_rows: usize,
     comments: u64,
+    ends_in_total: bool,
     /// The current row: its cells, its length and its line.
     cells: Vec<Span>,
     length: usize,
@@ -43,121 +48,45 @@ impl Table {
         let header = loop {
             match header::find(text.rest(), text.ended(), options, recognise) {
                 Some(header) => break header,
+                None if header::starts_too_wide(text.rest(), options) => return Err(too_wide(text.place())),
                 None if text.more()? => {}
                 None => return Err(text.place().whole().error("the file is empty")),
             }
         };
-        let path = text.place().whole().to_string();
-        let mut notes = Vec::new();
-        if header.above > 0 && options.header_line.is_none() {
-            notes.push(format!("{path}: passed over {} title or comment rows above the table", header.above));
-        }
-        let lower = is_capitalised(&header.names);
-        let (mut columns, mut declared, mut seen) = (Vec::new(), Vec::new(), foldhash::HashSet::default());
-        for (name, number) in header.names.iter().zip(1..) {
-            let name = composed(name.strip_prefix('\'').filter(|name| is_formula(name)).unwrap_or(name));
-            let (name, cast) =
-                Cast::declared(&name).map_or((&*name, None), |(name, cast)| (name, Some(cast)));
-            let name = match name {
-                "" => format!("column_{number}"),
-                name if lower && !is_camel_case(name) => name.to_lowercase(),
-                name => name.to_owned(),
-            };
-            if !seen.insert(name.clone()) && !name.starts_with(':') {
-                return Err(text
-                    .place()
-                    .whole()
-                    .error(format!("two columns are named {name:?}"))
-                    .with_help("rename one"));
-            }
-            columns.push(name);
-            declared.push(cast);
-        }
-        text.advance(header.data);
-        let mut table = Self {
+        let (mut columns, declared) = header::columns(&header.names, text.place().whole())?;
+        text.advance(header.data_start);
+        let dialect = Dialect { width: columns.len(), ..header.dialect };
+        let readings =
+            inference::infer(sample(&text, dialect, &columns, declared), dialect.delimiter, options.decimal);
+        let header_file = match header.origin {
+            Origin::HeaderFile => options.header_file.clone(),
+            Origin::OwnRow if text.ended() && text.rest().trim().is_empty() => Some(Arc::new(HeaderFile {
+                path: text.place().path().to_owned(),
+                names: header.names.clone(),
+                delimiter: dialect.delimiter,
+            })),
+            _ => None,
+        };
+        let (partition_columns, partition): (Vec<_>, Vec<_>) =
+            options.partition_beside(&columns).into_iter().unzip();
+        columns.extend(partition_columns);
+        Ok(Self {
             text,
-            dialect: Dialect { width: columns.len(), ..header.dialect },
-            named: header.named,
-            header: header.names,
-            casts: Vec::new(),
-            doubts: Vec::new(),
-            warnings: vec![OnceCell::new(); columns.len()],
+            dialect,
             columns,
-            notes,
+            header: header.names,
+            has_header: header.origin != Origin::Numbering,
+            header_file,
+            warnings: vec![OnceCell::new(); readings.len()],
+            readings,
+            partition,
+            title_rows: if options.header_line.is_none() { header.rows_above } else { 0 },
             comments: 0,
+            ends_in_total: false,
             cells: Vec::new(),
             length: 0,
             line: 0,
-        };
-        table.infer(declared, options.decimal);
-        Ok(table)
-    }
-
-    /// Decides each column's type from the rows at hand.
-    fn infer(&mut self, declared: Vec<Option<Cast>>, decimal: Option<char>) {
-        let mut tallies = vec![Tally::default(); self.columns.len()];
-        let mut rest = self.text.rest();
-        for _ in 0..SAMPLE_ROWS {
-            let row = self.dialect.split(rest, self.text.ended(), &mut self.cells);
-            let Some(row) = row.filter(|row| row.length > 0) else { break };
-            tallies.iter_mut().zip(&self.cells).for_each(|(tally, cell)| tally.add(cell.text(rest).trim()));
-            rest = &rest[row.length..];
-        }
-        let majority = |points: usize, commas: usize| {
-            (points != commas).then_some(if points > commas { '.' } else { ',' })
-        };
-        let is_float = |declared: &Option<Cast>| *declared == Some(Cast::Declared(Declared::Float));
-        let is_numeric = |tally: &Tally, declared: &Option<Cast>| {
-            is_float(declared) || declared.is_none() && tally.is_numeric()
-        };
-        let numeric = || {
-            tallies
-                .iter()
-                .zip(&declared)
-                .filter(|(tally, declared)| is_numeric(tally, declared))
-                .map(|(tally, _)| tally)
-        };
-        let of_file =
-            majority(numeric().map(|tally| tally.points).sum(), numeric().map(|tally| tally.commas).sum());
-        let delimiter = self.dialect.delimiter;
-        for ((tally, declared), name) in tallies.iter().zip(declared).zip(&self.columns) {
-            // Programs declare floats, and do not group their digits with points.
-            let doubt = tally.doubt.as_ref().filter(|cell| !is_float(&declared) || cell.contains(','));
-            let of_file = of_file.filter(|_| !is_float(&declared) || doubt.is_some());
-            let mark = decimal.or(majority(tally.points, tally.commas)).or(of_file);
-            let doubt = doubt.filter(|_| mark.is_none() && is_numeric(tally, &declared));
-            let has_comma = doubt.is_some_and(|cell| cell.contains(','));
-            let mark = mark.unwrap_or('.');
-            let mut note = None;
-            let cast = match declared {
-                None if tally.is_named_versions(name) => Cast::Text,
-                // Those who write decimal commas separate with semicolons, and seldom with commas.
-                _ if has_comma && delimiter != b',' || doubt.is_some() && delimiter == b';' => {
-                    Cast::Ambiguous
-                }
-                Some(Cast::Declared(Declared::Float)) => Cast::Float(mark),
-                Some(declared) => declared,
-                None if tally.is_numeric() => match tally.telltale_versions().filter(|_| mark == '.') {
-                    Some((short, long)) => {
-                        note = Some(format!(
-                            "{short} and {long} look like versions, so all stay text; for numbers, head it {name}:float"
-                        ));
-                        Cast::Text
-                    }
-                    None => tally.number_cast(mark),
-                },
-                None if tally.is_truth() => Cast::Truth,
-                None if tally.is_empty() => Cast::Unseen(mark),
-                None => Cast::Text,
-            };
-            if let Some(cell) = doubt.filter(|_| has_comma) {
-                note = Some(format!(
-                    "{cell:?} was read with a point as the decimal mark; if that is wrong, use WITH decimal = \",\""
-                ));
-            }
-            self.casts.push(cast);
-            self.doubts.push(note);
-        }
+        })
     }
 
     /// Moves to the next row that holds anything. The inner error is a fault of that row alone.
@@ -171,39 +100,55 @@ impl Table {
                 return Ok(None);
             }
             self.length = row.length;
-            self.line = if row.plain {
+            self.line = if row.is_one_line {
                 self.text.advance_lines(row.length, 1)
             } else {
                 self.text.advance(row.length)
             };
-            let line = self.text.behind(row.length);
-            let filled =
-                self.cells.iter().rposition(|cell| !cell.text(line).is_empty()).map_or(0, |last| last + 1);
-            let (found, width) = (self.cells.len(), self.columns.len());
-            let comment = || ["#", "//", "```"].iter().any(|mark| line.starts_with(mark));
-            let repeats_header =
-                || self.cells.iter().zip(&self.header).all(|(cell, name)| cell.text(line) == **name);
-            if filled == 0 {
-                continue;
+            let found = self.cells.len();
+            if found > MOST_CELLS {
+                return Err(too_wide(self.place()));
             }
-            if found != width && comment() || self.named && filled == width && width > 1 && repeats_header() {
+            let line = self.text.behind(row.length);
+            let Some(last_filled) = self.cells.iter().rposition(|cell| !cell.text(line).is_empty()) else {
+                continue;
+            };
+            let width = self.header.len();
+            if found != width && is_comment(line) || last_filled + 1 == width && self.repeats_header(line) {
                 self.comments += 1;
                 continue;
             }
-            let error = match row.fault {
-                Some(fault) => self.place().error(fault).with_help(
-                    "write a quote inside a quoted cell twice, or use WITH quotes = \"off\" if the file quotes nothing",
-                ),
-                None if found < width || filled > width => {
-                    let others = if self.named { "the header has" } else { "most rows have" };
-                    let message = format!("the row has {found} cells, and {others} {width}");
-                    let delimiter = char::from(self.dialect.delimiter);
-                    self.place().error(message).with_help(format!("a cell that holds {delimiter:?} or a line break needs quotes"))
-                }
-                None => return Ok(Some(Ok(()))),
-            };
-            return Ok(Some(Err(error)));
+            if let Some(fault) = row.fault {
+                let help = "write a quote inside a quoted cell twice, or use WITH quotes = \"off\" if the file quotes nothing";
+                return Ok(Some(Err(self.place().error(fault).with_help(help))));
+            }
+            if found < width || last_filled >= width {
+                return Ok(Some(Err(self.wrong_width())));
+            }
+            if self.text.ended() && self.text.rest().trim_start().is_empty() {
+                self.ends_in_total = is_total(&self.cell(0));
+            }
+            return Ok(Some(Ok(())));
         }
+    }
+
+    fn repeats_header(&self, line: &str) -> bool {
+        self.has_header
+            && self.header.len() > 1
+            && self.cells.iter().zip(&self.header).all(|(cell, name)| cell.text(line) == **name)
+    }
+
+    fn wrong_width(&self) -> Error {
+        let others = match &self.header_file {
+            Some(file) => format!("the header in {} has", file.path.display()),
+            None if self.has_header => "the header has".to_owned(),
+            None => "most rows have".to_owned(),
+        };
+        let message = format!("the row has {} cells, and {others} {}", self.cells.len(), self.header.len());
+        let delimiter = char::from(self.dialect.delimiter);
+        self.place()
+            .error(message)
+            .with_help(format!("a cell that holds {delimiter:?} or a line break needs quotes"))
     }
 
     pub fn place(&self) -> Place<'_> {
@@ -211,10 +156,14 @@ impl Table {
     }
 
     pub fn cell(&self, column: usize) -> Cow<'_, str> {
-        let text = self.cells[column].text(self.text.behind(self.length));
+        if column >= self.dialect.width {
+            return as_text(&self.partition[column - self.dialect.width]).unwrap_or_default();
+        }
+        let mut text = self.cells[column].text(self.text.behind(self.length));
         // The apostrophe that keeps a spreadsheet from running a cell is not part of it.
-        let text =
-            if text.starts_with('\'') && is_formula(&text) { Cow::Owned(text[1..].to_owned()) } else { text };
+        if text.starts_with('\'') && is_formula(&text) {
+            text = text[1..].to_owned().into();
+        }
         match composed(&text) {
             Cow::Owned(joined) if !self.is_json(column) => joined.into(),
             _ => text,
@@ -222,53 +171,103 @@ impl Table {
     }
 
     pub fn is_json(&self, column: usize) -> bool {
-        self.casts[column] == Cast::Declared(Declared::Json)
+        matches!(self.readings.get(column), Some(Reading { cast: Cast::Declared(Declared::Json), .. }))
     }
 
     pub fn value(&self, column: usize) -> Result<Value> {
-        let (cell, cast, name) = (self.cell(column), &self.casts[column], &self.columns[column]);
+        let Some(Reading { cast, doubt }) = self.readings.get(column) else {
+            return Ok(self.partition[column - self.dialect.width].clone());
+        };
+        let cell = self.cell(column);
         if cell.is_empty() {
             return Ok(Value::Null);
         }
+        let name = &self.columns[column];
         let value =
             cast.apply(cell).map_err(|fault| self.place().error(format!("in column {name:?}, {fault}")))?;
-        if let Some(doubt) = &self.doubts[column] {
+        if let Some(doubt) = doubt {
             self.warnings[column]
                 .get_or_init(|| format!("{}: in column {name:?}, {doubt}", self.place().whole()));
-        } else if let Some(odd) = value.as_str().filter(|_| cast.is_inferred()) {
+        } else if cast.is_inferred()
+            && let Some(odd) = value.as_str()
+        {
             let kind = if *cast == Cast::Truth { "true or false" } else { "numbers" };
-            let note = || {
+            self.warnings[column].get_or_init(|| {
                 format!("{}: column {name:?} holds {kind}, but {odd:?} and its like stay text", self.place())
-            };
-            self.warnings[column].get_or_init(note);
+            });
         }
         Ok(value)
     }
 
     pub fn describe(&self) -> String {
-        match self.dialect.delimiter {
+        let format = match self.dialect.delimiter {
             b',' => "CSV".to_owned(),
             b'\t' => "TSV".to_owned(),
             other => format!("CSV with {:?}", char::from(other)),
+        };
+        match &self.header_file {
+            Some(file) if file.path != self.place().path() => {
+                format!("{format} under the header in {}", file.path.display())
+            }
+            _ => format,
         }
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let comments = (self.comments > 0).then(|| {
-            format!("{}: passed over {} comment or repeated header rows", self.place().whole(), self.comments)
-        });
-        let warnings = self.warnings.iter().filter_map(OnceCell::get);
-        self.notes.iter().chain(warnings).cloned().chain(comments).collect()
+        let file = self.place().whole();
+        let mut notes = Vec::new();
+        if self.title_rows > 0 {
+            notes.push(format!(
+                "{file}: passed over {} title or comment rows above the table",
+                self.title_rows
+            ));
+        }
+        notes.extend(self.warnings.iter().filter_map(OnceCell::get).cloned());
+        if self.comments > 0 {
+            notes.push(format!("{file}: passed over {} comment or repeated header rows", self.comments));
+        }
+        if self.ends_in_total {
+            notes.push(format!("{file}: the last row looks like a total, and was read like the others"));
+        }
+        notes
     }
 }
 
-/// Whether every name starts with a capital, which is then the header's style and not part of the names.
-fn is_capitalised(names: &[String]) -> bool {
-    !names.iter().any(|name| name.starts_with(char::is_lowercase) || name.contains([':', '~']))
+/// What the rows at hand show of each column.
+fn sample<'a>(
+    text: &Text,
+    dialect: Dialect,
+    names: &'a [String],
+    declared: Vec<Option<Cast>>,
+) -> Vec<Sample<'a>> {
+    let columns = names.iter().zip(declared);
+    let mut samples: Vec<Sample> =
+        columns.map(|(name, declared)| Sample { name, declared, tally: Tally::default() }).collect();
+    let mut rest = text.rest();
+    let mut cells = Vec::new();
+    for _ in 0..SAMPLE_ROWS {
+        let row = dialect.split(rest, text.ended(), &mut cells);
+        let Some(row) = row.filter(|row| row.length > 0) else { break };
+        for (sample, cell) in samples.iter_mut().zip(&cells) {
+            sample.tally.add(cell.text(rest).trim());
+        }
+        rest = &rest[row.length..];
+    }
+    samples
 }
 
-fn is_camel_case(name: &str) -> bool {
-    name.chars()
-        .zip(name.chars().skip(1))
-        .any(|(first, second)| first.is_lowercase() && second.is_uppercase())
+fn is_comment(line: &str) -> bool {
+    ["#", "//", "```"].iter().any(|mark| line.starts_with(mark))
+}
+
+/// Whether a first cell is what spreadsheets put beside their sums.
+fn is_total(cell: &str) -> bool {
+    ["total", "totals", "grand total"]
+        .iter()
+        .any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word))
+}
+
+fn too_wide(place: Place) -> Error {
+    Error::new(Code::Limit, format!("{place}: a row has more than {MOST_CELLS} cells"))
+        .with_help("look for missing line ends, or name the delimiter WITH delimiter")
 }

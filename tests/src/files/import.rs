@@ -213,7 +213,10 @@ fn a_graph_is_not_imported_from_what_can_be_read_only_once() {
 fn files_of_the_same_name_do_not_share_their_blank_nodes() {
     let triple = "_:x <http://example.org/p> \"v\" .\n";
     let desk = Desk::with(&[("g/a/data.nt", triple), ("g/b/data.nt", triple)]);
-    assert_eq!(desk.column("IMPORT FROM '%/g'; NODES", "id"), json!(["_:data.nt#1", "_:data.nt#2"]));
+    assert_eq!(
+        desk.column("IMPORT FROM '%/g'; NODES | ORDER BY id", "id"),
+        json!(["_:data.nt#1", "_:data.nt~2#1"])
+    );
 }
 
 #[test]

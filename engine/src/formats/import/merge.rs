@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clewdb_storage::{Bulk, Node, NodeRef, Properties};
 use foldhash::HashMap;
 
-use crate::base::node::searchable;
+pub(super) use crate::base::node::searchable;
 use crate::base::node::set_labels;
 use crate::formats::Place;
 use crate::{Code, Error, Result};
@@ -83,11 +83,14 @@ impl Merger {
             self.check_agreement(&node, given, &row, place)?;
             self.repeated += 1;
         }
-        let mut given = number.and_then(|number| self.given.remove(&number)).unwrap_or_else(|| Given {
-            stored_properties: node.properties.keys().cloned().collect(),
-            origin: (self.files.len() - 1, place.number()),
-            ..Given::default()
-        });
+        let mut given = match number.and_then(|number| self.given.remove(&number)) {
+            Some(given) => given,
+            None => Given {
+                stored_properties: node.properties.keys().cloned().collect(),
+                origin: (self.files.len() - 1, place.number()),
+                ..Given::default()
+            },
+        };
         self.apply(row, &mut node, &mut given);
         let number = bulk.node(&node).map_err(|cause| stored_at(place, cause))?;
         self.given.insert(number, given);

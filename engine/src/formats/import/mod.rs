@@ -1,21 +1,32 @@
-//! IMPORT: loads graph files as one commit. `layout` says what a record's columns mean, `rows` reads
-//! them, `merge` makes one node of its rows, and `loader` feeds a bulk load.
+//! IMPORT: loads graph files as one commit.
+//!
+//! `input` lists the files, and `loader` makes the passes over them. `file` gives a file's rows: `nested` flattens the
+//! records of some tools, and `layout` says what the columns mean, by the names in `conventions`. `rows` reads those
+//! columns, `merge` makes one node of its rows, and `builder` feeds the bulk load. RDF has no rows, and goes through `rdf`.
 
+mod builder;
+mod conventions;
+mod counter;
+mod file;
+mod input;
 mod layout;
 mod loader;
 mod merge;
+mod neo4j;
+mod nested;
 mod rdf;
+mod rdf_syntax;
 mod rows;
 mod vocabulary;
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clewdb_storage::{Bulk, Store};
 
-use self::layout::{Holds, Mapping};
-use self::loader::{Input, Loader};
-use super::{Format, Place, ReadOptions, extension, folder, inputs};
+use self::builder::Builder;
+use self::layout::Mapping;
+use self::loader::Loader;
+use super::{ReadOptions, inputs};
 use crate::job::Job;
 use crate::settings::{BadRows, FileSettings, MissingNodes, unless_auto};
 use crate::{Error, Output, Result, Value};
@@ -43,7 +54,7 @@ impl Options {
             return Err(Error::invalid("node_type and edge_type cannot be empty"));
         }
         Ok(Self {
-            read: ReadOptions::new(settings)?,
+            read: ReadOptions { is_graph: true, ..ReadOptions::new(settings)? },
             mapping: Mapping {
                 id: unless_auto(&settings.id_column),
                 kind: unless_auto(&settings.type_column),
@@ -67,37 +78,24 @@ pub(crate) fn import(store: &Store, files: &Files, settings: &FileSettings, job:
         return dry_run_on_empty(files, settings, job);
     }
     let options = Options::new(settings)?;
-    let mut inputs = Vec::new();
-    let mut listed = HashSet::new();
-    for (paths, holds) in
-        [(&files.graphs, Holds::Either), (&files.nodes, Holds::Nodes), (&files.edges, Holds::Edges)]
-    {
-        for path in paths {
-            for path in graph_files(path, settings, store.path(), job)? {
-                // A file that is named twice would give each of its edges twice.
-                if listed.insert((path.canonicalize().unwrap_or_else(|_| path.clone()), holds)) {
-                    inputs.push(Input::new(path, holds));
-                }
-            }
-        }
-    }
+    let mut inputs = input::list(files, settings, store.path(), job)?;
     let mut bulk = Bulk::new(store.begin()?, settings.replace_edges);
     inputs::record(bulk.transaction(), inputs.iter().map(|input| &*input.path));
-    let mut loader = Loader::new(bulk, &options, job);
+    let mut loader = Loader::new(Builder::new(bulk, &options), &options, job);
     loader.load(&mut inputs)?;
-    let finished = loader
-        .bulk
-        .finish(|share| job.progress("writing the graph", (share * 100.0) as u64, Some(100)).is_ok());
+    let Builder { bulk, merger, .. } = loader.builder;
+    let finished =
+        bulk.finish(|share| job.progress("writing the graph", (share * 100.0) as u64, Some(100)).is_ok());
     // Storage cannot tell the time limit from a request to stop.
     let loaded = finished.map_err(|cause| job.check().err().unwrap_or_else(|| cause.into()))?;
     let counts = [
         ("nodes", loaded.new_nodes),
         ("edges", loaded.new_edges),
         ("replaced_nodes", loaded.replaced_nodes),
-        ("repeated_nodes", loader.merger.repeated),
+        ("repeated_nodes", merger.repeated),
         ("repeated_edges", loaded.repeated_edges),
         ("replaced_edges", loaded.replaced_edges),
-        ("skipped", loader.skipped),
+        ("skipped", loader.counter.skipped),
     ];
     let detected = inputs
         .iter()
@@ -113,32 +111,4 @@ fn dry_run_on_empty(files: &Files, settings: &FileSettings, job: &Job) -> Result
     let empty = Store::open(folder.path(), false)?;
     empty.begin()?.commit()?;
     import(&empty.dry_run(), files, settings, job)
-}
-
-/// The file at `path`, or the graph files in that folder.
-fn graph_files(path: &Path, settings: &FileSettings, database: &Path, job: &Job) -> Result<Vec<PathBuf>> {
-    let files = folder::files(path, settings, database, job)?;
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let holds_data = |path: &Path| {
-        Format::of(path).is_some_and(|format| ![Format::Markdown, Format::Html].contains(&format))
-    };
-    // Beside other data, a text file is a README; alone, it holds triples.
-    let only_text = !files.iter().any(|file| holds_data(&file.path));
-    let mut chosen = Vec::new();
-    for file in files {
-        file.fault.map_or(Ok(()), Err)?;
-        if holds_data(&file.path) || only_text && extension(&file.path) == "txt" {
-            chosen.push(file.path);
-        } else {
-            job.warn(format!("passed over {}, which is not named like a graph file", file.path.display()));
-        }
-    }
-    if chosen.is_empty() {
-        let help =
-            "IMPORT reads CSV, TSV, JSON, JSON Lines, Parquet, GraphML and RDF; EXTRACT reads documents";
-        return Err(Place::file(path).error("the folder holds no graph files").with_help(help));
-    }
-    Ok(chosen)
 }

@@ -4,45 +4,61 @@
 //! A subject's triples may lie anywhere in any of the files. They are dealt into piles by subject, on
 //! disk once they are many, and each pile is then grouped in memory.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::{BufReader, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use clewdb_storage::{Bulk, Value};
+use clewdb_storage::{Bulk, Node, NodeRef, Transaction, Value};
 use foldhash::HashMap;
 use oxrdf::vocab::{rdf, xsd};
-use oxrdf::{Literal, Term};
-use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
+use oxrdf::{Literal, NamedNodeRef, NamedOrBlankNode, Term};
+use oxrdfio::RdfFormat;
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
-use super::merge::{Merger, NodeRow};
-use super::vocabulary::{Vocabulary, local_name};
+use super::counter::RowCounter;
+use super::merge::{Merger, NodeRow, searchable};
+use super::rdf_syntax;
+use super::vocabulary::{Vocabulary, blank_scope, local_name};
 use crate::formats::cell::Declared;
-use crate::formats::{Place, Text, graphml, number};
+use crate::formats::element::{one_or_list, with_other_names};
+use crate::formats::{Place, ReadOptions, number};
 use crate::{Error, Result};
 
 const PILES: u64 = 64;
 const PILE_IN_MEMORY: usize = 1 << 20;
+/// The last parts of the predicates that give a name, other names, and a text.
 const NAMES: &[&str] = &["label", "prefLabel", "name", "title"];
-const TEXTS: &[&str] = &["comment", "description", "definition", "abstract"];
+const OTHER_NAMES: &[&str] = &["altLabel", "hiddenLabel", "alternateName", "hasExactSynonym", "nick"];
+const TEXTS: &[&str] = &["comment", "description", "definition", "abstract", "IAO_0000115"];
 
 #[derive(Serialize, Deserialize)]
 enum Object {
     Resource(String),
     /// A resource that gives the subject a label, by its number among the classes.
     Class(usize),
-    /// With whether it is in a language other than English.
-    Literal(Value, bool),
+    Literal(Attribute),
 }
+
+#[derive(Serialize, Deserialize)]
+struct Attribute(Value, Language);
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Language {
+    EnglishOrNone,
+    Other,
+}
+
+/// A subject, the number of its file, the number of its predicate among the links or the attributes, and an object.
+type Triple = (String, usize, usize, Object);
+type Pile = BufWriter<SpooledTempFile>;
+/// A subject's literals, by the numbers of their predicates.
+type Literals = BTreeMap<usize, Vec<Attribute>>;
 
 /// The triples read so far.
 #[derive(Default)]
 pub(super) struct Triples {
-    piles: BTreeMap<u64, BufWriter<SpooledTempFile>>,
-    /// By the name of a file, which several may share, how many blank nodes there have been.
-    blanks: HashMap<String, usize>,
+    piles: BTreeMap<u64, Pile>,
     /// The predicates that point at resources, those that point at literals, and the classes.
     links: Vocabulary,
     attributes: Vocabulary,
@@ -51,124 +67,143 @@ pub(super) struct Triples {
     files: Vec<PathBuf>,
 }
 
-/// A subject, the number of its file, the number of its predicate among the links or the attributes, and an object.
-type Triple = (String, usize, usize, Object);
+/// The blank nodes of one file. They are numbered, as the parser names the anonymous ones at random.
+struct Blanks {
+    scope: String,
+    numbers: HashMap<String, usize>,
+}
 
-impl Triples {
-    /// Reads a file, calling `tick` for each triple, and returns how many there were.
-    pub fn read(
-        &mut self,
-        path: &Path,
-        text: &mut Text,
-        format: RdfFormat,
-        tick: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<u64> {
-        let file = self.files.len();
-        self.files.push(path.to_owned());
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let escaped: String = name
-            .bytes()
-            .map(|b| {
-                if b.is_ascii_graphic() && !b"\"#%<>?[\\]^`{|}".contains(&b) {
-                    char::from(b).into()
-                } else {
-                    format!("%{b:02X}")
-                }
-            })
-            .collect();
-        let parser = RdfParser::from_format(format).with_base_iri(format!("file:///{escaped}"));
-        let parser = parser.map_err(|cause| Place::file(path).error(cause))?;
-        // Blank nodes are numbered, as the parser names the anonymous ones at random.
-        let (mut numbers, blanks) = (HashMap::default(), self.blanks.entry(name.to_string()).or_default());
-        let mut blank = |label: String| {
-            let number = *numbers.entry(label).or_insert(*blanks + 1);
-            *blanks = number.max(*blanks);
-            format!("_:{name}#{number}")
-        };
-        let (mut count, mut fault, has_parsed) = (0, None, Cell::new(false));
-        for quad in parser.for_reader(ByLine { text: &mut *text, has_parsed: &has_parsed }) {
-            let Ok(quad) = quad.map_err(|cause| fault = Some(cause)) else { break };
-            let subject = match quad.subject {
-                oxrdf::NamedOrBlankNode::NamedNode(iri) => iri.into_string(),
-                oxrdf::NamedOrBlankNode::BlankNode(node) => blank(node.into_string()),
-            };
-            let object = match quad.object {
-                Term::NamedNode(iri) if quad.predicate == rdf::TYPE => {
-                    Object::Class(self.classes.number(iri.as_str()))
-                }
-                Term::NamedNode(iri) => Object::Resource(iri.into_string()),
-                Term::BlankNode(node) => Object::Resource(blank(node.into_string())),
-                Term::Literal(text) => {
-                    Object::Literal(value(&text), text.language().is_some_and(|tag| !tag.starts_with("en")))
-                }
-            };
-            let predicate = match object {
-                Object::Literal(..) => self.attributes.number(quad.predicate.as_str()),
-                _ => self.links.number(quad.predicate.as_str()),
-            };
-            let pile = self.piles.entry(xxhash_rust::xxh3::xxh3_64(subject.as_bytes()) % PILES);
-            let pile = pile.or_insert_with(|| BufWriter::new(SpooledTempFile::new(PILE_IN_MEMORY)));
-            serde_json::to_writer(pile, &(subject, file, predicate, object)).map_err(scratch)?;
-            count += 1;
-            has_parsed.set(true);
-            tick()?;
-        }
-        match fault {
-            None if count == 0 => Err(Place::file(path).error("the file holds no triples")),
-            None => Ok(count),
-            Some(RdfParseError::Io(cause)) => {
-                Err(graphml::unwrapped(&cause).unwrap_or_else(|| Error::io("read", path, cause)))
-            }
-            Some(RdfParseError::Syntax(cause)) => {
-                let line = cause.location().map_or(text.place().number(), |at| at.start.line + 1);
-                Err(Place::line(path, line).error(format!("this is not valid {}: {cause}", format.name())))
+impl Blanks {
+    fn id(&mut self, resource: NamedOrBlankNode) -> String {
+        match resource {
+            NamedOrBlankNode::NamedNode(iri) => iri.into_string(),
+            NamedOrBlankNode::BlankNode(node) => {
+                let next = self.numbers.len() + 1;
+                format!("_:{}#{}", self.scope, self.numbers.entry(node.into_string()).or_insert(next))
             }
         }
     }
+}
+
+impl Triples {
+    /// Reads a file, and returns how many triples it has.
+    pub fn read(
+        &mut self,
+        path: &Path,
+        syntax: RdfFormat,
+        options: &ReadOptions,
+        transaction: &mut Transaction,
+        counter: &mut RowCounter,
+    ) -> Result<u64> {
+        self.files.push(path.to_owned());
+        let mut blanks = Blanks { scope: blank_scope(path, transaction)?, numbers: HashMap::default() };
+        let mut count = 0;
+        rdf_syntax::parse(path, syntax, options, counter, |quad| {
+            count += 1;
+            let subject = blanks.id(quad.subject);
+            self.add(&subject, quad.predicate.as_ref(), quad.object, &mut blanks)
+        })?;
+        if count == 0 {
+            return Err(Place::file(path).error("the file holds no triples"));
+        }
+        Ok(count)
+    }
+
+    fn add(
+        &mut self,
+        subject: &str,
+        predicate: NamedNodeRef,
+        object: Term,
+        blanks: &mut Blanks,
+    ) -> Result<()> {
+        let object = match object {
+            Term::NamedNode(iri) if predicate == rdf::TYPE => {
+                Object::Class(self.classes.number(iri.as_str()))
+            }
+            Term::NamedNode(iri) => Object::Resource(iri.into_string()),
+            Term::BlankNode(node) => Object::Resource(blanks.id(node.into())),
+            Term::Literal(literal) => Object::Literal(attribute(&literal)),
+            // An annotation's own resource stands for the triple.
+            Term::Triple(triple) if predicate == rdf::REIFIES => return self.reify(subject, *triple, blanks),
+            Term::Triple(triple) => {
+                let statement = blanks.id(oxrdf::BlankNode::default().into());
+                self.reify(&statement, *triple, blanks)?;
+                Object::Resource(statement)
+            }
+        };
+        let predicate = match object {
+            Object::Literal(_) => self.attributes.number(predicate.as_str()),
+            _ => self.links.number(predicate.as_str()),
+        };
+        let pile = self.piles.entry(xxhash_rust::xxh3::xxh3_64(subject.as_bytes()) % PILES);
+        let pile = pile.or_insert_with(|| BufWriter::new(SpooledTempFile::new(PILE_IN_MEMORY)));
+        serde_json::to_writer(pile, &(subject, self.files.len() - 1, predicate, object)).map_err(scratch)
+    }
+
+    /// Describes a triple that is itself spoken of, as RDF did before it had a syntax for that.
+    fn reify(&mut self, statement: &str, triple: oxrdf::Triple, blanks: &mut Blanks) -> Result<()> {
+        self.add(statement, rdf::SUBJECT, triple.subject.into(), blanks)?;
+        self.add(statement, rdf::PREDICATE, triple.predicate.into(), blanks)?;
+        self.add(statement, rdf::OBJECT, triple.object, blanks)
+    }
 
     /// Loads all that was read.
-    pub fn load(
-        mut self,
+    pub fn load(mut self, bulk: &mut Bulk, merger: &mut Merger, counter: &mut RowCounter) -> Result<()> {
+        let mut piles: Vec<Pile> = std::mem::take(&mut self.piles).into_values().collect();
+        self.load_nodes(&mut piles, bulk, merger, counter)?;
+        self.load_edges(&mut piles, bulk, merger, counter)
+    }
+
+    fn load_nodes(
+        &self,
+        piles: &mut [Pile],
         bulk: &mut Bulk,
         merger: &mut Merger,
-        tick: &mut dyn FnMut() -> Result<()>,
+        counter: &mut RowCounter,
     ) -> Result<()> {
-        let mut piles = std::mem::take(&mut self.piles);
         let attributes = self.attributes.names("property", bulk.transaction())?;
         let classes = self.classes.names("label", bulk.transaction())?;
-        for pile in piles.values_mut() {
+        for pile in piles {
             let mut subjects = BTreeMap::<String, (usize, Vec<(usize, Object)>)>::new();
             for triple in triples(pile)? {
                 let (subject, file, predicate, object) = triple?;
-                subjects.entry(subject).or_insert((file, Vec::new())).1.push((predicate, object));
+                let (_, facts) = subjects.entry(subject).or_insert((file, Vec::new()));
+                facts.push((predicate, object));
             }
             for (id, (file, facts)) in subjects {
                 // A subject with nothing but links adds edges to a node that is there, and leaves it as it is.
-                if facts.iter().any(|(_, object)| !matches!(object, Object::Resource(_)))
-                    || bulk.find(&id)?.is_none()
-                {
+                let has_only_links = facts.iter().all(|(_, object)| matches!(object, Object::Resource(_)));
+                if !has_only_links || bulk.find(&id)?.is_none() {
                     let row = self.describe(resource(id), facts, &attributes, &classes);
                     merger.add(bulk, row, Place::file(&self.files[file]))?;
                 }
-                tick()?;
+                counter.count()?;
             }
         }
+        Ok(())
+    }
+
+    fn load_edges(
+        &self,
+        piles: &mut [Pile],
+        bulk: &mut Bulk,
+        merger: &mut Merger,
+        counter: &mut RowCounter,
+    ) -> Result<()> {
         let links = self.links.names("edge", bulk.transaction())?;
-        for pile in piles.values_mut() {
+        for pile in piles {
             for triple in triples(pile)? {
                 let (subject, file, predicate, object) = triple?;
                 let object = match object {
                     Object::Resource(iri) => iri,
                     Object::Class(class) => self.classes.iri(class).to_owned(),
-                    Object::Literal(..) => continue,
+                    Object::Literal(_) => continue,
                 };
-                let mut node = |id: String| match bulk.find(&id)? {
-                    Some(node) => Ok(node),
-                    None => merger.add(bulk, resource(id), Place::file(&self.files[file])),
-                };
-                let (source, target) = (node(subject)?, node(object)?);
+                let place = Place::file(&self.files[file]);
+                let source = find_or_add(subject, place, bulk, merger)?;
+                let target = find_or_add(object, place, bulk, merger)?;
                 bulk.triple(source, &links[predicate], target)?;
-                tick()?;
+                counter.count()?;
             }
         }
         Ok(())
@@ -182,39 +217,77 @@ impl Triples {
         attributes: &[String],
         classes: &[String],
     ) -> NodeRow {
-        let mut literals = BTreeMap::<usize, Vec<(bool, Value)>>::new();
+        let mut literals = Literals::new();
         for (predicate, object) in facts {
             match object {
                 // OWL gives every individual this class as well as its real one.
                 Object::Class(class) if !self.classes.iri(class).ends_with("#NamedIndividual") => {
                     row.labels.push(classes[class].clone());
                 }
-                Object::Literal(value, is_foreign) => {
-                    literals.entry(predicate).or_default().push((is_foreign, value))
-                }
+                Object::Literal(attribute) => literals.entry(predicate).or_default().push(attribute),
                 _ => {}
             }
         }
-        let mut take = |wanted: &[&str]| {
-            let is_named = |predicate: usize, name: &str| local_name(self.attributes.iri(predicate)) == name;
-            let predicate =
-                wanted.iter().find_map(|name| literals.keys().copied().find(|&one| is_named(one, name)))?;
-            let values = literals.get_mut(&predicate)?;
-            let english = values.iter().position(|(is_foreign, _)| !is_foreign).unwrap_or(0);
-            Some(values.remove(english).1.to_string())
-        };
-        row.name = take(NAMES);
-        row.text = take(TEXTS);
-        for (predicate, values) in literals {
-            let mut values: Vec<Value> = values.into_iter().map(|(_, value)| value).collect();
+        row.name = self.take_first(&mut literals, NAMES);
+        let description = self.take_first(&mut literals, TEXTS);
+        let mut other_names = Vec::new();
+        for (predicate, literals) in literals {
+            let mut values: Vec<Value> = literals.into_iter().map(|Attribute(value, _)| value).collect();
             values.dedup();
-            let value = if values.len() > 1 { Some(values.into()) } else { values.pop() };
-            if let Some(value) = value {
-                row.properties.insert(attributes[predicate].clone(), value);
+            let role = local_name(self.attributes.iri(predicate));
+            if NAMES.contains(&role) || OTHER_NAMES.contains(&role) {
+                other_names.extend(values.iter().map(Value::to_string));
+            }
+            if !values.is_empty() {
+                row.properties.insert(attributes[predicate].clone(), one_or_list(values));
             }
         }
+        row.text = text(&row, description, &other_names);
         row
     }
+
+    /// Takes the value of the first of these predicates, in English if there is a choice.
+    fn take_first(&self, literals: &mut Literals, wanted: &[&str]) -> Option<String> {
+        let mut choices = Vec::new();
+        for (&predicate, values) in literals.iter() {
+            let role = local_name(self.attributes.iri(predicate));
+            let Some(rank) = wanted.iter().position(|&name| name == role) else { continue };
+            for (at, Attribute(_, language)) in values.iter().enumerate() {
+                choices.push((*language == Language::Other, rank, predicate, at));
+            }
+        }
+        let (_, _, predicate, at) = choices.into_iter().min()?;
+        let Attribute(value, _) = literals.get_mut(&predicate)?.remove(at);
+        Some(value.to_string())
+    }
+}
+
+/// A text by which SEARCH finds the resource under all its names. Nothing if its properties will do.
+fn text(row: &NodeRow, description: Option<String>, other_names: &[String]) -> Option<String> {
+    let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let last_part = local_name(&row.id);
+    // With digits, it is a code that nobody searches for.
+    let is_another_name = last_part.chars().all(|c| c.is_alphabetic() || matches!(c, '_' | '-'))
+        && row.name.as_deref().is_some_and(|name| letters(name) != letters(last_part));
+    let mut names = Vec::new();
+    if is_another_name {
+        names.push(last_part);
+    }
+    let text = match description {
+        Some(description) => {
+            names.extend(
+                other_names.iter().map(String::as_str).filter(|name| row.name.as_deref() != Some(name)),
+            );
+            description
+        }
+        None if is_another_name => {
+            let mut node = Node::new(&row.id).with_name(row.name.as_deref()?);
+            node.properties = row.properties.clone();
+            searchable(&node)
+        }
+        None => return None,
+    };
+    Some(with_other_names(&text, &names))
 }
 
 /// A resource of which nothing is said.
@@ -222,26 +295,14 @@ fn resource(iri: String) -> NodeRow {
     NodeRow { default_name: Some(local_name(&iri).to_owned()), ..NodeRow::new(iri) }
 }
 
-/// Hands the XML parser a line at a time, so that the text's position is the place of its errors.
-struct ByLine<'a> {
-    text: &'a mut Text,
-    /// Whether a triple has ended since the last line.
-    has_parsed: &'a Cell<bool>,
-}
-
-impl std::io::Read for ByLine<'_> {
-    fn read(&mut self, into: &mut [u8]) -> std::io::Result<usize> {
-        if self.has_parsed.take() {
-            self.text.start_record();
-        }
-        let ahead = std::io::BufRead::fill_buf(self.text)?;
-        let most = ahead.len().min(into.len());
-        let line = ahead[..most].iter().skip(1).position(|&byte| byte == b'\n').map_or(most, |at| at + 1);
-        self.text.read(&mut into[..line])
+fn find_or_add(iri: String, place: Place, bulk: &mut Bulk, merger: &mut Merger) -> Result<NodeRef> {
+    match bulk.find(&iri)? {
+        Some(node) => Ok(node),
+        None => merger.add(bulk, resource(iri), place),
     }
 }
 
-fn triples(pile: &mut BufWriter<SpooledTempFile>) -> Result<impl Iterator<Item = Result<Triple>>> {
+fn triples(pile: &mut Pile) -> Result<impl Iterator<Item = Result<Triple>>> {
     pile.flush().and_then(|()| pile.rewind()).map_err(scratch)?;
     let triples = serde_json::Deserializer::from_reader(BufReader::new(pile.get_mut())).into_iter();
     Ok(triples.map(|triple| triple.map_err(scratch)))
@@ -251,7 +312,7 @@ fn scratch(cause: impl std::fmt::Display) -> Error {
     Error::io("use scratch space in", &std::env::temp_dir(), cause)
 }
 
-fn value(literal: &Literal) -> Value {
+fn attribute(literal: &Literal) -> Attribute {
     let kind = match literal.datatype() {
         xsd::INTEGER
         | xsd::INT
@@ -264,9 +325,11 @@ fn value(literal: &Literal) -> Value {
         xsd::BOOLEAN => Declared::Bool,
         _ => Declared::String,
     };
-    // RDF allows a literal that does not fit its type, and what it says is still worth keeping.
-    kind.parse(literal.value())
-        .ok()
-        .filter(|value| !value.is_null())
-        .unwrap_or_else(|| literal.value().into())
+    let value = match kind.parse(literal.value()) {
+        // RDF allows a literal that does not fit its type, and what it says is still worth keeping.
+        Ok(Value::Null) | Err(_) => literal.value().into(),
+        Ok(value) => value,
+    };
+    let is_english = literal.language().is_none_or(|tag| tag.split('-').next() == Some("en"));
+    Attribute(value, if is_english { Language::EnglishOrNone } else { Language::Other })
 }

@@ -7,16 +7,44 @@ use clewdb_storage::{Properties, Value};
 use super::layout::{EdgeColumns, Key, NodeColumns};
 use super::merge::NodeRow;
 use crate::Result;
-use crate::formats::Record;
+use crate::formats::{Record, as_text};
 
-/// The id in `key`'s column.
+/// The id in `key`'s columns.
 pub(super) fn id<'a>(record: &'a Record, key: &Key) -> Result<Cow<'a, str>> {
-    match (record.text(key.column)?, &key.space) {
-        (id, _) if id.is_empty() => Err(record
-            .place()
-            .error(format!("the id in {:?} is empty", record.columns()[key.column].trim_start_matches('~')))),
-        (id, Some(space)) => Ok(format!("{space}:{id}").into()),
-        (id, None) => Ok(id),
+    spell_id(record, key, ":")
+}
+
+fn spell_id<'a>(record: &'a Record, key: &Key, separator: &str) -> Result<Cow<'a, str>> {
+    let mut id = match record.text(key.column) {
+        Ok(id) => id,
+        Err(fault) => match record.peek(key.column) {
+            // NetworkX writes a tuple as a list.
+            Some(tuple @ Value::List(_)) => tuple.to_string().into(),
+            // Once D3 has laid a graph out, each end of a link is the whole node.
+            Some(node @ Value::Map(_)) => as_text(&node["id"]).filter(|id| !id.is_empty()).ok_or(fault)?,
+            _ => return Err(fault),
+        },
+    };
+    if id.is_empty() {
+        let column = record.columns()[key.column].trim_start_matches('~');
+        return Err(record.place().error(format!("the id in {column:?} is empty")));
+    }
+    for &column in &key.more_columns {
+        id = format!("{id}{separator}{}", record.text(column)?).into();
+    }
+    match &key.space {
+        Some(space) => Ok(format!("{space}:{id}").into()),
+        None => Ok(id),
+    }
+}
+
+/// What edges may call the record's node instead of its id.
+pub(super) fn alias(record: &Record, columns: &NodeColumns) -> Result<Option<String>> {
+    match columns.name {
+        Some(name) if columns.is_called_by_name => Ok(Some(record.text(name)?.into_owned())),
+        // An edge with one `:START_ID` column has the parts of the id run together.
+        _ if !columns.id.more_columns.is_empty() => Ok(Some(spell_id(record, &columns.id, "")?.into_owned())),
+        _ => Ok(None),
     }
 }
 
@@ -31,19 +59,28 @@ pub(super) fn node(record: &mut Record, columns: &NodeColumns) -> Result<NodeRow
         }
     }
     row.labels = match columns.kind {
-        Some(column) if columns.labels => labels(record, column)?,
+        Some(column) if columns.lists_labels => labels(record, column)?,
         Some(column) => vec![record.text(column)?.into_owned()],
         None => Vec::new(),
     };
+    for &column in &columns.more_labels {
+        row.labels.extend(labels(record, column)?);
+    }
+    row.labels.extend(columns.fixed_label.clone());
     row.labels.retain(|label| !label.is_empty());
     for (column, name) in &columns.properties {
         let value = record.take(*column)?;
-        match all_labels(&value, &row.labels).filter(|_| name == "labels") {
-            Some(labels) => row.labels = labels,
-            None => insert(&mut row.properties, name, value),
+        if name == "labels"
+            && let Some(labels) = all_labels(&value, &row.labels)
+        {
+            row.labels = labels;
+        } else {
+            insert(&mut row.properties, name, value);
         }
     }
-    row.text = columns.text.map(|column| record.take_text(column)).transpose()?;
+    if let Some(column) = columns.text {
+        row.text = Some(record.take_text(column)?);
+    }
     Ok(row)
 }
 
@@ -80,7 +117,8 @@ fn insert(properties: &mut Properties, column: &str, value: Value) {
         Value::Null => {}
         Value::Map(mut entries) if column == "properties" => properties.append(&mut entries),
         value => {
-            _ = properties.insert(column.strip_prefix("properties.").unwrap_or(column).to_owned(), value)
+            let name = column.strip_prefix("properties.").unwrap_or(column);
+            properties.insert(name.to_owned(), value);
         }
     }
 }

@@ -1,11 +1,13 @@
-//! Short names for the predicates or the classes of RDF files.
+//! Short names for the predicates, the classes and the blank nodes of RDF files.
+
+use std::path::Path;
 
 use clewdb_storage::Transaction;
 use foldhash::HashMap;
 use oxrdf::vocab::rdf;
 
-use crate::Result;
 use crate::base::stored::RDF_NAMES;
+use crate::{Error, Result};
 
 /// The last part of an IRI.
 pub(super) fn local_name(iri: &str) -> &str {
@@ -22,6 +24,26 @@ fn qualified_name(iri: &str) -> String {
         Some(namespace) => format!("{namespace}:{local}"),
         None => iri.to_owned(),
     }
+}
+
+/// What the ids of a file's blank nodes start with: its name, and a number if another file has had that name.
+pub(super) fn blank_scope(path: &Path, transaction: &mut Transaction) -> Result<String> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let full_path = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
+    let full_path = full_path.to_string_lossy().into_owned();
+    let mut scope = name.to_string();
+    let mut number = 1;
+    while RDF_NAMES.get(transaction.view(), &key("blank", &scope))?.is_some_and(|holder| holder != full_path)
+    {
+        number += 1;
+        scope = format!("{name}~{number}");
+    }
+    RDF_NAMES.put(transaction, &key("blank", &scope), &full_path);
+    Ok(scope)
+}
+
+fn key(purpose: &str, name: &str) -> String {
+    format!("{purpose}\0{name}")
 }
 
 /// The IRIs that serve one purpose, numbered as they are met.
@@ -59,10 +81,10 @@ impl Vocabulary {
         }
         let mut names = Vec::new();
         for (iri, choices) in self.iris.iter().zip(&choices) {
-            let key = |name: &str| format!("{purpose}\0{name}");
-            let (mut stored, mut free) = (None, None);
+            let mut stored = None;
+            let mut free = None;
             for name in choices {
-                match RDF_NAMES.get(transaction.view(), &key(name))? {
+                match RDF_NAMES.get(transaction.view(), &key(purpose, name))? {
                     Some(holder) if holder == *iri => stored = Some(name),
                     None if rivals.get(name.as_str()) == Some(&1) || iri == rdf::TYPE.as_str() => {
                         free = free.or(Some(name))
@@ -71,7 +93,7 @@ impl Vocabulary {
                 }
             }
             let name = stored.or(free).unwrap_or(iri);
-            RDF_NAMES.put(transaction, &key(name), iri);
+            RDF_NAMES.put(transaction, &key(purpose, name), iri);
             names.push(name.clone());
         }
         Ok(names)
