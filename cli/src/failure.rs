@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use console::{measure_text_width, style};
 use serde_json::json;
 
+use crate::origin::Origin;
 use crate::print::{self, Format, Printer, printable};
-use crate::script::Origin;
 
 const FAILED: u8 = 1;
 const WRONG_CALL: u8 = 2;

@@ -8,6 +8,7 @@ mod failure;
 mod hint;
 mod interrupt;
 mod mcp;
+mod origin;
 mod print;
 mod progress;
 mod repl;

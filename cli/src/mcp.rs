@@ -13,7 +13,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::failure::Failure;
-use crate::script::Origin;
+use crate::origin::Origin;
 
 const INSTRUCTIONS: &str = "A read-only graph of typed nodes and edges. Call schema to see what it holds. Find ids \
     with search, follow edges with neighbors, and use query for several hops or intersections. Quoted text in a \

@@ -10,31 +10,8 @@ use clewdb_query::scan::{Splitter, Token, tokens};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::failure::Failure;
+use crate::origin::Origin;
 use crate::session::Session;
-
-/// Where a piece of text starts in its script.
-#[derive(Clone, Default)]
-pub struct Origin {
-    pub name: Option<String>,
-    lines_before: usize,
-    columns_before: usize,
-}
-
-impl Origin {
-    /// The line and column, counted from 1, just past `text` if that starts here.
-    pub fn position_after(&self, text: &str) -> (usize, usize) {
-        let column = match text.rsplit_once('\n') {
-            Some((_, last)) => last.chars().count(),
-            None => self.columns_before + text.chars().count(),
-        };
-        (self.lines_before + text.matches('\n').count() + 1, column + 1)
-    }
-
-    fn advance(&mut self, text: &str) {
-        let (line, column) = self.position_after(text);
-        (self.lines_before, self.columns_before) = (line - 1, column - 1);
-    }
-}
 
 /// A script's name and its text as UTF-8. A byte-order mark, which Windows editors write, is honoured.
 pub fn open(path: &Path) -> Result<(String, impl BufRead + use<>), Failure> {

@@ -10,9 +10,9 @@ use crate::arguments::Arguments;
 use crate::failure::Failure;
 use crate::hint;
 use crate::interrupt::Interrupt;
+use crate::origin::Origin;
 use crate::print::{self, Format, Printer};
 use crate::progress::Bar;
-use crate::script::Origin;
 
 pub struct Session {
     /// Shared, not cloned, with the REPL's completion: a clone would not see the open transaction.

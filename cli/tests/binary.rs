@@ -63,6 +63,23 @@ fn json_is_one_line_for_each_statement() {
 }
 
 #[test]
+fn with_keep_going_an_error_is_its_statements_line_and_the_script_goes_on() {
+    let folder = Folder::new();
+    let script = "PUT NODE 'a;';\nNODES | CUONT; NODES 'none'; PUT NODE 'b';\nNODES | COUNT";
+    let ran = folder.pipe(&["db", "--format=json", "--keep-going"], script);
+    let lines = lines(&ran.out);
+    assert_eq!((ran.status, ran.err.as_str(), lines.len()), (Some(1), "", 5));
+    assert_eq!([&lines[1]["error"]["code"], &lines[1]["error"]["line"]], [&json!("syntax"), &json!(2)]);
+    assert_eq!([&lines[2]["error"]["line"], &lines[2]["error"]["column"]], [&json!(2), &json!(22)]);
+    assert_eq!(lines[4], json!({"rows": [{"count": 2}]}));
+
+    let ran = folder.run(&["db", "--keep-going", "--format=csv", "-c", "CUONT; NODES | COUNT"]);
+    assert_eq!((ran.status, ran.out.trim_end().lines().last()), (Some(1), Some("2")));
+    assert!(ran.err.starts_with("error[syntax]"), "{}", ran.err);
+    assert_eq!(folder.run(&["db", "--keep-going", "-c", "NODES"]).status, Some(0));
+}
+
+#[test]
 fn a_script_stops_at_its_first_error_which_is_one_line_of_json() {
     let folder = Folder::new();
     let ran = folder.pipe(&["db", "--format=json"], "PUT NODE 'a';\nNODES; NODES\n| CUONT;\nPUT NODE 'b';");

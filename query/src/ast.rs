@@ -87,7 +87,7 @@ pub enum Statement {
         source: Box<Statement>,
         steps: Vec<Spanned<Step>>,
     },
-    DropStudy(Arg),
+    DeleteStudy(Arg),
     /// `IMPORT FROM graphs NODES FROM nodes EDGES FROM edges`, with at least one of the three.
     Import {
         graphs: Vec<Arg>,

@@ -5,40 +5,12 @@ use std::ops::Range;
 use clewdb_grammar::Rule;
 
 use crate::conditions::condition;
-use crate::expected::{listed, spelling};
+use crate::rules::{clause_name, listed, taken_by};
 use crate::terms::{assignments, distinct, name, term, terms};
 use crate::tree::Tree;
 use crate::{
     Arg, Assignment, Clauses, Dimension, Direction, Domain, Error, Hops, Result, Spanned, Task, Term,
 };
-
-/// The clauses that may follow a keyword, each named by its first rule. `PUT` is known by its second
-/// keyword, and a set operation by its bracket.
-pub(crate) fn taken_by(keyword: Rule) -> &'static [Rule] {
-    use Rule::*;
-    match keyword {
-        SEARCH | EXPLORE | NODES => &[TYPE, WHERE, LIMIT, OFFSET, WITH],
-        NEIGHBORS => &[OF, OUT, IN, VIA, HOPS, TYPE, WHERE, RANK, LIMIT, OFFSET, WITH],
-        EDGES => &[OF, OUT, IN, VIA, WHERE, LIMIT, OFFSET, WITH],
-        PATH => &[FROM, TO, OUT, IN, VIA, HOPS, LIMIT, OFFSET, WITH],
-        open_round => &[LIMIT, OFFSET, WITH],
-        NODE => &[TYPE, map],
-        EDGE => &[map],
-        IMPORT => &[NODES, EDGES, FROM, WITH],
-        EXPORT | BACKUP => &[TO, WITH],
-        EXTRACT => &[FROM, TEXT, AS, map, WITH],
-        ASK => &[TYPE, WHERE, LIMIT, WITH],
-        EVAL => &[ON, TYPE, WHERE, SPLIT, LIMIT, REPORT, WITH],
-        TUNE => &[
-            SEARCH, EXPLORE, ASK, ON, MAXIMIZE, TYPE, WHERE, SPLIT, LIMIT, OVER, TRIALS, HOLDOUT, REPORT,
-            WITH,
-        ],
-        DISTILL => &[FROM, TO, TYPE, SPLIT, LIMIT, WITH],
-        LEARN => &[FROM, TYPE, SPLIT, LIMIT, WITH],
-        FORGET | DOCUMENTS | APPLY | CHECK | COMPACT => &[WITH],
-        _ => &[],
-    }
-}
 
 /// The clauses written after one keyword: each is one that it takes, and none is there twice.
 pub(crate) struct Written<'a> {
@@ -191,12 +163,5 @@ pub(crate) fn task(keyword: Rule) -> Task {
         Rule::SEARCH => Task::Search,
         Rule::EXPLORE => Task::Explore,
         _ => Task::Ask,
-    }
-}
-
-pub(crate) fn clause_name(kind: Rule) -> String {
-    match kind {
-        Rule::NODES | Rule::EDGES => format!("{kind:?} FROM"),
-        _ => spelling(kind),
     }
 }

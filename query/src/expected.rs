@@ -9,20 +9,12 @@ use std::sync::LazyLock;
 use clewdb_grammar::Rule;
 use pest::error::{ErrorVariant, InputLocation};
 
-use crate::clauses::{clause_name, taken_by};
+use crate::rules::{SOURCES, STEPS, clause_name, listed, spelling, taken_by};
 use crate::scan::{Token, tokens};
 use crate::{Error, nearest};
 
 const QUESTION_WORDS: &str = "who what which where when why how is are was were do does did can";
 
-const SOURCES: &[Rule] = {
-    use Rule::*;
-    &[SEARCH, NODES, NEIGHBORS, EDGES, PATH, EXPLORE]
-};
-const STEPS: &[Rule] = {
-    use Rule::*;
-    &[NEIGHBORS, WHERE, RANK, ORDER, LIMIT, OFFSET, COUNT, RETURN, UPDATE, DELETE, FORGET, EXPORT]
-};
 const OTHER_STATEMENTS: &[Rule] = {
     use Rule::*;
     &[
@@ -154,51 +146,4 @@ fn remedy(word: &str, token: Token, tried: &[Rule], taken: &[Rule]) -> Option<St
         }
         _ => return None,
     })
-}
-
-/// What a user would call a rule.
-pub(crate) fn spelling(rule: Rule) -> String {
-    let words = match rule {
-        Rule::statement => "a statement",
-        Rule::pipeline | Rule::source | Rule::step => {
-            let (what, keywords) = if rule == Rule::step { ("step", STEPS) } else { ("source", SOURCES) };
-            return format!("a {what} ({})", listed(keywords.iter().map(|&rule| spelling(rule)), "or"));
-        }
-        Rule::condition | Rule::conjunction | Rule::comparison => "a condition",
-        Rule::comparator => "a comparison (= != < <= > >=)",
-        Rule::field | Rule::column | Rule::sort_key | Rule::returned => "a field",
-        Rule::assignment => "name = value",
-        Rule::dimension => "a setting",
-        Rule::entry => "key: value",
-        Rule::value => "a value",
-        Rule::name => "a name",
-        Rule::string => "a string",
-        Rule::number => "a number",
-        Rule::list | Rule::open_square => "a list",
-        Rule::map | Rule::open_curly => "a map",
-        Rule::EOI => "the end of the statement",
-        Rule::RANK => "RANK BY",
-        Rule::ORDER => "ORDER BY",
-        Rule::equals => r#""=""#,
-        Rule::pipe => r#""|""#,
-        Rule::comma => r#"",""#,
-        Rule::colon => r#"":""#,
-        Rule::star => r#""*""#,
-        Rule::dots => r#""..""#,
-        Rule::dot => r#"".""#,
-        Rule::open_round | Rule::tuple => r#""(""#,
-        Rule::close_round => r#"")""#,
-        Rule::close_square => r#""]""#,
-        Rule::close_curly => r#""}""#,
-        keyword => return format!("{keyword:?}"),
-    };
-    words.to_owned()
-}
-
-/// `a, b or c`, with the given last word.
-pub(crate) fn listed(items: impl Iterator<Item = String>, conjunction: &str) -> String {
-    match items.collect::<Vec<_>>().as_slice() {
-        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
-        few => few.concat(),
-    }
 }

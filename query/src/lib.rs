@@ -21,6 +21,7 @@ mod conditions;
 mod error;
 mod expected;
 mod pipelines;
+mod rules;
 pub mod scan;
 mod statements;
 mod suggest;

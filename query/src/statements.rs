@@ -21,6 +21,7 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
         Rule::PUT => put(parts)?,
         Rule::DELETE => match parts.expect()?.rule() {
             Rule::NODE => Statement::DeleteNodes { ids: terms(parts)? },
+            Rule::STUDY => Statement::DeleteStudy(term(parts.expect()?)?),
             _ => Statement::DeleteEdge(edge(&mut parts)?),
         },
         Rule::BEGIN => Statement::Begin,
@@ -32,7 +33,6 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
             let source = Statement::Show(shown(&mut parts)?);
             listing(source, parts)?
         }
-        Rule::DROP => Statement::DropStudy(after_keyword(&mut parts)?),
         Rule::FORGET => {
             let arguments: Vec<_> = std::iter::from_fn(|| parts.before_clauses()).collect();
             let with = Written::new(first.spanned(Rule::FORGET), parts)?.with()?;

@@ -7,6 +7,8 @@ mod files;
 #[cfg(test)]
 mod language;
 #[cfg(test)]
+mod layout;
+#[cfg(test)]
 mod models;
 #[cfg(test)]
 mod questions;

@@ -15,8 +15,8 @@ use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
 
 use crate::failure::Failure;
+use crate::origin::Origin;
 use crate::print::{self, Format};
-use crate::script::Origin;
 use crate::session::Session;
 use editor::{Language, Vocabulary};
 

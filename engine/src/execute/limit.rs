@@ -22,7 +22,9 @@ pub(super) fn overrides(statement: &Statement) -> Vec<&Assignment> {
         }
         Tune(tune) => &tune.clauses.with,
         Listing { source, steps } => return [overrides(source), assignments_of_steps(steps)].concat(),
-        Schema | Show(_) | DropStudy(_) | Begin | Commit | Rollback | Set(_) | Reset(_) => return Vec::new(),
+        Schema | Show(_) | DeleteStudy(_) | Begin | Commit | Rollback | Set(_) | Reset(_) => {
+            return Vec::new();
+        }
         PutNode { .. } | PutEdge { .. } | DeleteNodes { .. } | DeleteEdge(_) => return Vec::new(),
     };
     with.iter().collect()
@@ -62,7 +64,7 @@ fn under_dry_run(statement: &Statement) -> DryRun {
             _ => under_dry_run(source),
         },
         Tune(_) => DryRun::Refused("TUNE"),
-        DropStudy(_) => DryRun::Refused("DROP STUDY"),
+        DeleteStudy(_) => DryRun::Refused("DELETE STUDY"),
         Apply { .. } => DryRun::Refused("APPLY"),
         Distill { .. } => DryRun::Refused("DISTILL"),
         Backup { .. } => DryRun::Refused("BACKUP"),

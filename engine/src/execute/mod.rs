@@ -112,7 +112,7 @@ impl<'a> Execution<'a> {
             }
             Statement::Tune(statement) => self.tune(statement),
             Statement::Apply { study, with } => self.apply(study, with),
-            Statement::DropStudy(study) => self.drop_study(study).map(done),
+            Statement::DeleteStudy(study) => self.delete_study(study).map(done),
             Statement::Distill { from, to, split, clauses } => {
                 self.distill(from, to, split.as_ref(), clauses)
             }

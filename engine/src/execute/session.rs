@@ -11,7 +11,7 @@ use crate::settings::{Embeddings, Settings};
 use crate::{Code, Error, Result};
 
 pub(crate) struct Session {
-    store: Arc<Store>,
+    pub(super) store: Arc<Store>,
     /// The settings where the database stores none.
     defaults: Settings,
     /// The settings of the commit that was last read, which saves quick statements a lookup.

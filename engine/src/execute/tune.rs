@@ -87,8 +87,8 @@ impl Execution<'_> {
         Ok((Dimension { name: setting.value.clone(), domain }, setting.span.start..last.span.end))
     }
 
-    pub(super) fn drop_study(&self, study: &Arg) -> Result<()> {
-        let (store, _) = self.session.outside_transaction("DROP STUDY")?;
+    pub(super) fn delete_study(&self, study: &Arg) -> Result<()> {
+        let (store, _) = self.session.outside_transaction("DELETE STUDY")?;
         StudyStore::remove(store, &self.binder.string(study)?).map_err(|error| error.at(study.span.clone()))
     }
 

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use super::cell::{Cast, is_formula};
 use super::split::{Dialect, MOST_CELLS, Quotes};
 use super::{Place, ReadOptions, decode};
-use crate::text::unicode::composed;
 use crate::Result;
+use crate::text::unicode::composed;
 
 const DELIMITERS: [u8; 4] = *b"\t|;,";
 pub(super) const EARLY_ROWS: usize = 100;

@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 
 use super::Format;
 use super::header::HeaderFile;
-use crate::settings::{Quoting, FileSettings, unless_auto};
+use crate::settings::{FileSettings, Quoting, unless_auto};
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug)]
