@@ -69,15 +69,17 @@ impl Failure {
     /// An error in running `text`.
     pub fn statement(error: &clewdb::Error, text: &str, origin: &Origin) -> Self {
         let place = error.span().and_then(|span| {
-            let (before, fault, after) =
-                (text.get(..span.start)?, text.get(span.clone())?, text.get(span.end..)?);
+            let before = text.get(..span.start)?;
+            let fault = text.get(span.clone())?;
+            let after = text.get(span.end..)?;
             let (line, column) = origin.position_after(before);
             let first_line = |text: &str| head(text.lines().next().unwrap_or_default());
             let after = if fault.contains('\n') { "" } else { after };
             let excerpt = [tail(before.rsplit('\n').next()?), first_line(fault), first_line(after)];
             Some(Place { script: origin.name.clone(), line, column, excerpt })
         });
-        let (code, message) = (error.code().as_str(), error.message().to_owned());
+        let code = error.code().as_str();
+        let message = error.message().to_owned();
         Self::Error(Box::new(Report {
             code,
             message,

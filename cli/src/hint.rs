@@ -8,7 +8,8 @@ const EMBEDDINGS: &str = "SET embeddings = local also finds answers that are in 
 /// What to suggest after the statement that gave `output`.
 pub fn after(database: &Database, output: &Output) -> Option<&'static str> {
     let row = output.rows().next()?;
-    let (added, chunks) = (row.get("added")?.as_i64()?, row.get("chunks")?.as_i64()?);
+    let added = row.get("added")?.as_i64()?;
+    let chunks = row.get("chunks")?.as_i64()?;
     // A hint is not worth an error.
     let documents = database.schema().ok()?.nodes.into_iter().find(|nodes| nodes.kind == "document")?;
     let settings = database.query("SHOW SETTINGS", &[]).ok()?;

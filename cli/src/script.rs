@@ -51,7 +51,8 @@ fn run(session: &mut Session, text: &str, origin: &Origin) -> Result<(), Failure
         return session.run(text, origin);
     }
     let semicolons = tokens(text, 0).filter(|token| token.value == Token::Mark(';'));
-    let (mut origin, mut start) = (origin.clone(), 0);
+    let mut origin = origin.clone();
+    let mut start = 0;
     for end in semicolons.map(|token| token.span.end).chain([text.len()]) {
         if let Err(failure) = session.run(&text[start..end], &origin) {
             failure.report_and_go_on(&mut session.printer)?;

@@ -30,7 +30,8 @@ impl Session {
     pub fn open(arguments: &Arguments, parameters: Properties) -> Result<Self, Failure> {
         let opened = Options::new().read_only(arguments.read_only).open(&arguments.database);
         let database = opened.map_err(|error| Failure::statement(&error, "", &Origin::default()))?;
-        let (interrupt, bar) = (Interrupt::install()?, Bar::default());
+        let interrupt = Interrupt::install()?;
+        let bar = Bar::default();
         let shown = bar.clone();
         let database =
             database.with_cancel(interrupt.cancel()).with_progress(move |progress| shown.show(progress));

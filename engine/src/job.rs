@@ -82,7 +82,7 @@ impl Job {
         Self { cancel, on_progress, ..Self::default() }
     }
 
-    /// Stops the job in so many seconds, or with 0 never. Only the first call counts.
+    /// Stops the job after `seconds`, or with 0 never. Only the first call counts.
     pub fn limit_time(&self, seconds: f64) {
         self.deadline.get_or_init(|| Deadline::after(seconds, "time_limit"));
     }

@@ -36,13 +36,14 @@ impl Connection {
 
     /// Another connection to the same database.
     fn connect(&self, py: Python<'_>, on_progress: Option<Py<PyAny>>) -> PyResult<Self> {
-        let (database, control) =
-            (self.0.run(py, None, |database| Ok(database.clone()))?, Control::default());
+        let database = self.0.run(py, None, |database| Ok(database.clone()))?;
+        let control = Control::default();
         Ok(Self(Handle::new(control.over(database, on_progress), control)))
     }
 
     fn query<'py>(&self, text: &str, params: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
-        let (py, params) = (params.py(), values::properties(params)?);
+        let py = params.py();
+        let params = values::properties(params)?;
         let output = self.0.run(py, Some(text), |database| database.query(text, &values::pairs(&params)))?;
         values::output(py, &output)
     }

@@ -27,7 +27,8 @@ pub struct Control {
 impl Control {
     /// Makes `database` obey this control, and call `on_progress(task, done, total)`.
     pub fn over(&self, database: Database, on_progress: Option<Py<PyAny>>) -> Database {
-        let (control, last) = (self.clone(), Mutex::new(None::<Instant>));
+        let control = self.clone();
+        let last = Mutex::new(None::<Instant>);
         database.with_cancel(self.cancel.clone()).with_progress(
             move |Progress { task, done, total, .. }| {
                 let Some(on_progress) = &on_progress else { return };
@@ -74,7 +75,9 @@ impl<T: Send + Sync> Handle<T> {
         drop(watch);
         let raised = lock(&self.control.raised).take();
         py.check_signals()?;
-        raised.map_or(Ok(()), Err)?;
+        if let Some(error) = raised {
+            return Err(error);
+        }
         done.map_err(|error| values::exception(py, &error, text))
     }
 

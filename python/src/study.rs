@@ -106,7 +106,8 @@ impl Study {
         settings: Map,
         experiment: Option<Experiment>,
     ) -> PyResult<Self> {
-        let (space, control) = (space(dimensions)?, Control::default());
+        let space = space(dimensions)?;
+        let control = Control::default();
         let database = connection.0.run(py, None, |database| Ok(database.clone()))?;
         let opening = Handle::new(control.over(database, None), control.clone());
         let study = opening.run(py, None, |database| match experiment {

@@ -74,7 +74,9 @@ pub fn dict<'py, 'a>(
     entries: impl IntoIterator<Item = (impl IntoPyObject<'py>, &'a Value)>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let dict = PyDict::new(py);
-    entries.into_iter().try_for_each(|(name, value)| dict.set_item(name, object(py, value)?))?;
+    for (name, value) in entries {
+        dict.set_item(name, object(py, value)?)?;
+    }
     Ok(dict)
 }
 

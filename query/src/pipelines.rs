@@ -107,7 +107,8 @@ pub(crate) fn step(tree: Tree<'_>) -> Result<Step> {
         Rule::RANK => Step::RankBy(term(parts.expect()?)?),
         Rule::ORDER => Step::OrderBy(parts.map(sort_key).collect::<Result<_>>()?),
         Rule::LIMIT | Rule::OFFSET => {
-            let (first, second) = (Some(term(parts.expect()?)?), parts.nth(1).map(term).transpose()?);
+            let first = Some(term(parts.expect()?)?);
+            let second = parts.nth(1).map(term).transpose()?;
             let (limit, offset) =
                 if keyword.rule() == Rule::LIMIT { (first, second) } else { (second, first) };
             Step::Limit { limit, offset }

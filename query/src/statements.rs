@@ -106,7 +106,8 @@ fn put(mut parts: Children<'_>) -> Result<Statement> {
 }
 
 fn ask(keyword: &Tree<'_>, mut parts: Children<'_>) -> Result<Statement> {
-    let (question, mut rest) = (term(parts.expect()?)?, Vec::from_iter(parts));
+    let question = term(parts.expect()?)?;
+    let mut rest = Vec::from_iter(parts);
     let export = rest.pop_if(|last| last.rule() == Rule::step).map(|last| match (last.span(), step(last)?) {
         (_, Step::Export { to, with }) => Ok((to, with)),
         (span, _) => Err(Error::syntax("only EXPORT can follow ASK", span)
@@ -152,7 +153,8 @@ fn of_clauses(keyword: &Tree<'_>, mut written: Written<'_>) -> Result<Statement>
     Ok(match keyword.rule() {
         Rule::IMPORT => {
             let graphs = written.list(Rule::FROM)?;
-            let (nodes, edges) = (written.list(Rule::NODES)?, written.list(Rule::EDGES)?);
+            let nodes = written.list(Rule::NODES)?;
+            let edges = written.list(Rule::EDGES)?;
             if graphs.is_empty() && nodes.is_empty() && edges.is_empty() {
                 return Err(written.needs(r#"FROM "file", NODES FROM "file" or EDGES FROM "file""#));
             }
@@ -163,7 +165,8 @@ fn of_clauses(keyword: &Tree<'_>, mut written: Written<'_>) -> Result<Statement>
         }
         Rule::EXTRACT => {
             written.one_of(&[Rule::FROM, Rule::TEXT], "write a statement for each")?;
-            let (map, with) = (written.optional(Rule::map)?, written.with()?);
+            let map = written.optional(Rule::map)?;
+            let with = written.with()?;
             if let Some(text) = written.optional(Rule::TEXT)? {
                 let id = written.required(Rule::AS, r#"an id for the text, such as AS "note-7""#)?;
                 return Ok(Statement::ExtractText { text, id, map, with });

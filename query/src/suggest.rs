@@ -3,8 +3,8 @@
 /// The name in `known` that `wrong` most likely meant, whatever its case, or none if all are far from it.
 pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // Edit distance is quadratic, and nobody mistypes a name this long.
-    const LONGEST: usize = 200;
-    if wrong.len() > LONGEST {
+    const MAX_BYTES: usize = 200;
+    if wrong.len() > MAX_BYTES {
         return None;
     }
     let wrong = wrong.to_lowercase();
@@ -16,7 +16,7 @@ pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     };
     let near = known
         .into_iter()
-        .filter(|name| name.len() <= LONGEST)
+        .filter(|name| name.len() <= MAX_BYTES)
         .filter_map(|name| Some((distance(name)?, name)));
     near.min().map(|(_, name)| name)
 }

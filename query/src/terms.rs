@@ -82,11 +82,10 @@ fn unescape(inside: &str, start: usize) -> Result<String> {
         decoded.push_str(&rest[..at]);
         rest = &rest[at..];
         let Some((character, length)) = escape(rest) else {
-            let (shown, help) = match rest.starts_with("\\u") {
-                true => (6, r"\u takes four hex digits, and a surrogate needs its pair; \\ is a backslash"),
-                false => {
-                    (2, r#"write \\ for a backslash; the escapes are \" \' \\ \/ \b \f \n \r \t and \uXXXX"#)
-                }
+            let (shown, help) = if rest.starts_with("\\u") {
+                (6, r"\u takes four hex digits, and a surrogate needs its pair; \\ is a backslash")
+            } else {
+                (2, r#"write \\ for a backslash; the escapes are \" \' \\ \/ \b \f \n \r \t and \uXXXX"#)
             };
             let wrong: String = rest.chars().take(shown).collect();
             let at = start + inside.len() - rest.len();

@@ -9,7 +9,7 @@ use super::printable;
 
 /// How many of the nodes that a call listed are named.
 const NAMED: usize = 5;
-const LONGEST_LINE: usize = 200;
+const MAX_LINE_LENGTH: usize = 200;
 
 fn list<'a>(map: &'a Value, name: &str) -> &'a [Value] {
     map[name].as_list().unwrap_or_default()
@@ -17,7 +17,7 @@ fn list<'a>(map: &'a Value, name: &str) -> &'a [Value] {
 
 fn one_line(text: &str) -> String {
     let text = printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    truncate_str(&text, LONGEST_LINE, "…").into_owned()
+    truncate_str(&text, MAX_LINE_LENGTH, "…").into_owned()
 }
 
 /// The agents of a trace, if a model drove them.
@@ -70,7 +70,8 @@ mod tests {
         let steps = json!([{"thought": "Look\n\u{1b}[2Jfirst.", "calls": calls}]);
         let trace =
             json!([{"agent": 1, "steps": steps, "selected": ["a"], "end": "step_limit", "trajectory": {}}]);
-        let (trace, mut out) = (serde_json::from_value(trace).unwrap(), Vec::new());
+        let trace = serde_json::from_value(trace).unwrap();
+        let mut out = Vec::new();
         console::set_colors_enabled(false);
         write(&mut out, &of(&trace).unwrap()[0]).unwrap();
         let expected = r#"agent 1

@@ -47,7 +47,9 @@ impl Printer {
             }
         }
         self.out.flush()?;
-        output.warnings().iter().for_each(|text| warning(self.format, text));
+        for text in output.warnings().iter() {
+            warning(self.format, text);
+        }
         Ok(())
     }
 

@@ -14,7 +14,9 @@ const SHORT_ROWS: usize = 40;
 pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result<()> {
     let answer = output.field("answer");
     if let Some(agents) = output.field("trace").and_then(agents::of) {
-        agents.iter().try_for_each(|agent| agents::write(out, agent))?;
+        for agent in agents.iter() {
+            agents::write(out, agent)?;
+        }
     } else if let Some(trace) = output.field("trace").filter(|_| answer.is_none()) {
         section(out, "trace", trace)?;
     }
@@ -30,7 +32,9 @@ pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result
         answer::write(out, output, &cell(text))?;
     }
     out.flush()?;
-    remarks.iter().for_each(|remark| note(style(remark).dim().for_stderr()));
+    for remark in remarks.iter() {
+        note(style(remark).dim().for_stderr());
+    }
     Ok(())
 }
 

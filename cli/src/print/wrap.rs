@@ -1,6 +1,7 @@
 //! Breaks prose at spaces, so that it fits the terminal. Without one, lines stay whole.
 
-use console::{Term, measure_text_width};
+use console::Term;
+use textwrap::{Options, WordSplitter};
 
 use super::printable;
 
@@ -13,21 +14,10 @@ pub fn wrapped(text: &str, indent: &str) -> String {
 }
 
 fn within(text: &str, width: Option<usize>, indent: &str) -> String {
-    let (room, mut lines) =
-        (width.map_or(usize::MAX, |width| width.saturating_sub(indent.len())), Vec::new());
-    for paragraph in printable(text).split('\n') {
-        let (mut line, mut used) = (String::new(), 0);
-        for word in paragraph.split_inclusive(' ') {
-            if used > 0 && used + measure_text_width(word.trim_end()) > room {
-                lines.push(std::mem::take(&mut line).trim_end().to_owned());
-                used = 0;
-            }
-            line += word;
-            used += measure_text_width(word);
-        }
-        lines.push(line);
-    }
-    lines.join(&format!("\n{indent}"))
+    let room = width.map_or(usize::MAX, |width| width.saturating_sub(indent.len()));
+    // A path or an address stays whole, so that it can be copied.
+    let options = Options::new(room).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options).join(&format!("\n{indent}"))
 }
 
 #[cfg(test)]

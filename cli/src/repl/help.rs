@@ -11,8 +11,10 @@ fn topics() -> impl Iterator<Item = (&'static str, &'static str)> {
 pub fn page(subject: &str) -> String {
     let word = subject.split_whitespace().next().unwrap_or("help");
     if let Some(setting) = Setting::all().iter().find(|setting| setting.name().eq_ignore_ascii_case(word)) {
-        let (name, help, takes, default) =
-            (setting.name(), setting.help(), setting.takes(), setting.default_value());
+        let name = setting.name();
+        let help = setting.help();
+        let takes = setting.takes();
+        let default = setting.default_value();
         return format!("SET {name} = …\n\n{help}\nIt takes {takes}. The default is {default}.");
     }
     match topics().find(|(names, _)| names.split(' ').any(|name| name.eq_ignore_ascii_case(word))) {

@@ -13,9 +13,9 @@ use crate::tools::{Observation, Tool, Toolbox};
 use crate::{Code, Error, Result};
 
 /// How many replies in a row may hold no call.
-const MOST_IDLE: usize = 3;
+const MAX_IDLE: usize = 3;
 /// The calls of one step that are run. A model that makes more is stuck in a loop.
-const MOST_CALLS: usize = 32;
+const MAX_CALLS: usize = 32;
 
 const LAST_STEP: &str = "This is your last step: call select now with your best nodes, and then finish.";
 const NO_CALL: &str = "That reply called no tool, and only what you select counts.";
@@ -80,14 +80,17 @@ impl<'a> AgentContext<'a> {
 
 impl Agent<'_> {
     fn run(&mut self) -> Result<End> {
-        let (steps, mut idle) = (self.context.tools.scope.settings.agent.max_steps, 0);
+        let steps = self.context.tools.scope.settings.agent.max_steps;
+        let mut idle = 0;
         for step in 1..=steps {
             let reply = self.ask(step == steps)?;
             self.record.usage += reply.usage;
             self.record.messages.push(reply.message());
             let calls = self.context.perform_all(&mut self.record, &reply.calls)?;
             let tally = &self.context.tools.scope.models.tool_calls;
-            calls.iter().for_each(|done| tally.count(done.outcome.is_ok()));
+            for done in calls.iter() {
+                tally.count(done.outcome.is_ok());
+            }
             let finished = calls.iter().any(|done| done.tool == Some(Tool::Finish) && done.outcome.is_ok());
             let thought = [reply.reasoning.as_str(), &reply.text].join("\n").trim().to_owned();
             self.record.steps.push(Step { thought, calls });
@@ -98,10 +101,11 @@ impl Agent<'_> {
             } else if idle > 0 {
                 tally.count(false);
             }
-            if idle == MOST_IDLE || idle == steps {
+            if idle == MAX_IDLE || idle == steps {
                 return self.stalled(&reply, idle);
             } else if idle > 0 && step < steps {
-                let (fault, question) = (if reply.is_cut { CUT_OFF } else { NO_CALL }, self.context.question);
+                let fault = if reply.is_cut { CUT_OFF } else { NO_CALL };
+                let question = self.context.question;
                 self.record
                     .messages
                     .push(Message::user(format!("{fault} Call a tool for: {}", clip(question, 500))));
@@ -111,11 +115,13 @@ impl Agent<'_> {
     }
 
     fn stalled(&self, reply: &Reply, idle: usize) -> Result<End> {
-        let (name, said) = (self.model.name(), quoted(&reply.text, 100));
+        let name = self.model.name();
+        let said = quoted(&reply.text, 100);
         let message = format!("{name} called no tool in {}, and last said {said}", counted(idle, "step"));
-        Err(Error::new(Code::Model, message).with_help(match reply.is_cut {
-            true => "its reply was cut off: raise the setting reply_tokens",
-            false => "name a model that can call tools, or try tool_calls = schema",
+        Err(Error::new(Code::Model, message).with_help(if reply.is_cut {
+            "its reply was cut off: raise the setting reply_tokens"
+        } else {
+            "name a model that can call tools, or try tool_calls = schema"
         }))
     }
 
@@ -166,16 +172,17 @@ impl AgentContext<'_> {
     /// Runs a call and answers it. A wrong call is the model's to repair; only a fault of the statement is an error.
     fn perform(&self, record: &mut Trajectory, call: &ToolCall, earlier: &[Done]) -> Result<Done> {
         let tools = &self.tools;
-        let observed = match earlier.len() < MOST_CALLS {
-            true => tools.run(&call.name, &call.arguments, |tools, call| match call.tool {
+        let observed = if earlier.len() < MAX_CALLS {
+            tools.run(&call.name, &call.arguments, |tools, call| match call.tool {
                 Tool::Select => self.select(tools, &mut record.selected, call.texts("nodes")),
                 _ if earlier.iter().any(|done| done.tool == Some(Tool::Select) && done.outcome.is_err()) => {
                     Err(Error::invalid("not finished, since select failed")
                         .with_help("repair it, or finish again"))
                 }
                 _ => Ok("Finished.".to_owned().into()),
-            }),
-            false => Err(Error::new(Code::Limit, format!("only {MOST_CALLS} calls of a step are run"))),
+            })
+        } else {
+            Err(Error::new(Code::Limit, format!("only {MAX_CALLS} calls of a step are run")))
         };
         tools.scope.job.check()?;
         let (content, outcome) = match observed {
@@ -205,7 +212,8 @@ impl AgentContext<'_> {
         selected: &mut Vec<NodeRef>,
         ids: &[String],
     ) -> Result<Observation> {
-        let (view, Selection { kinds, filter, .. }) = (tools.scope.view, self.selection);
+        let view = tools.scope.view;
+        let Selection { kinds, filter, .. } = self.selection;
         let mut faults = Vec::new();
         for id in ids {
             let node = match tools.node(id) {

@@ -10,10 +10,13 @@ use foldhash::HashMap;
 pub(super) fn fuse<'a, T: Copy + Eq + Hash + 'a>(
     lists: impl IntoIterator<Item = &'a [T]>,
 ) -> Vec<(T, usize)> {
-    let (mut tallies, mut places) = (Vec::<(T, usize, usize)>::new(), HashMap::default());
+    let mut tallies = Vec::<(T, usize, usize)>::new();
+    let mut places = HashMap::default();
     for (position, &item) in lists.into_iter().flat_map(|list| list.iter().enumerate()) {
         let at = *places.entry(item).or_insert(tallies.len());
-        tallies.extend((at == tallies.len()).then_some((item, 0, position)));
+        if at == tallies.len() {
+            tallies.push((item, 0, position));
+        }
         let (_, votes, best) = &mut tallies[at];
         (*votes, *best) = (*votes + 1, position.min(*best));
     }

@@ -87,7 +87,8 @@ mod tests {
 
     #[test]
     fn old_observations_shrink_before_any_step_goes() {
-        let (whole, kept) = (conversation(3), trimmed(&conversation(3), 1000));
+        let whole = conversation(3);
+        let kept = trimmed(&conversation(3), 1000);
         let text = |message: &Message| json!(message)["content"].as_str().unwrap().to_owned();
         assert_eq!((kept.len(), text(&kept[3])), (whole.len(), format!("step 0\n{DROPPED}")));
         assert_eq!(text(&kept[5]), text(&whole[5]));

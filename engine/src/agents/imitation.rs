@@ -12,7 +12,7 @@ use super::agent::{AgentContext, warn};
 use super::trajectory::{End, Step, Trajectory};
 use crate::explore::learned::mentions::mentions;
 use crate::explore::{Pick, Question};
-use crate::models::{MOST_WRITTEN_CALLS, Message, ToolCall};
+use crate::models::{MAX_WRITTEN_CALLS, Message, ToolCall};
 use crate::tools::Tool;
 use crate::{Code, Error, Result};
 
@@ -53,12 +53,15 @@ impl Imitator<'_> {
     /// the nodes to go on from.
     fn search(&mut self, picks: &[Pick]) -> Result<Vec<NodeRef>> {
         let AgentContext { question, tools, selection, .. } = self.context;
-        let (read, mut starts, mut calls) = (Question::new(question), Vec::new(), Vec::new());
+        let read = Question::new(question);
+        let mut starts = Vec::new();
+        let mut calls = Vec::new();
         let ends = picks.iter().flat_map(|pick| &pick.via).flat_map(|edge| [edge.source, edge.target]);
         let mut unlinked =
             Vec::from_iter(picks.iter().filter(|pick| pick.via.is_empty()).map(|pick| pick.node));
         let used = BTreeSet::from_iter(ends.chain(unlinked.iter().copied()));
-        let (mentions, mut searched) = (mentions(tools.scope, &read)?, Vec::new());
+        let mentions = mentions(tools.scope, &read)?;
+        let mut searched = Vec::new();
         for mention in &mentions {
             let named = Vec::from_iter(mention.groups.iter().flatten().filter(|node| used.contains(node)));
             if let Some(&&first) =
@@ -115,11 +118,13 @@ impl Imitator<'_> {
     /// The call that lists the edges of `from` that are like `edge`: from the first, or else from that one on.
     fn neighbors(&self, from: NodeRef, edge: EdgeRef, skips: bool) -> Result<Call> {
         let view = self.context.tools.scope.view;
-        let (direction, way, to) = match edge.source == from {
-            true => (Direction::Out, "out", edge.target),
-            false => (Direction::In, "in", edge.source),
+        let (direction, way, to) = if edge.source == from {
+            (Direction::Out, "out", edge.target)
+        } else {
+            (Direction::In, "in", edge.source)
         };
-        let (mut offset, mut before) = (None, 0);
+        let mut offset = None;
+        let mut before = 0;
         if skips {
             let kinds = [edge.kind];
             let edge_kinds = self.context.tools.scope.settings.agent.type_filters.then_some(&kinds[..]);
@@ -128,13 +133,15 @@ impl Imitator<'_> {
                 before += nodes.len();
             })?;
         }
-        let (node, kind) = (view.head(from)?.id, view.edge_kind_name(edge.kind));
+        let node = view.head(from)?.id;
+        let kind = view.edge_kind_name(edge.kind);
         Ok((Tool::Neighbors, json!({"node": node, "edge_types": [kind], "direction": way, "offset": offset})))
     }
 
     /// Makes the calls that are new, with what is offered of them, in the steps that are left before the last.
     fn look(&mut self, calls: Vec<Call>) -> Result<()> {
-        let (tools, known) = (&self.context.tools, self.made.len());
+        let tools = &self.context.tools;
+        let known = self.made.len();
         for (tool, mut arguments) in calls {
             if let Json::Object(fields) = &mut arguments {
                 fields.retain(|name, value| !value.is_null() && tools.offer.takes(tool, name));
@@ -144,9 +151,9 @@ impl Imitator<'_> {
                 self.made.push(call);
             }
         }
-        let (new, left) =
-            (self.made[known..].to_vec(), tools.scope.settings.agent.max_steps - 1 - self.record.steps.len());
-        new.chunks(MOST_WRITTEN_CALLS).take(left).try_for_each(|calls| self.step(calls))
+        let new = self.made[known..].to_vec();
+        let left = tools.scope.settings.agent.max_steps - 1 - self.record.steps.len();
+        new.chunks(MAX_WRITTEN_CALLS).take(left).try_for_each(|calls| self.step(calls))
     }
 
     fn step(&mut self, calls: &[Call]) -> Result<()> {

@@ -23,7 +23,7 @@ use crate::tools::Toolbox;
 use crate::{Code, Error, Result};
 
 /// The most bytes that the schema takes of the instructions.
-const LONGEST_SCHEMA: usize = 4500;
+const MAX_SCHEMA_LENGTH: usize = 4500;
 
 /// Explores with the policy that the settings name, and keeps the page that `selection` asks for.
 pub(crate) fn explore_by_policy(
@@ -74,7 +74,8 @@ fn explore_with_agents(scope: Scope<'_>, question: &str, selection: &Selection) 
 }
 
 fn opening(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result<Prompt> {
-    let (Scope { view, settings, .. }, mut specs) = (tools.scope, tools.specs()?);
+    let Scope { view, settings, .. } = tools.scope;
+    let mut specs = tools.specs()?;
     let instructions = match settings.agent.agent_prompt {
         AgentPrompt::Full => instructions(tools, question, selection)?,
         AgentPrompt::Brief => {
@@ -119,7 +120,7 @@ fn instructions(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> R
     let blanks = [
         (
             "schema",
-            &*tools.overview(LONGEST_SCHEMA.min(settings.agent.context_tokens * BYTES_PER_TOKEN / 8))?,
+            &*tools.overview(MAX_SCHEMA_LENGTH.min(settings.agent.context_tokens * BYTES_PER_TOKEN / 8))?,
         ),
         ("wanted", &wanted),
         ("count", &selection.page.end().min(100).to_string()),
@@ -137,7 +138,9 @@ fn names(view: &View, kinds: &[NodeKind]) -> String {
 /// The runs that count. The others are warned of, unless none is left or their fault is the whole statement's.
 fn voters<'a>(scope: Scope<'_>, runs: &'a [Trajectory]) -> Result<Vec<&'a Trajectory>> {
     scope.job.check()?;
-    let (mut voters, mut failures, mut spent) = (Vec::new(), Vec::<(usize, &Error)>::new(), None);
+    let mut voters = Vec::new();
+    let mut failures = Vec::<(usize, &Error)>::new();
+    let mut spent = None;
     for (number, run) in (1..).zip(runs) {
         match &run.end {
             End::Failure(error) if matches!(error.code(), Code::Corrupt | Code::Io) => {
@@ -146,7 +149,9 @@ fn voters<'a>(scope: Scope<'_>, runs: &'a [Trajectory]) -> Result<Vec<&'a Trajec
             End::Failure(error) => failures.push((number, error)),
             End::Budget(error) => {
                 spent = Some(error);
-                voters.extend((!run.selected.is_empty()).then_some(run));
+                if !run.selected.is_empty() {
+                    voters.push(run);
+                }
             }
             End::Finish | End::StepLimit => voters.push(run),
         }

@@ -46,7 +46,8 @@ pub(crate) fn opening(scope: Scope<'_>, question: &str, selection: &Selection) -
 
 impl AgentContext<'_> {
     fn as_sent(&self, messages: Vec<Message>) -> Prompt {
-        let (settings, prompt) = (self.tools.scope.settings, Prompt { messages, ..self.opening.clone() });
+        let settings = self.tools.scope.settings;
+        let prompt = Prompt { messages, ..self.opening.clone() };
         match settings.models.tool_calls {
             ToolCalls::Schema => respelled(&prompt, &prompt.tools, settings.agent.agent_prompt),
             ToolCalls::Auto | ToolCalls::Native => prompt,

@@ -10,7 +10,7 @@ use crate::tools::Tool;
 use crate::{Error, Properties, Result, Value};
 
 /// The most edges that explain one node.
-const MOST_LINKS: usize = 6;
+const MAX_LINKS: usize = 6;
 
 #[derive(Default)]
 pub(super) struct Trajectory {
@@ -55,9 +55,10 @@ impl Trajectory {
     /// The edges that led to `node`, after those that led to the first of them, and so on back.
     pub fn route(&self, node: NodeRef) -> Vec<EdgeRef> {
         let mut route =
-            Vec::from_iter(self.links.get(&node).into_iter().flatten().take(MOST_LINKS / 2).copied());
-        let (mut at, mut visited) = (node, vec![node]);
-        while let Some(&edge) = route.first().filter(|_| route.len() < MOST_LINKS) {
+            Vec::from_iter(self.links.get(&node).into_iter().flatten().take(MAX_LINKS / 2).copied());
+        let mut at = node;
+        let mut visited = vec![node];
+        while let Some(&edge) = route.first().filter(|_| route.len() < MAX_LINKS) {
             at = if edge.source == at { edge.target } else { edge.source };
             visited.push(at);
             let is_further =

@@ -17,10 +17,10 @@ use crate::rank::terms::TermSet;
 use crate::text::outline::spell_path;
 
 /// How likely a later passage must be to hold a part of the answer, to be cited.
-const LEAST_CHANCE: f32 = 0.06;
+const MIN_PROBABILITY: f32 = 0.06;
 /// Where that is not known, the share of the first pick's worth that a later one needs.
-const PASSAGE_ANSWERS: f32 = 0.45;
-const NODE_ANSWERS: f32 = 0.9;
+const MIN_PASSAGE_GAIN: f32 = 0.45;
+const MIN_NODE_GAIN: f32 = 0.9;
 
 /// What one node gives to an [`Answer`](super::Answer).
 #[derive(Clone, Debug, PartialEq)]
@@ -68,7 +68,7 @@ pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
                 }
             }
             if !pick.via.is_empty() {
-                selection.add_open(quoted);
+                selection.add_for_uncovered_terms(quoted);
             }
             quotation = selection.quote();
             quoted |= quotation.terms;
@@ -163,14 +163,14 @@ fn cited(view: &View, picks: &[Pick]) -> Result<Vec<bool>> {
         let is_chunk = view.node_kind_name(view.head(pick.node)?.kind) == schema::CHUNK;
         cited.push(match pick.chance {
             _ if at == 0 => true,
-            Some(chance) => chance >= LEAST_CHANCE,
+            Some(chance) => chance >= MIN_PROBABILITY,
             None if !cited[at - 1] => false,
             None if is_chunk => {
                 let has_reason = pick.votes.is_some() || !pick.via.is_empty() || !pick.words.is_empty();
-                has_reason && pick.worth >= PASSAGE_ANSWERS
+                has_reason && pick.worth >= MIN_PASSAGE_GAIN
             }
-            // A node that only a longer way reaches is no further answer of the same kind.
-            None => pick.via.len() <= picks[0].via.len().max(1) && pick.worth >= NODE_ANSWERS,
+            // A node further away than the first pick is not cited.
+            None => pick.via.len() <= picks[0].via.len().max(1) && pick.worth >= MIN_NODE_GAIN,
         });
     }
     // A chain is cited whole.
@@ -188,7 +188,8 @@ fn cited(view: &View, picks: &[Pick]) -> Result<Vec<bool>> {
 
 /// The edges that led to a pick, as sentences. Those of a chunk say nothing that its text does not.
 pub(super) fn facts(view: &View, pick: &Pick) -> Result<Vec<String>> {
-    let (chunk, mut facts) = (view.node_kind(schema::CHUNK), Vec::new());
+    let chunk = view.node_kind(schema::CHUNK);
+    let mut facts = Vec::new();
     for &edge in &pick.via {
         if [view.head(edge.source)?, view.head(edge.target)?].iter().all(|end| Some(end.kind) != chunk) {
             facts.push(state(view, edge)?);

@@ -58,7 +58,9 @@ pub(crate) fn from_picks(
         // A language model is the better judge of whether the evidence holds the answer.
         llm::answer(scope, question, &picks, &mut evidence)?
     } else if let Some(refusal) = refusal(scope.view, weights, &picks)? {
-        evidence.iter_mut().for_each(|one| one.cited = false);
+        for one in evidence.iter_mut() {
+            one.cited = false;
+        }
         refusal
     } else if scope.settings.answer.answerer == Answerer::Reader {
         reader::answer(scope, question, &picks, &mut evidence)?

@@ -21,7 +21,7 @@ use crate::settings::unless_auto;
 
 const MODEL: &str = "Xenova/distilbert-base-cased-distilled-squad";
 /// Of a longer text, only the quotation is read.
-const LONGEST_TEXT: usize = 16 << 10;
+const MAX_TEXT_LENGTH: usize = 16 << 10;
 /// What a span's logit loses if it only repeats the question, and gains for being among the question's own choices.
 const ECHO: f32 = 5.0;
 const OFFERED: f32 = 10.0;
@@ -76,13 +76,16 @@ pub(super) fn answer(
     for (at, (pick, node)) in picks.iter().zip(&nodes).enumerate() {
         let mut body = if node.kind == schema::CHUNK { Vec::new() } else { evidence::facts(view, pick)? };
         body.push(match node.text.len() {
-            ..=LONGEST_TEXT => node.text.clone(),
-            _ => evidence[at].text[..evidence[at].text.floor_char_boundary(LONGEST_TEXT)].to_owned(),
+            ..=MAX_TEXT_LENGTH => node.text.clone(),
+            _ => evidence[at].text[..evidence[at].text.floor_char_boundary(MAX_TEXT_LENGTH)].to_owned(),
         });
-        sheets.extend((at != 1).then(Sheet::default));
+        if at != 1 {
+            sheets.push(Sheet::default());
+        }
         sheets[at.saturating_sub(1)].add(at, &node.name, &body.join(" "));
     }
-    let (asked, mut best) = (terms(question.text), None::<Best<'_>>);
+    let asked = terms(question.text);
+    let mut best = None::<Best<'_>>;
     for (later, sheet) in sheets.iter().enumerate() {
         let doubt = settings.answer.reader_doubt as f32 * later as f32;
         if best
@@ -105,7 +108,8 @@ pub(super) fn answer(
     for (at, one) in evidence.iter_mut().enumerate() {
         one.cited = at == line.pick || (one.cited && at < line.pick.max(2));
     }
-    let (node, holder) = (&nodes[line.pick], &mut evidence[line.pick]);
+    let node = &nodes[line.pick];
+    let holder = &mut evidence[line.pick];
     if let Some(passage) = &picks[line.pick].passage
         && bytes.start >= line.body.start
         && sheet.text[line.body.clone()] == passage.text
@@ -127,7 +131,9 @@ fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     analyzer::words(text, |bytes| {
         let word = text[bytes].to_lowercase();
-        terms.extend((!analyzer::is_stop_word(&word)).then(|| analyzer::term(&word)));
+        if !analyzer::is_stop_word(&word) {
+            terms.push(analyzer::term(&word));
+        }
     });
     terms
 }

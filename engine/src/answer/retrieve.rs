@@ -19,7 +19,9 @@ pub(super) fn run(scope: Scope<'_>, question: &Question<'_>, selection: &Selecti
         Retriever::Triplets => ("triplets", triplets::retrieve(scope, question, selection)?),
     };
     let first = picks.first().map_or(1.0, |pick| pick.score);
-    picks.iter_mut().for_each(|pick| pick.worth = pick.score / first);
+    for pick in picks.iter_mut() {
+        pick.worth = pick.score / first;
+    }
     Exploration::of_picks(scope.view, ("retriever", name), picks)
 }
 
@@ -48,7 +50,9 @@ pub(super) fn pick(scope: Scope<'_>, question: &Question<'_>, node: NodeRef, sco
     let mut pick = Pick::new(node, score);
     for (at, term) in question.terms.iter().enumerate() {
         let scorer = scope.view.scorer(std::slice::from_ref(term), scope.settings.search.bm25())?;
-        pick.words.extend((scorer.scores(&[node])?[0] > 0.0).then(|| question.spelling(at)));
+        if scorer.scores(&[node])?[0] > 0.0 {
+            pick.words.push(question.spelling(at));
+        }
     }
     Ok(pick)
 }
@@ -56,21 +60,24 @@ pub(super) fn pick(scope: Scope<'_>, question: &Question<'_>, node: NodeRef, sco
 /// How like the question nodes are, up to 1: by their vectors where there are some, and else by their words.
 /// `ranking = hybrid` asks for both.
 pub(super) struct Likeness<'a> {
-    /// Those above zero.
+    /// The scores that are above zero.
     pub scores: Vec<Scored>,
     pub query: Option<Query<'a>>,
 }
 
 impl<'a> Likeness<'a> {
     pub fn new(scope: Scope<'a>, question: &Question<'_>, kinds: Option<&[NodeKind]>) -> Result<Self> {
-        let (query, text) = (Query::if_possible(scope, question.text, kinds)?, question.text);
+        let query = Query::if_possible(scope, question.text, kinds)?;
+        let text = question.text;
         let mut scores = match &query {
             Some(query) if scope.settings.search.ranking != Ranking::Hybrid => query.similarities(kinds)?,
             _ => ranking::matches(scope, text, &scope.view.nodes(kinds)?)?,
         };
         scores.retain(|one| one.score > 0.0);
         let best = scores.iter().map(|one| one.score).fold(1.0, f32::max);
-        scores.iter_mut().for_each(|one| one.score /= best);
+        for one in scores.iter_mut() {
+            one.score /= best;
+        }
         Ok(Self { scores, query })
     }
 }

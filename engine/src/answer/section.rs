@@ -9,7 +9,7 @@ use crate::documents::sections::Sections;
 use crate::rank::passage::Passage;
 
 /// The most bytes that are quoted of a section.
-const LONGEST: usize = 12_000;
+const MAX_SECTION_BYTES: usize = 12_000;
 
 pub(super) struct WholeSection {
     pub text: String,
@@ -34,16 +34,19 @@ pub(super) fn named(
     let Some(place) = around.find(|&place| outline.lineage(Some(place)).count() == depth + 1) else {
         return Ok(None);
     };
-    let (section, whole) = (&outline.sections[place], sections.text(place));
+    let section = &outline.sections[place];
+    let whole = sections.text(place);
     let mut text = whole.to_owned();
-    if whole.len() > LONGEST {
-        let start = &whole[..whole.floor_char_boundary(LONGEST)];
+    if whole.len() > MAX_SECTION_BYTES {
+        let start = &whole[..whole.floor_char_boundary(MAX_SECTION_BYTES)];
         text = start.rsplit_once('\n').map_or(start, |(lines, _)| lines).to_owned();
     }
     let bytes = section.bytes.start..section.bytes.start + text.len();
     if text.len() < whole.len() {
         text += &format!("\n… ({} more lines in this section)", whole[text.len()..].trim().lines().count());
     }
-    let (path, anchor, line) = (sections.path(place), section.anchor.clone(), sections.line(place));
+    let path = sections.path(place);
+    let anchor = section.anchor.clone();
+    let line = sections.line(place);
     Ok(Some(WholeSection { text, bytes, path, anchor, line }))
 }

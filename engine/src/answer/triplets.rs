@@ -12,7 +12,7 @@ use crate::operators::{Selection, ranking};
 use crate::scope::Scope;
 use crate::{Result, Value};
 
-/// Only edges of the best so many nodes are weighed, and only the best so many of those by their relation. Both
+/// How many of the best nodes have their edges scored, and how many of those edges are scored by their relation. Both
 /// numbers are beyond the number asked for.
 const SEEDS: usize = 100;
 const FINALISTS: usize = 50;
@@ -33,7 +33,8 @@ pub(super) fn retrieve(
     question: &Question<'_>,
     selection: &Selection,
 ) -> Result<Vec<Pick>> {
-    let (view, count) = (scope.view, selection.page.end());
+    let view = scope.view;
+    let count = selection.page.end();
     let Likeness { scores, query } = Likeness::new(scope, question, None)?;
     let likeness: HashMap<_, _> = scores.iter().map(|one| (one.node, one.score)).collect();
     let like = |node: NodeRef| likeness.get(&node).copied().unwrap_or(0.0);
@@ -61,7 +62,9 @@ pub(super) fn retrieve(
         Some(query) => query.similarities_of(&relations)?,
         None => relations.iter().map(|relation| SPELLED_OUT * share_asked(relation, question)).collect(),
     };
-    triplets.iter_mut().zip(fits).for_each(|(triplet, fit)| triplet.score += fit.max(0.0));
+    for (triplet, fit) in triplets.iter_mut().zip(fits) {
+        triplet.score += fit.max(0.0);
+    }
     triplets.sort_by(|a, b| b.score.total_cmp(&a.score));
     selection.page.cut(&mut triplets);
     let mut picks = Vec::<Pick>::new();
@@ -76,9 +79,10 @@ pub(super) fn retrieve(
 
 /// The distinct edges of `nodes`, but for those that only lay out a document.
 fn edges_of(scope: Scope<'_>, nodes: impl Iterator<Item = NodeRef>) -> Result<HashSet<EdgeRef>> {
-    let (view, mut edges) = (scope.view, HashSet::default());
-    let (chunk, layout) =
-        (view.node_kind(schema::CHUNK), [schema::PART_OF, schema::NEXT].map(|name| view.edge_kind(name)));
+    let view = scope.view;
+    let mut edges = HashSet::default();
+    let chunk = view.node_kind(schema::CHUNK);
+    let layout = [schema::PART_OF, schema::NEXT].map(|name| view.edge_kind(name));
     for node in nodes {
         scope.job.check()?;
         for edge in view.edges(node, Hop::default())? {
@@ -99,7 +103,8 @@ impl Triplet {
         like: &impl Fn(NodeRef) -> f32,
         selection: &Selection,
     ) -> Result<Option<Self>> {
-        let (properties, kind) = (view.edge_properties(edge)?, view.edge_kind_name(edge.kind));
+        let properties = view.edge_properties(edge)?;
+        let kind = view.edge_kind_name(edge.kind);
         let list = |name: &str| properties.get(name).and_then(Value::as_list).unwrap_or_default();
         let mut readings = Vec::new();
         for (at, id) in list(schema::SUPPORT).iter().enumerate() {

@@ -80,7 +80,8 @@ impl Options {
     /// Opens the database in the folder `path`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Database> {
         let store = Arc::new(Store::open(path.as_ref(), self.read_only)?);
-        let (mut models, mut defaults) = (Models::new(&self.endpoint, store.clone()), Settings::default());
+        let mut models = Models::new(&self.endpoint, store.clone());
+        let mut defaults = Settings::default();
         if let Some(model) = &self.chat_model {
             models.chat = Some(Arc::new(Custom(model.clone())));
         }
@@ -230,8 +231,8 @@ impl Script<'_> {
         let from = std::mem::replace(&mut self.offset, self.text.len());
         let Some(statement) = clewdb_query::parse_next(self.text, from)? else { return Ok(None) };
         let ran = self.database.execute(self.params, |execution| {
-            let (output, spent) =
-                (execution.run(&statement.value, self.text)?, execution.models.meter.spent());
+            let output = execution.run(&statement.value, self.text)?;
+            let spent = execution.models.meter.spent();
             Ok(if spent.calls + spent.cached > 0 { output.with("usage", spent) } else { output })
         });
         let (mut output, warnings) = ran.map_err(|error| error.at(statement.span.clone()))?;

@@ -9,7 +9,7 @@ use super::{Database, Hits};
 use crate::{Answer, Result};
 
 impl Database {
-    /// `EXPLORE`: the nodes that together answer a question, ten unless told. Each hit has the edges that led to it.
+    /// `EXPLORE`: the nodes that together answer a question, ten by default. Each hit has the edges that led to it.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;

@@ -19,7 +19,7 @@ impl Database {
         Ok(self.execute(&[], |execution| execution.read(|scope| Schema::of(scope.view)))?.0)
     }
 
-    /// `SEARCH`: the nodes whose name or text best matches, ten unless told.
+    /// `SEARCH`: the nodes whose name or text best matches, ten by default.
     ///
     /// ```
     /// # use clewdb::{Database, Node};

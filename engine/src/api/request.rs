@@ -16,12 +16,12 @@ pub(super) fn unplaced<T>(value: T) -> Spanned<T> {
 }
 
 pub(super) fn string(text: impl Into<String>) -> Arg {
-    unplaced(Term::String(text.into()))
+    without_span(Term::String(text.into()))
 }
 
 /// As one list, so that an empty one means nothing and not everything.
 pub(super) fn strings(texts: impl IntoIterator<Item = impl Into<String>>) -> Vec<Arg> {
-    vec![unplaced(Term::List(texts.into_iter().map(string).collect()))]
+    vec![without_span(Term::List(texts.into_iter().map(string).collect()))]
 }
 
 pub(super) fn path(path: impl AsRef<Path>) -> Arg {
@@ -29,7 +29,7 @@ pub(super) fn path(path: impl AsRef<Path>) -> Arg {
 }
 
 pub(super) fn count(count: usize) -> Arg {
-    unplaced(Term::Int(count.try_into().unwrap_or(i64::MAX)))
+    without_span(Term::Int(count.try_into().unwrap_or(i64::MAX)))
 }
 
 #[derive(Debug)]
@@ -48,7 +48,7 @@ impl<'a> Request<'a> {
 
     /// Any value, as a parameter.
     pub fn value(&mut self, value: impl Into<Value>) -> Arg {
-        unplaced(Term::Param(self.add_parameter(value.into())))
+        without_span(Term::Param(self.add_parameter(value.into())))
     }
 
     /// Gives `value` a name that no condition can spell.
@@ -82,7 +82,7 @@ impl<'a> Request<'a> {
     pub fn with(&mut self, setting: &str, value: Value) {
         let value = self.value(value);
         self.clauses.with.retain(|earlier| earlier.name.value != setting);
-        self.clauses.with.push(Assignment { name: unplaced(setting.to_owned()), value });
+        self.clauses.with.push(Assignment { name: without_span(setting.to_owned()), value });
     }
 
     /// Gives `run` the clauses, and returns its result and the warnings.
@@ -90,7 +90,9 @@ impl<'a> Request<'a> {
         self,
         run: impl FnOnce(&Execution<'_>, Clauses) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
-        self.error.map_or(Ok(()), Err)?;
+        if let Some(error) = self.error {
+            return Err(error);
+        }
         let (names, values): (Vec<_>, Vec<_>) = self.params.into_iter().unzip();
         let params: Vec<_> = names.iter().map(String::as_str).zip(values).collect();
         self.database.execute(&params, |execution| {
@@ -112,7 +114,8 @@ impl<'a> Request<'a> {
         finish: impl FnOnce(Scope<'_>, Rows) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
         self.execute(|execution, clauses| {
-            let (overrides, source) = (!clauses.with.is_empty(), source(clauses));
+            let overrides = !clauses.with.is_empty();
+            let source = source(clauses);
             execution.read_calling(Calls::of_source(&source, overrides), |scope| {
                 finish(scope, execution.runner(scope).source(&source)?)
             })
@@ -144,7 +147,7 @@ macro_rules! clauses {
         }
     };
     (@direction) => {
-        /// Only edges that point this way. Unless told, both ways are followed.
+        /// Only edges that point this way. By default, both ways are followed.
         pub fn direction(mut self, direction: $crate::Direction) -> Self {
             self.request.clauses.direction = Some(match direction {
                 $crate::Direction::Out => clewdb_query::Direction::Out,

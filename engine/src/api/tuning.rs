@@ -42,7 +42,7 @@ impl Database {
         Tune { database: self, request: Request::new(self), statement }
     }
 
-    /// Starts or takes up a study of any objective, by ask and tell. `with` may give `seed` and `sampler`.
+    /// Starts or resumes a study of any objective, by ask and tell. `with` may give `seed` and `sampler`.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -58,9 +58,14 @@ impl Database {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn study(&self, name: &str, space: Space, with: &[(&str, Value)]) -> Result<Study> {
-        let (mut checked, mut request) = (Space::new(), Request::new(self));
-        space.0.into_iter().try_for_each(|dimension| checked.try_add(dimension))?;
-        with.iter().for_each(|(setting, value)| request.with(setting, value.clone()));
+        let mut checked = Space::new();
+        let mut request = Request::new(self);
+        for dimension in space.0 {
+            checked.try_add(dimension)?;
+        }
+        for (setting, value) in with.iter() {
+            request.with(setting, value.clone());
+        }
         let (stored_study, _) = request.execute(|execution, clauses| {
             let (store, stored) = execution.session.outside_transaction("a study")?;
             let settings = execution.binder.settings(stored, &clauses.with)?;
@@ -90,7 +95,7 @@ pub struct Tune<'a> {
 impl Tune<'_> {
     clauses!(types, filter, limit, with);
 
-    /// What to run for each question. Unless told it is ASK for an answer's metric, and else EXPLORE.
+    /// What to run for each question. By default it is ASK for an answer's metric, and else EXPLORE.
     pub fn task(mut self, task: Task) -> Self {
         self.statement.task = Some(task.parsed());
         self
@@ -112,18 +117,18 @@ impl Tune<'_> {
                     ast::Domain::Range { low, high, log: scale.is_log }
                 }
             };
-            self.statement.over.push(ast::Dimension { setting: unplaced(name), domain });
+            self.statement.over.push(ast::Dimension { setting: without_span(name), domain });
         }
         self
     }
 
-    /// How many trials the study should have in all; 50 unless told.
+    /// How many trials the study should have in all; 50 by default.
     pub fn trials(mut self, trials: usize) -> Self {
         self.statement.trials = Some(count(trials));
         self
     }
 
-    /// The share of the questions that no trial sees; 0.33 unless told.
+    /// The share of the questions that no trial sees; 0.33 by default.
     pub fn holdout(mut self, share: f64) -> Self {
         self.statement.holdout = Some(self.request.value(share));
         self
@@ -141,7 +146,7 @@ impl Tune<'_> {
         self.request.statement(|clauses| Statement::Tune(ast::Tune { clauses, ..self.statement }.into()))
     }
 
-    /// Starts or takes up the study, and leaves its trials to the caller. Afterwards the same call with
+    /// Starts or resumes the study, and leaves its trials to the caller. Afterwards the same call with
     /// [`Self::run`] scores the hold-out and writes the report.
     pub fn open(self) -> Result<Study> {
         let ((stored_study, experiment), _) = self

@@ -55,12 +55,12 @@ impl Database {
     /// `SET`: stores a [setting](crate::Setting) in the database.
     pub fn set(&self, setting: &str, value: impl Into<Value>) -> Result<Output> {
         let mut request = Request::new(self);
-        let assignment = Assignment { name: unplaced(setting.to_owned()), value: request.value(value) };
+        let assignment = Assignment { name: without_span(setting.to_owned()), value: request.value(value) };
         request.statement(|_| Statement::Set(vec![assignment]))
     }
 
     /// `RESET`: returns a setting to its default.
     pub fn reset(&self, setting: &str) -> Result<Output> {
-        self.run(Statement::Reset(unplaced(setting.to_owned())))
+        self.run(Statement::Reset(without_span(setting.to_owned())))
     }
 }

@@ -72,7 +72,9 @@ impl Serialize for Output {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_map(None)?;
         object.serialize_entry("rows", &self.rows().collect::<Vec<_>>())?;
-        self.fields().try_for_each(|(name, value)| object.serialize_entry(name, value))?;
+        for (name, value) in self.fields() {
+            object.serialize_entry(name, value)?;
+        }
         object.end()
     }
 }

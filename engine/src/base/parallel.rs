@@ -1,6 +1,5 @@
 //! Runs one function over many items, on several threads.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::{Error, Result};
@@ -18,22 +17,36 @@ pub(crate) fn until_failure<T: Sync, R: Send>(
 ) -> (Vec<Option<R>>, Option<Error>) {
     let next = AtomicUsize::new(0);
     let work = || {
-        let turns = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&at| at < items.len());
-        Vec::from_iter(
-            turns.map(|at| (at, each(&items[at]).inspect_err(|_| next.store(items.len(), Relaxed)))),
-        )
+        let mut done = Vec::new();
+        loop {
+            let at = next.fetch_add(1, Relaxed);
+            let Some(item) = items.get(at) else { return done };
+            let result = each(item);
+            if result.is_err() {
+                next.store(items.len(), Relaxed);
+            }
+            done.push((at, result));
+        }
     };
-    let shares = crossbeam::scope(|scope| {
-        let others: Vec<_> = (1..threads.min(items.len())).map(|_| scope.spawn(|_| work())).collect();
-        [Ok(work())]
-            .into_iter()
-            .chain(others.into_iter().map(|other| other.join()))
-            .collect::<Result<Vec<_>, _>>()
+    let mut done = std::thread::scope(|scope| {
+        let others: Vec<_> = (1..threads.min(items.len())).map(|_| scope.spawn(work)).collect();
+        let mut done = work();
+        for other in others {
+            done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        done
     });
-    let shares = shares.flatten().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    let (mut done, mut failure) = (BTreeMap::from_iter(shares.into_iter().flatten()), None);
-    let result = |at| done.remove(&at)?.map_err(|error| _ = failure.get_or_insert(error)).ok();
-    ((0..items.len()).map(result).collect(), failure)
+    done.sort_by_key(|(at, _)| *at);
+
+    let mut results: Vec<_> = items.iter().map(|_| None).collect();
+    let mut failure = None;
+    for (at, result) in done {
+        match result {
+            Ok(value) => results[at] = Some(value),
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    (results, failure)
 }
 
 /// The results in the order of `items`, or the error of the earliest that failed.

@@ -41,15 +41,18 @@ pub(super) struct Trajectories {
 impl Trajectories {
     /// Creates the file, or resumes one whose conversations open as `opening` says that they now would.
     pub fn open(path: &Path, opening: impl Fn(&str) -> Result<Json>) -> Result<Self> {
-        let (failed, is_new) = (|cause| Error::io("write", path, cause), !path.exists());
+        let failed = |cause| Error::io("write", path, cause);
+        let is_new = !path.exists();
         let file = File::options().read(true).append(true).create(true).open(path).map_err(failed)?;
         if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
             let error = Error::new(Code::Busy, format!("another DISTILL is writing {}", path.display()));
             return Err(error.with_help("wait for it, or name another file"));
         }
-        let (mut reader, mut line) = (BufReader::new(&file), Vec::new());
+        let mut reader = BufReader::new(&file);
+        let mut line = Vec::new();
         // Each question in turn, with the byte at which its lines start.
-        let (mut starts, mut end) = (Vec::<(String, u64)>::new(), 0);
+        let mut starts = Vec::<(String, u64)>::new();
+        let mut end = 0;
         for number in 1.. {
             line.clear();
             if reader.read_until(b'\n', &mut line).map_err(failed)? == 0 {

@@ -28,7 +28,8 @@ impl Votes {
     /// The questions of a file of trajectories, each once and with all that its runs selected as its gold. None for a
     /// file of another kind.
     pub fn read(&mut self, path: &Path, options: &ReadOptions) -> Result<Option<Vec<Question>>> {
-        let (mut records, mut questions) = (Records::open(path, options, &|_| 0)?, Vec::<Question>::new());
+        let mut records = Records::open(path, options, &|_| 0)?;
+        let mut questions = Vec::<Question>::new();
         let mut is_first = true;
         while let Some(record) = records.next()? {
             let mut record = record?;
@@ -42,8 +43,10 @@ impl Votes {
                 return Err(error.with_help("it needs a list named messages, with the user's question"));
             };
             if !self.0.contains_key(text) {
-                let (id, place) = (questions.len().to_string(), record.place().to_string());
-                let (gold, answers) = (Vec::new(), Vec::new());
+                let id = questions.len().to_string();
+                let place = record.place().to_string();
+                let gold = Vec::new();
+                let answers = Vec::new();
                 questions.push(Question {
                     id,
                     text: text.to_owned(),
@@ -59,16 +62,17 @@ impl Votes {
                 *votes.entry(id).or_default() += (1.0 + rank as f32).powf(-DECAY);
             }
         }
-        questions
-            .iter_mut()
-            .for_each(|question| question.gold.extend(self.0[&question.text].keys().cloned()));
+        for question in questions.iter_mut() {
+            question.gold.extend(self.0[&question.text].keys().cloned());
+        }
         Ok((!is_first).then_some(questions))
     }
 }
 
 /// The distinct ids in a conversation's calls of `select`, whichever way those are spelled.
 fn selected(messages: &Json) -> Vec<String> {
-    let (replies, mut ids) = (messages.as_array().into_iter().flatten(), Vec::new());
+    let replies = messages.as_array().into_iter().flatten();
+    let mut ids = Vec::new();
     for reply in replies.filter(|message| message["role"] == "assistant" && message["weight"] != 0) {
         let native = reply["tool_calls"].as_array().into_iter().flatten().map(|call| {
             let function = &call["function"];
@@ -77,7 +81,9 @@ fn selected(messages: &Json) -> Vec<String> {
         let calls = native.chain(written_calls(reply["content"].as_str().unwrap_or_default(), &[]));
         for call in calls.filter(|call| call.name == Tool::Select.name()) {
             for id in crate::tools::texts(&call.sent_arguments()["nodes"]) {
-                ids.extend((!ids.contains(&id)).then_some(id));
+                if !ids.contains(&id) {
+                    ids.push(id);
+                }
             }
         }
     }
@@ -91,17 +97,17 @@ pub(crate) fn lessons(
     votes: &Votes,
     kinds: Option<&[NodeKind]>,
 ) -> Result<Vec<Lesson>> {
-    let (view, finder) = (scope.view, GoldFinder::new(scope.view));
-    let (chunk, mut lessons, mut unusable) =
-        (view.node_kind(schema::CHUNK).map(|chunk| [chunk]), Vec::new(), Vec::new());
+    let view = scope.view;
+    let finder = GoldFinder::new(scope.view);
+    let chunk = view.node_kind(schema::CHUNK).map(|chunk| [chunk]);
+    let mut lessons = Vec::new();
+    let mut unusable = Vec::new();
     for question in questions {
         scope.job.check()?;
         let mut items = BTreeMap::<usize, Vec<NodeRef>>::new();
-        finder
-            .find(question)?
-            .items
-            .into_iter()
-            .for_each(|(node, item)| items.entry(item).or_default().push(node));
+        for (node, item) in finder.find(question)?.items {
+            items.entry(item).or_default().push(node);
+        }
         let weight = |item: usize| votes.0.get(&question.text)?.get(&question.gold[item]).copied();
         let mut answers =
             Vec::from_iter(items.into_iter().map(|(item, nodes)| (nodes, weight(item).unwrap_or(1.0))));
@@ -116,18 +122,16 @@ pub(crate) fn lessons(
             });
         }
         answers.retain(|(nodes, _)| !nodes.is_empty());
-        match answers.is_empty() {
-            true => unusable.push(&question.place),
-            false => lessons.push(Lesson {
-                question: question.text.clone(),
-                answers,
-                place: question.place.clone(),
-            }),
+        if answers.is_empty() {
+            unusable.push(&question.place)
+        } else {
+            lessons.push(Lesson { question: question.text.clone(), answers, place: question.place.clone() })
         }
     }
     if let Some(first) = unusable.first() {
         let wanted = if kinds.is_some() { " of those types" } else { "" };
-        let (count, all) = (unusable.len(), questions.len());
+        let count = unusable.len();
+        let all = questions.len();
         let fault = format!(
             "{count} of {all} questions, from {first} on, have no answer that is a node{wanted} of this graph"
         );

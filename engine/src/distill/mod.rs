@@ -17,7 +17,7 @@ use crate::scope::Scope;
 use crate::settings::Policy;
 use crate::{Code, Error, Output, Result};
 
-/// One question in so many is held out. Its text decides, so it falls the same way in every run and every set.
+/// Every tenth question is held out. A hash of its text decides, so the split is the same in every run and set.
 const VALIDATION: u64 = 10;
 /// How many questions a policy without a model takes between two writes.
 const BATCH: usize = 64;
@@ -45,7 +45,9 @@ pub(crate) fn distill(
     let waits = settings.models.concurrency.div_ceil(settings.agent.agents);
     let (size, threads) =
         if settings.explore.policy == Policy::Llm { (waits, waits) } else { (BATCH, parallel::cores()) };
-    let (resumed, mut written, mut failures) = (all - open.len(), [0, 0], Vec::new());
+    let resumed = all - open.len();
+    let mut written = [0, 0];
+    let mut failures = Vec::new();
     let mut done = resumed;
     for batch in open.chunks(size) {
         let taught = parallel::map(batch, threads, |question| {

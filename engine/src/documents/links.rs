@@ -12,7 +12,7 @@ pub(crate) enum Link {
 }
 
 impl Link {
-    /// That of a hyperlink's address.
+    /// The link to a hyperlink's address.
     pub fn to_address(address: &str) -> Option<Self> {
         let path = address.split(['#', '?']).next()?.trim();
         let is_absolute = path.starts_with('/') || path.split('/').next()?.contains(':');
@@ -21,7 +21,7 @@ impl Link {
             .then(|| Self::Path(crate::text::unicode::composed(&path).into_owned()))
     }
 
-    /// That of a wikilink, which may have a folder, a heading and words to show.
+    /// The link to a wikilink's target, which may have a folder, a heading and words to show.
     pub fn to_note(target: &str) -> Option<Self> {
         let name =
             target.split(['#', '|']).next()?.trim_end_matches('\\').rsplit('/').next()?.trim().to_lowercase();

@@ -31,7 +31,7 @@ const SPELLINGS: [(&str, &[&str]); 9] = [
 /// How many lines at the top of a text may be header fields.
 const HEADER_LINES: usize = 24;
 /// A longer value is a sentence that happens to follow such a name.
-const LONGEST_VALUE: usize = 160;
+const MAX_VALUE_LENGTH: usize = 160;
 
 /// Whether `written` is one of `spellings`, in any letter case and with any separators.
 fn is_spelled(written: &str, spellings: &[&str]) -> bool {
@@ -76,7 +76,8 @@ fn header_fields(text: &str) -> Properties {
     static FIELD: LazyLock<Regex> =
         LazyLock::new(|| compile(r"^[-*|: ]*([A-Za-z][A-Za-z _-]{2,14})\**(?::\**| *\|) +([^|]+)"));
     let lines = Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()).take(HEADER_LINES));
-    let (mut fields, mut headings) = (Properties::new(), 0);
+    let mut fields = Properties::new();
+    let mut headings = 0;
     for (at, line) in lines.iter().enumerate() {
         let field = if line.starts_with('#') {
             headings += 1;
@@ -87,7 +88,7 @@ fn header_fields(text: &str) -> Properties {
             let found = FIELD.captures(line).filter(|_| headings <= 1);
             found.map(|found| found.extract().1.into())
         };
-        if let Some((name, value)) = field.filter(|(_, value)| value.len() <= LONGEST_VALUE) {
+        if let Some((name, value)) = field.filter(|(_, value)| value.len() <= MAX_VALUE_LENGTH) {
             fields.entry(name.to_owned()).or_insert_with(|| value.trim().trim_matches('*').into());
         }
     }

@@ -13,7 +13,8 @@ use crate::text::sentence::is_heading;
 
 /// Where the last of the headings starts that a chunk opens with, or else the chunk.
 pub(crate) fn body_start(document: &Document, chunk: &Range<usize>) -> usize {
-    let (mut last, mut start) = (chunk.start, chunk.start);
+    let mut last = chunk.start;
+    let mut start = chunk.start;
     for line in document.text[chunk.clone()].split_inclusive('\n') {
         if is_heading(line) && document.layout.definitions.is_none() {
             last = start;
@@ -25,7 +26,7 @@ pub(crate) fn body_start(document: &Document, chunk: &Range<usize>) -> usize {
     last
 }
 
-/// That of any other node is empty.
+/// Where a chunk stands in its document. It is empty for a node that is no chunk.
 pub(crate) fn of(view: &View, chunk: &str) -> Result<PlaceRow> {
     Ok(PLACES.get(view, chunk)?.unwrap_or_default())
 }
@@ -34,7 +35,8 @@ pub(crate) fn of(view: &View, chunk: &str) -> Result<PlaceRow> {
 pub(crate) fn put(tx: &mut Transaction, document: &Document, chunks: &[Range<usize>], replaced: usize) {
     let Document { id, text, layout, .. } = document;
     let outline = Outline::of(text, layout);
-    let (mut line, mut counted) = (layout.first_line, 0);
+    let mut line = layout.first_line;
+    let mut counted = 0;
     for (index, chunk) in chunks.iter().enumerate() {
         line = line.map(|line| line + text[counted..chunk.start].matches('\n').count());
         counted = chunk.start;

@@ -60,8 +60,11 @@ pub(crate) fn set_source(tx: &mut Transaction, id: &str, source: &str) -> Result
 
 pub(crate) fn put(tx: &mut Transaction, document: &Document, recipe: u64, chunks: usize, failed: usize) {
     let properties = document.properties.iter().map(|(name, value)| (name.clone(), value.into())).collect();
-    let (source, title, text) = (document.source.clone(), document.title.clone(), document.text.clone());
-    let (chunks, failed) = (chunks as u64, failed as u64);
+    let source = document.source.clone();
+    let title = document.title.clone();
+    let text = document.text.clone();
+    let chunks = chunks as u64;
+    let failed = failed as u64;
     DOCUMENTS.put(tx, &document.id, &DocumentRow { source, title, text, properties, recipe, chunks, failed });
     if document.layout != Layout::default() {
         LAYOUTS.put(tx, &document.id, &layout_row(&document.layout));

@@ -35,7 +35,8 @@ impl Sections {
 
     /// The sections with this anchor or title, or whose path ends so. There is at least one.
     pub fn named(&self, name: &str) -> Result<Vec<usize>> {
-        let (sections, wanted) = (&self.outline.sections, analyzer::fold(name.trim()));
+        let sections = &self.outline.sections;
+        let wanted = analyzer::fold(name.trim());
         let is_named = |&place: &usize| {
             let path = analyzer::fold(&self.path(place));
             path.strip_suffix(&wanted).is_some_and(|outer| outer.is_empty() || outer.ends_with(" > "))

@@ -30,7 +30,7 @@ pub(crate) struct Outdated {
 }
 
 impl Outdated {
-    /// That of the document with this id, title and properties, if it is out of date.
+    /// The status of the document with this id, title and properties, if it is out of date.
     pub fn of(view: &View, id: &str, title: &str, properties: &Properties) -> Result<Option<Self>> {
         let mut successors = metadata::texts(properties, SUPERSEDED_BY);
         let status = metadata::texts(properties, STATUS).into_iter().next().unwrap_or_default();
@@ -66,11 +66,15 @@ impl Outdated {
 
 /// Files a document under what it supersedes.
 pub(crate) fn add(tx: &mut Transaction, document: &Document) {
-    keys(document).iter().for_each(|key| SUCCESSORS.put(tx, key, &()));
+    for key in keys(document).iter() {
+        SUCCESSORS.put(tx, key, &());
+    }
 }
 
 pub(crate) fn remove(tx: &mut Transaction, document: &Document) {
-    keys(document).iter().for_each(|key| SUCCESSORS.delete(tx, key));
+    for key in keys(document).iter() {
+        SUCCESSORS.delete(tx, key);
+    }
 }
 
 fn keys(document: &Document) -> Vec<String> {

@@ -37,7 +37,7 @@ impl SharedVectors {
 /// The nodes that say the same, and so share a vector.
 struct SameText {
     content: Content,
-    /// That of the first.
+    /// The id of the first node.
     id: String,
     nodes: Vec<NodeRef>,
     /// Chunks go first and bare names last, so that a run which is stopped has made what questions need most.
@@ -81,7 +81,8 @@ pub(crate) fn fill(
     let Some(encoder) = prepare(store, settings, caller, Download::Forbidden)? else { return Ok(()) };
     // Graphs that fill at once take turns, or each would embed the texts that they share.
     let mut shared = shared.map(|shared| shared.0.lock().unwrap_or_else(PoisonError::into_inner));
-    let (mut ready, mut open) = (Vec::new(), Vec::new());
+    let mut ready = Vec::new();
+    let mut open = Vec::new();
     for same in &all {
         let of_other_graph = || shared.as_ref()?.get(&(encoder.fingerprint, same.content)).cloned();
         match known.remove(&same.content).or_else(of_other_graph) {
@@ -106,14 +107,17 @@ pub(crate) fn fill(
 
 /// The nodes that need a vector, and the vectors that the graph holds for their contents.
 fn survey(view: &View, settings: &Settings, job: &Job) -> Result<(Vec<SameText>, HashMap<Content, Vector>)> {
-    let (mut all, mut places) = (Vec::new(), HashMap::default());
+    let mut all = Vec::new();
+    let mut places = HashMap::default();
     for number in view.nodes_without_vector(needed_kinds(view, settings)?.as_deref())? {
         job.check()?;
         let node = view.node(number)?;
         let content = Content::new(&node.name, &node.text);
         let place = *places.entry(content).or_insert(all.len());
         let turn = if node.kind == CHUNK { 0 } else { 1 + u8::from(node.text.is_empty()) };
-        all.extend((place == all.len()).then(|| SameText { content, id: node.id, nodes: Vec::new(), turn }));
+        if place == all.len() {
+            all.push(SameText { content, id: node.id, nodes: Vec::new(), turn });
+        }
         all[place].nodes.push(number);
     }
     all.sort_by_key(|same| same.turn);
@@ -136,7 +140,8 @@ type Made<'a> = Vec<(&'a SameText, Vector)>;
 impl Filler<'_> {
     /// A node that has changed since the survey is left to the statement that changed it.
     fn texts<'a>(&self, batch: &[&'a SameText]) -> Result<Vec<(&'a SameText, String)>> {
-        let (view, mut texts) = (self.store.view()?, Vec::new());
+        let view = self.store.view()?;
+        let mut texts = Vec::new();
         for &same in batch {
             let node = view.find(&same.id)?.map(|node| view.node(node)).transpose()?;
             let unchanged = node.filter(|node| Content::new(&node.name, &node.text) == same.content);
@@ -147,9 +152,10 @@ impl Filler<'_> {
 
     /// The vectors that were made, even if a call failed: they may have been paid for.
     fn embed<'a>(&self, texts: &[(&'a SameText, String)]) -> (Made<'a>, Result<()>) {
-        let (threads, size) = match self.encoder.is_local() {
-            true => (parallel::cores(), 1),
-            false => (self.settings.models.concurrency, CALL),
+        let (threads, size) = if self.encoder.is_local() {
+            (parallel::cores(), 1)
+        } else {
+            (self.settings.models.concurrency, CALL)
         };
         let calls: Vec<_> = texts.chunks(size).collect();
         let (vectors, failure) = parallel::until_failure(&calls, threads, |call| {
@@ -166,10 +172,12 @@ impl Filler<'_> {
 
     fn commit(&self, made: &Made<'_>) -> Result<()> {
         let Some((_, first)) = made.first() else { return Ok(()) };
-        let (space, mut transaction) = (self.encoder.space(first.width()), self.store.begin()?);
-        let (stored, mut rows) = (transaction.view().vector_space().unwrap_or(&space), Vec::new());
+        let space = self.encoder.space(first.width());
+        let mut transaction = self.store.begin()?;
+        let stored = transaction.view().vector_space().unwrap_or(&space);
+        let mut rows = Vec::new();
         for (same, vector) in made {
-            self.encoder.agree(stored, vector.width() as u32)?;
+            self.encoder.check_compatible(stored, vector.width() as u32)?;
             rows.extend(same.nodes.iter().map(|&node| (node, same.content, vector.clone())));
         }
         transaction.set_sync(self.settings.run.sync);

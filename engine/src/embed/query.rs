@@ -12,7 +12,7 @@ use crate::settings::Embeddings;
 use crate::{Code, Error, Result};
 
 /// A commit is visible before its nodes are embedded. A query embeds up to this many itself, so that it sees them.
-const MOST_PENDING: usize = 256;
+const MAX_PENDING: usize = 256;
 
 pub(crate) struct Query<'a> {
     scope: Scope<'a>,
@@ -28,7 +28,7 @@ impl<'a> Query<'a> {
         let Scope { view, settings, .. } = scope;
         let missing = view.nodes_without_vector(kinds)?;
         if settings.embedding.embeddings == Embeddings::Off
-            || (view.vector_space().is_none() && missing.len() > MOST_PENDING)
+            || (view.vector_space().is_none() && missing.len() > MAX_PENDING)
         {
             let message = "ranking by meaning needs vectors, and there are none or embeddings is off";
             let help = "SET embeddings = local, or api, makes them; WITH ranking = lexical does without";
@@ -43,10 +43,12 @@ impl<'a> Query<'a> {
             ));
         }
         let mut texts = vec![text.to_owned()];
-        if missing.len() > MOST_PENDING {
+        if missing.len() > MAX_PENDING {
             warn_of(scope, missing.len());
         } else {
-            missing.iter().try_for_each(|&node| view.node(node).map(|node| texts.push(wording(&node))))?;
+            for &node in missing.iter() {
+                view.node(node).map(|node| texts.push(wording(&node)))?;
+            }
         }
         let mut vectors = remembered(scope, &encoder, &texts)?;
         let pending = missing.into_iter().zip(vectors.split_off(1)).collect();
@@ -60,7 +62,7 @@ impl<'a> Query<'a> {
         }
         if scope.view.vector_space().is_none() {
             let missing = scope.view.nodes_without_vector(kinds)?.len();
-            if missing > MOST_PENDING {
+            if missing > MAX_PENDING {
                 warn_of(scope, missing);
                 return Ok(None);
             }
@@ -88,7 +90,9 @@ impl<'a> Query<'a> {
         for (&node, vector) in &self.pending {
             let kind = self.view().head(node)?.kind;
             let is_wanted = kinds.is_none_or(|kinds| kinds.contains(&kind));
-            all.extend(is_wanted.then(|| Scored { node, score: self.vector.similarity(vector) }));
+            if is_wanted {
+                all.push(Scored { node, score: self.vector.similarity(vector) });
+            }
         }
         Ok(all)
     }

@@ -24,10 +24,12 @@ impl Estimate {
     /// One for each of `width` metrics, from a row of scores for each question. They share their resamples.
     pub fn of_columns(rows: &[&[f64]], width: usize, seed: usize) -> Vec<Self> {
         let add_up = |sums: &mut [f64], row: &mut dyn FnMut(usize) -> usize| {
-            (0..rows.len())
-                .for_each(|at| sums.iter_mut().zip(rows[row(at)]).for_each(|(sum, score)| *sum += score));
+            for at in (0..rows.len()) {
+                sums.iter_mut().zip(rows[row(at)]).for_each(|(sum, score)| *sum += score);
+            }
         };
-        let (mut whole, mut resampled) = (vec![0.0; width], vec![0.0; width * RESAMPLES]);
+        let mut whole = vec![0.0; width];
+        let mut resampled = vec![0.0; width * RESAMPLES];
         add_up(&mut whole, &mut |at| at);
         let mut random = fastrand::Rng::with_seed(seed as u64);
         for sums in resampled.chunks_mut(width) {

@@ -9,7 +9,7 @@ use crate::{Code, Error, Result};
 
 const VERDICTS: [(&str, f64); 3] = [("correct", 1.0), ("partial", 0.5), ("wrong", 0.0)];
 /// A verdict is a few tokens, but a reasoning model thinks first.
-const MOST_TOKENS: usize = 2048;
+const MAX_TOKENS: usize = 2048;
 
 pub(super) fn model(scope: Scope<'_>) -> Result<Model<'_>> {
     Model::new(scope.caller(), "judging correctness")
@@ -25,7 +25,7 @@ pub(super) fn score(scope: Scope<'_>, question: &str, accepted: &[String], answe
     let reply = model(scope)?.chat(&Prompt {
         messages: vec![Message::system(include_str!("judge.txt")), Message::user(case)],
         schema: Some(json!({"type": "object", "properties": {"verdict": verdict}, "required": ["verdict"]})),
-        max_tokens: MOST_TOKENS,
+        max_tokens: MAX_TOKENS,
         ..Prompt::default()
     })?;
     read(&reply.text).ok_or_else(|| {

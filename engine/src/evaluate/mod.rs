@@ -26,8 +26,8 @@ use crate::operators::Filter;
 use crate::scope::Scope;
 use crate::{Code, Error, Result};
 
-/// After so many questions in a row that reach no model, its server is taken to be down.
-const MOST_UNREACHABLE: usize = 3;
+/// After this many questions in a row that reach no model, its server is taken to be down.
+const MAX_UNREACHABLE: usize = 3;
 
 /// As a statement spells it.
 pub(crate) fn name(task: Task) -> &'static str {
@@ -70,7 +70,7 @@ impl EvalSpec {
         Ok(())
     }
 
-    /// Those of the usual metrics that can be measured on `questions`, of which there is at least one.
+    /// The usual metrics that can be measured on `questions`, which must not be empty.
     pub fn metrics(&self, scope: Scope<'_>, questions: &[Question]) -> Result<Vec<Metric>> {
         let mut metrics = Vec::from(Metric::USUAL);
         metrics.retain(|&metric| {
@@ -85,8 +85,10 @@ impl EvalSpec {
 
     /// The outcome of each question, in order, with a score for each of `metrics`.
     pub fn run(&self, scope: Scope<'_>, questions: &[Question], metrics: &[Metric]) -> Result<Vec<Outcome>> {
-        let (job, finder) = (scope.job, GoldFinder::new(scope.view));
-        let (done, unreachable) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let job = scope.job;
+        let finder = GoldFinder::new(scope.view);
+        let done = AtomicUsize::new(0);
+        let unreachable = AtomicUsize::new(0);
         // A thread that waits for a model leaves its core free.
         let waits = judge::model(scope).map_or(0, |_| scope.settings.models.concurrency);
         let outcomes = parallel::map(questions, parallel::cores().max(waits), |question| {
@@ -96,7 +98,7 @@ impl EvalSpec {
             match &outcome.failure {
                 None => unreachable.store(0, Relaxed),
                 Some(error) if error.code() == Code::ModelUnreachable => {
-                    if unreachable.fetch_add(1, Relaxed) + 1 >= MOST_UNREACHABLE.min(questions.len()) {
+                    if unreachable.fetch_add(1, Relaxed) + 1 >= MAX_UNREACHABLE.min(questions.len()) {
                         return Err(error.clone());
                     }
                 }

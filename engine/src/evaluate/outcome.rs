@@ -41,7 +41,8 @@ impl EvalSpec {
         finder: &GoldFinder,
         metrics: &[Metric],
     ) -> Outcome {
-        let (mut outcome, started) = (Outcome::default(), Instant::now());
+        let mut outcome = Outcome::default();
+        let started = Instant::now();
         outcome.failure = self.attempt(scope, question, finder, metrics, &mut outcome).err();
         outcome.time = started.elapsed();
         let Outcome { scores, found, answer, accepted, failure, .. } = &mut outcome;
@@ -92,7 +93,9 @@ impl EvalSpec {
         if !outcome.accepted.is_empty() || depth.is_some() && without_gold.is_none() {
             self.retrieve(scope, question, &gold, depth.unwrap_or(0).max(DEPTH), outcome)?;
         }
-        without_gold.map_or(Ok(()), Err)?;
+        if let Some(error) = without_gold {
+            return Err(error);
+        }
         outcome.unknown = gold.unknown;
         if wants_answer && outcome.accepted.is_empty() { Err(lacks("no answer")) } else { Ok(()) }
     }
@@ -105,7 +108,8 @@ impl EvalSpec {
         mut depth: usize,
         outcome: &mut Outcome,
     ) -> Result<()> {
-        let (view, text) = (scope.view, question.text.as_str());
+        let view = scope.view;
+        let text = question.text.as_str();
         let kinds = match &self.types {
             Some(types) => {
                 Some(types.iter().map(|name| lookup::node_kind(view, name)).collect::<Result<_>>()?)
@@ -149,7 +153,8 @@ impl EvalSpec {
 
 /// The first results whose texts together fit into `recall_budget`.
 fn within_budget<'a>(scope: Scope<'_>, ranking: &'a [NodeRef]) -> Result<&'a [NodeRef]> {
-    let (budget, mut tokens) = (scope.settings.evaluation.recall_budget, 0);
+    let budget = scope.settings.evaluation.recall_budget;
+    let mut tokens = 0;
     for (at, &node) in ranking.iter().enumerate().filter(|_| budget > 0) {
         tokens += chunk::tokens(&scope.view.node(node)?.text);
         if tokens > budget {

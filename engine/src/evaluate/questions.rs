@@ -68,11 +68,14 @@ fn question(record: &mut Record, number: usize) -> Result<Question> {
         let cell = find_column(record.columns(), usual).map(|column| record.text(column)).transpose()?;
         Ok(cell.map(|cell| composed(cell.trim()).into_owned()).filter(|cell| !cell.is_empty()))
     };
-    let (id, kind, text) = (text(ID)?.unwrap_or_else(|| number.to_string()), text(KIND)?, text(QUESTION)?);
+    let id = text(ID)?.unwrap_or_else(|| number.to_string());
+    let kind = text(KIND)?;
+    let text = text(QUESTION)?;
     let supporting = official::context(record)?.map(|context| context.gold);
     let mut ids =
         |usual| find_column(record.columns(), usual).map_or(Ok(Vec::new()), |column| record.take_ids(column));
-    let (mut documents, nodes) = (ids(DOCUMENTS)?, ids(NODES)?);
+    let mut documents = ids(DOCUMENTS)?;
+    let nodes = ids(NODES)?;
     if documents.is_empty() {
         documents = supporting.unwrap_or_default();
     }
@@ -100,7 +103,8 @@ pub(crate) fn choose(questions: &[Question], split: &Path, options: &ReadOptions
             .error("a split needs each question to have an id of its own, and some share one"));
     }
     let text = Text::open(split, options)?.read_all()?.replace("\r\n", "\n");
-    let (mut chosen, mut seen) = (Vec::new(), HashSet::new());
+    let mut chosen = Vec::new();
+    let mut seen = HashSet::new();
     for (id, line) in text.split(['\n', '\r']).map(str::trim).zip(1..) {
         match by_id.get(id) {
             Some(&question) if seen.insert(id) => chosen.push(question.clone()),

@@ -12,7 +12,8 @@ pub(crate) const ANSWER_SHOWN: usize = 120;
 
 impl Summary<'_> {
     pub fn report(&self, task: Task, file: &str, settings: &Settings) -> Result<Report> {
-        let (all, names) = (&self.groups[0], || self.metrics.iter().map(|metric| metric.name()));
+        let all = &self.groups[0];
+        let names = || self.metrics.iter().map(|metric| metric.name());
         let mut report = Report::new(format!("EVAL {} on {file}", super::name(task)));
         report.text(match all.failed {
             0 => format!("{} questions, and none failed.", all.questions),

@@ -58,7 +58,9 @@ impl<'a> Summary<'a> {
     ) -> Self {
         let mut by_kind = BTreeMap::<&str, Vec<&Outcome>>::new();
         for (question, outcome) in questions.iter().zip(outcomes) {
-            question.kind.iter().for_each(|kind| by_kind.entry(kind).or_default().push(outcome));
+            for kind in question.kind.iter() {
+                by_kind.entry(kind).or_default().push(outcome);
+            }
         }
         let groups = [("all", Vec::from_iter(outcomes))].into_iter().chain(by_kind);
         let groups =
@@ -91,7 +93,9 @@ impl<'a> Summary<'a> {
 /// The means for one question, and each tool's share of all calls.
 fn cost(outcomes: &[Outcome], tokens: usize) -> Properties {
     let mut effort = Effort::default();
-    outcomes.iter().for_each(|outcome| effort += &outcome.effort);
+    for outcome in outcomes.iter() {
+        effort += &outcome.effort;
+    }
     let Effort { steps, calls, .. } = effort;
     let all_calls = calls.values().sum::<usize>() as f64;
     let totals = [
@@ -105,7 +109,9 @@ fn cost(outcomes: &[Outcome], tokens: usize) -> Properties {
     );
     let shares =
         calls.iter().map(|(&tool, &count)| (tool.to_owned(), rounded(count as f64 / all_calls).into()));
-    cost.extend((all_calls > 0.0).then(|| ("tool_share".to_owned(), Value::Map(shares.collect()))));
+    if all_calls > 0.0 {
+        cost.insert("tool_share".to_owned(), Value::Map(shares.collect()));
+    }
     cost
 }
 

@@ -41,7 +41,8 @@ impl Execution<'_> {
         }
         let settings = self.binder.settings(settings, &clauses.with)?;
         let policy = self.read_at_length(|scope| {
-            let (scope, mut votes) = (Scope { settings: &settings, ..scope }, lessons::Votes::default());
+            let scope = Scope { settings: &settings, ..scope };
+            let mut votes = lessons::Votes::default();
             let Selection { kinds, page, .. } =
                 self.binder.selection(scope.view, clauses, &Rows::default())?;
             let questions = self.questions(scope, from, split, page, |path, options| {
@@ -66,13 +67,16 @@ impl Execution<'_> {
         page: Page,
         mut special: impl FnMut(&Path, &ReadOptions) -> Result<Option<Vec<Question>>>,
     ) -> Result<Vec<Question>> {
-        let (options, mut all) = (ReadOptions::new(&scope.settings.files)?, Vec::new());
+        let options = ReadOptions::new(&scope.settings.files)?;
+        let mut all = Vec::new();
         for path in self.paths(from)? {
             let (questions, notes) = match special(&path, &options)? {
                 Some(questions) => (questions, Vec::new()),
                 None => questions::read(&path, &options)?,
             };
-            notes.into_iter().for_each(|note| scope.job.warn(note));
+            for note in notes {
+                scope.job.warn(note);
+            }
             all.extend(questions);
         }
         if let Some(split) = split {

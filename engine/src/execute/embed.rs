@@ -23,7 +23,7 @@ impl Execution<'_> {
         Ok(done)
     }
 
-    /// `COMPACT WITH embeddings = off`. Vectors are dear, so only the statement's own words drop them.
+    /// `COMPACT WITH embeddings = off`. Only an explicit `WITH` drops vectors: they are costly to rebuild.
     pub(super) fn drop_vectors_if_told(&self, store: &Store, with: &[Assignment]) -> Result<()> {
         let mut on = Settings::default();
         on.embedding.embeddings = Embeddings::Local;

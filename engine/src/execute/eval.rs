@@ -67,14 +67,17 @@ impl Execution<'_> {
         split: Option<&Arg>,
         clauses: &Clauses,
     ) -> Result<(EvalSpec, Vec<Question>)> {
-        let (binder, view) = (self.binder, scope.view);
+        let binder = self.binder;
+        let view = scope.view;
         let shape = Rows { terms: Some(Vec::new()), ..Rows::default() };
         let Selection { kinds, filter, page } = binder.selection(view, clauses, &shape)?;
         let types =
             kinds.map(|kinds| kinds.iter().map(|&kind| view.node_kind_name(kind).to_owned()).collect());
         let options = ReadOptions::new(&scope.settings.files)?;
         let (mut questions, notes) = questions::read(Path::new(&binder.string(on)?), &options)?;
-        notes.into_iter().for_each(|note| scope.job.warn(note));
+        for note in notes {
+            scope.job.warn(note);
+        }
         if let Some(split) = split {
             questions = questions::choose(&questions, Path::new(&binder.string(split)?), &options)?;
         }

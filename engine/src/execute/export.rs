@@ -128,7 +128,8 @@ pub(super) fn graph_of_evidence<'a>(
     let bounds = Bounds::new(view, Some(filter));
     let mut graph = Subgraph { is_filtered: true, ..Subgraph::new(view, Vec::new()) };
     for node in nodes {
-        let (mut is_admitted, mut is_pooled) = (true, false);
+        let mut is_admitted = true;
+        let mut is_pooled = false;
         if let Some(bounds) = bounds {
             is_admitted = bounds.admits(view, node)?;
             is_pooled = bounds.is_pooled(view, node)?;

@@ -74,7 +74,8 @@ impl<'a> Execution<'a> {
     }
 
     fn dispatch(&self, statement: &Statement, text: &str) -> Result<Output> {
-        let (session, done) = (self.session, |()| Output::default());
+        let session = self.session;
+        let done = |()| Output::default();
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),
             Statement::Explain(pipeline) => {

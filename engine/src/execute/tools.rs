@@ -12,9 +12,9 @@ use crate::text::display::{counted, quoted};
 use crate::tools::{Call, Tool, Toolbox};
 use crate::{Error, Result, answer};
 
-/// How many nodes the `explore` tool gives unless told, and the most that it and `ask` read.
+/// How many nodes the `explore` tool gives by default, and the most that it and `ask` read.
 const EXPLORED: usize = 10;
-const MOST_ROWS: usize = 100;
+const MAX_ROWS: usize = 100;
 
 impl Execution<'_> {
     /// One call from an agent outside Clew.
@@ -32,8 +32,8 @@ impl Execution<'_> {
 /// The `filter` and `limit` of a call.
 fn selection(scope: Scope<'_>, call: &Call) -> Result<Selection> {
     let limit = call.count("limit");
-    if limit.is_some_and(|limit| !(1..=MOST_ROWS).contains(&limit)) {
-        return Err(Error::invalid(format!("limit takes a number from 1 to {MOST_ROWS}")));
+    if limit.is_some_and(|limit| !(1..=MAX_ROWS).contains(&limit)) {
+        return Err(Error::invalid(format!("limit takes a number from 1 to {MAX_ROWS}")));
     }
     let mut clauses = Clauses::default();
     if let [filter] = call.texts("filter") {
@@ -45,7 +45,8 @@ fn selection(scope: Scope<'_>, call: &Call) -> Result<Selection> {
 
 fn explore(tools: &Toolbox<'_>, question: &str, mut selection: Selection) -> Result<String> {
     selection.page.limit.get_or_insert(EXPLORED);
-    let (question, mut lines) = (Question::put_to(tools.scope, question)?, tools.lines(0));
+    let question = Question::put_to(tools.scope, question)?;
+    let mut lines = tools.lines(0);
     for pick in agents::explore_by_policy(tools.scope, &question, &selection)?.picks {
         let why = quoted(&pick.why(tools.scope.view)?, 300);
         if !lines.push(&format!("{} why={why}", tools.line(pick.node, &question.terms)?)) {

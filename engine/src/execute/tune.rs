@@ -24,14 +24,17 @@ impl Execution<'_> {
             })?;
         let (stored_study, experiment) = self.open_study(statement)?;
         let findings = tune::run(store, &stored_study, &experiment, trials, self.runtime())?;
-        report.map_or(Ok(()), |path| findings.report()?.write(&path))?;
+        if let Some(path) = report {
+            findings.report()?.write(&path)?;
+        }
         Ok(findings.into_output())
     }
 
-    /// Starts or takes up the study that `statement` describes, and runs no trial.
+    /// Starts or resumes the study that `statement` describes, and runs no trial.
     pub fn open_study(&self, statement: &Tune) -> Result<(StudyStore, Experiment)> {
         let Tune { study, task, on, maximize, split, over, holdout, clauses, .. } = statement;
-        let (binder, (store, stored)) = (self.binder, self.session.outside_transaction("TUNE")?);
+        let binder = self.binder;
+        let (store, stored) = self.session.outside_transaction("TUNE")?;
         let graphs = TrialGraphs::new(store, stored)?;
         let start = binder.settings(graphs.built.clone(), &clauses.with)?;
         if start.run.dry_run {

@@ -63,8 +63,10 @@ impl Execution<'_> {
     }
 
     pub(super) fn put_edge(&self, edge: &EdgeKey, map: Option<&Arg>) -> Result<Output> {
-        let (binder, EdgeKey { source, edge_type, target }) = (self.binder, edge);
-        let (kind, properties) = (binder.string(edge_type)?, binder.map(map)?);
+        let binder = self.binder;
+        let EdgeKey { source, edge_type, target } = edge;
+        let kind = binder.string(edge_type)?;
+        let properties = binder.map(map)?;
         self.write(|Scope { view, .. }| {
             Write::put_edge(binder.node(view, source)?, kind, binder.node(view, target)?, properties)
         })
@@ -72,7 +74,8 @@ impl Execution<'_> {
 
     pub(super) fn delete_edge(&self, EdgeKey { source, edge_type, target }: &EdgeKey) -> Result<Output> {
         self.write(|Scope { view, .. }| {
-            let (source, target) = (self.binder.node(view, source)?, self.binder.node(view, target)?);
+            let source = self.binder.node(view, source)?;
+            let target = self.binder.node(view, target)?;
             let kind = lookup::edge_kind(view, &self.binder.string(edge_type)?);
             Write::delete_edge(
                 view,
@@ -125,7 +128,9 @@ impl Execution<'_> {
             return Err(no_dry_run("SET embeddings"));
         }
         for (setting, value) in &changes {
-            value.iter().try_for_each(|value| setting.assign(&mut settings, value))?;
+            for value in value.iter() {
+                setting.assign(&mut settings, value)?;
+            }
         }
         self.embedding(store, &settings, || self.write_settings(changes))
     }

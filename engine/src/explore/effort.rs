@@ -17,6 +17,8 @@ impl AddAssign<&Self> for Effort {
     fn add_assign(&mut self, other: &Self) {
         self.agents += other.agents;
         self.steps += other.steps;
-        other.calls.iter().for_each(|(tool, count)| *self.calls.entry(tool).or_default() += count);
+        for (tool, count) in other.calls.iter() {
+            *self.calls.entry(tool).or_default() += count;
+        }
     }
 }

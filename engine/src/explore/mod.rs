@@ -78,7 +78,8 @@ impl Pick {
             reasons.push(link);
         } else {
             for &edge in &self.via {
-                let (source, target) = (view.head(edge.source)?.name, view.head(edge.target)?.name);
+                let source = view.head(edge.source)?.name;
+                let target = view.head(edge.target)?.name;
                 reasons.push(format!("{source} -{}-> {target}", view.edge_kind_name(edge.kind)));
             }
         }
@@ -138,7 +139,9 @@ pub(crate) fn rows(
     let question = Question::put_to(scope, question)?;
     let Exploration { picks, trace, .. } = explorer(scope, &question, selection)?;
     let mut rows = Rows::of_nodes(picks.iter().map(|pick| Scored { node: pick.node, score: pick.score }));
-    rows.rows.iter_mut().zip(picks).for_each(|(row, pick)| row.edges = pick.via);
+    for (row, pick) in rows.rows.iter_mut().zip(picks) {
+        row.edges = pick.via;
+    }
     Ok(Rows { terms: Some(question.terms), trace: Some(trace), ..rows })
 }
 
@@ -158,10 +161,13 @@ pub(crate) fn without_model(
 }
 
 fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> Result<Exploration> {
-    let (view, count) = (scope.view, selection.page.end());
+    let view = scope.view;
+    let count = selection.page.end();
     let mut present = Vec::new();
     for (kind, _) in view.node_kinds() {
-        present.extend((view.node_count(kind)? > 0).then_some(kind));
+        if view.node_count(kind)? > 0 {
+            present.push(kind);
+        }
     }
     let chunk = view.node_kind(schema::CHUNK).filter(|chunk| present.contains(chunk));
     // Without chunks, `entity` and `document` are types like any other.
@@ -199,7 +205,7 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
 }
 
 impl Exploration {
-    /// That of a `method` with no agents, whose steps are its picks.
+    /// The result of a `method` with no agents, whose steps are its picks.
     pub fn of_picks(view: &View, method: (&str, &str), picks: Vec<Pick>) -> Result<Self> {
         let steps = choices(view, &picks)?;
         let trace =
@@ -229,7 +235,8 @@ fn through_passages(
     wanted: &[NodeKind],
     selection: &Selection,
 ) -> Result<Vec<Pick>> {
-    let (view, count) = (scope.view, selection.page.end());
+    let view = scope.view;
+    let count = selection.page.end();
     let others: Vec<_> = wanted.iter().copied().filter(|&kind| kind != chunk).collect();
     let mut depth = count;
     loop {
@@ -239,9 +246,12 @@ fn through_passages(
         if others.is_empty() {
             return Ok(chunks);
         }
-        let (mut picks, mut seen) = (Vec::new(), HashSet::default());
+        let mut picks = Vec::new();
+        let mut seen = HashSet::default();
         for pick in &chunks {
-            picks.extend(wanted.contains(&chunk).then(|| pick.clone()));
+            if wanted.contains(&chunk) {
+                picks.push(pick.clone());
+            }
             for name in [schema::PART_OF, schema::ABOUT, schema::MENTIONS, schema::HAS_SUMMARY] {
                 let kind = view.edge_kind(name);
                 let hop = Hop {

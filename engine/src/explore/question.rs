@@ -13,7 +13,7 @@ use crate::text::lexicon::Class;
 use crate::text::words::{Gap, Shape, Words};
 
 /// The most words of a name that a question is searched for.
-const LONGEST_NAME: usize = 14;
+const MAX_NAME_LENGTH: usize = 14;
 /// How far into a question its question word is looked for.
 const OPENING_WORDS: usize = 4;
 /// The words that ask for a number after "how".
@@ -150,7 +150,8 @@ impl<'a> Question<'a> {
 
     /// The terms that a run of words uses.
     pub fn terms_in(&self, run: &Range<usize>) -> impl Iterator<Item = usize> {
-        let (start, end) = (self.words[run.start].bytes.start, self.words[run.end - 1].bytes.end);
+        let start = self.words[run.start].bytes.start;
+        let end = self.words[run.end - 1].bytes.end;
         let later = &self.uses[self.uses.partition_point(|(bytes, _)| bytes.start < start)..];
         later.iter().take_while(move |(bytes, _)| bytes.end <= end).map(|(_, term)| *term)
     }
@@ -158,8 +159,9 @@ impl<'a> Question<'a> {
     /// Every run of words that is short enough for a name.
     pub fn all_runs(&self) -> impl Iterator<Item = Range<usize>> {
         let count = self.words.len();
-        (0..count)
-            .flat_map(move |start| (start + 1..=count.min(start + LONGEST_NAME)).map(move |end| start..end))
+        (0..count).flat_map(move |start| {
+            (start + 1..=count.min(start + MAX_NAME_LENGTH)).map(move |end| start..end)
+        })
     }
 
     /// Every run of words that might be a name.
@@ -187,7 +189,8 @@ impl<'a> Question<'a> {
 /// Whether two terms are forms of one word that stemming leaves apart, such as "direct" and "director".
 pub(crate) fn akin(a: &str, b: &str) -> bool {
     let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
-    let (short, long) = (a.len().min(b.len()), a.len().max(b.len()));
+    let short = a.len().min(b.len());
+    let long = a.len().max(b.len());
     a == b || (shared >= 3 && shared == short && long <= short + 3) || (shared >= 4 && long <= shared + 3)
 }
 

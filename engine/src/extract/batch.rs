@@ -32,7 +32,7 @@ pub(super) struct Summary {
     removed: usize,
     /// Files and records that gave no document.
     pub skipped: usize,
-    /// Those of the added and replaced documents.
+    /// The chunks of the added and replaced documents.
     chunks: usize,
     /// The old and the new id of each renamed document.
     renamed: Vec<(String, String)>,
@@ -112,7 +112,9 @@ impl<'a> Batch<'a> {
         ];
         if self.is_dry {
             let mut cost = crate::models::Usage::default();
-            self.recipes.iter().for_each(|recipe| cost += recipe.model_reader.estimate());
+            for recipe in self.recipes.iter() {
+                cost += recipe.model_reader.estimate();
+            }
             counts.extend([
                 ("calls", cost.calls),
                 ("cached_calls", cost.cached),
@@ -220,7 +222,9 @@ impl<'a> Batch<'a> {
                 is_changed |= source.save(&mut tx)?;
             }
         }
-        gone.iter().for_each(|(source, id)| sources::delete(&mut tx, source, id));
+        for (source, id) in gone.iter() {
+            sources::delete(&mut tx, source, id);
+        }
         let remove: Vec<_> = gone.into_iter().map(|(_, id)| id).collect();
         self.summary.removed += remove.len();
         self.update_cache(&mut tx, &pending, &remove)?;
@@ -293,7 +297,9 @@ impl<'a> Batch<'a> {
             }
         }
         for (document, keys) in &inherited {
-            keys.iter().for_each(|key| cache::file(tx, key, document));
+            for key in keys.iter() {
+                cache::file(tx, key, document);
+            }
         }
         for one in pending.iter().filter(|one| one.has_other_text) {
             let id = one.document.id.as_str();

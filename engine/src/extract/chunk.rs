@@ -12,7 +12,7 @@ use crate::text::sentence::{is_heading, sentences};
 use crate::text::structure::is_label;
 
 /// A longer run of letters counts as several tokens, so that text without spaces is cut too.
-const LONGEST_TOKEN: usize = 16;
+const MAX_TOKEN_LENGTH: usize = 16;
 
 /// The byte ranges of a document's chunks. They are in order, and only white space lies between them.
 ///
@@ -26,13 +26,15 @@ pub(crate) fn chunks(document: &Document, size: usize) -> Vec<Range<usize>> {
     let mut cuts = Vec::from_iter(sections.chain([text.len()]));
     cuts.sort_unstable();
     cuts.dedup();
-    let (mut all, mut start) = (Vec::<Range<usize>>::new(), 0);
+    let mut all = Vec::<Range<usize>>::new();
+    let mut start = 0;
     for (at, &end) in cuts.iter().enumerate() {
         let is_last = at + 1 == cuts.len();
         // A heading with nothing under it stays with its first subsection, and closing brackets with what they close.
-        let stays_open = match is_code {
-            true => !is_last && !text[end..cuts[at + 1]].contains(char::is_alphanumeric),
-            false => !is_last && is_only_headings(&text[start..end]),
+        let stays_open = if is_code {
+            !is_last && !text[end..cuts[at + 1]].contains(char::is_alphanumeric)
+        } else {
+            !is_last && is_only_headings(&text[start..end])
         };
         if stays_open {
             continue;
@@ -47,17 +49,19 @@ pub(crate) fn chunks(document: &Document, size: usize) -> Vec<Range<usize>> {
 }
 
 /// The most headings that a chunk opens with.
-const MOST_HEADINGS: usize = 6;
+const MAX_HEADINGS: usize = 6;
 
 fn is_only_headings(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    lines.by_ref().take(MOST_HEADINGS - 1).all(is_heading) && lines.next().is_none()
+    lines.by_ref().take(MAX_HEADINGS - 1).all(is_heading) && lines.next().is_none()
 }
 
 /// Whole lines, with the indent of the first.
 fn of_code(text: &str, size: usize) -> Vec<Range<usize>> {
     let mut chunks: Vec<Range<usize>> = Vec::new();
-    let (mut held, mut start, mut follows_blank) = (0, 0, false);
+    let mut held = 0;
+    let mut start = 0;
+    let mut follows_blank = false;
     for line in text.split_inclusive('\n') {
         for (number, (piece, tokens)) in pieces(text, start..start + line.trim_end().len(), size).enumerate()
         {
@@ -81,7 +85,8 @@ fn of_code(text: &str, size: usize) -> Vec<Range<usize>> {
 fn of_page(text: &str, size: usize) -> Vec<Range<usize>> {
     // No token is shorter than a byte, so short texts need no counting.
     if text.len() <= size || token_ends(text).nth(size).is_none() {
-        let (start, end) = (text.len() - text.trim_start().len(), text.trim_end().len());
+        let start = text.len() - text.trim_start().len();
+        let end = text.trim_end().len();
         return (start < end).then_some(start..end).into_iter().collect();
     }
     let mut chunks: Vec<Range<usize>> = Vec::new();
@@ -118,7 +123,8 @@ fn pieces(text: &str, sentence: Range<usize>, size: usize) -> impl Iterator<Item
     std::iter::from_fn(move || {
         let rest = text[at..sentence.end].trim_start();
         let start = sentence.end - rest.len();
-        let (mut last, mut spaced) = (None, None);
+        let mut last = None;
+        let mut spaced = None;
         for cut in token_ends(rest).zip(1..=size) {
             last = Some(cut);
             if cut.1 * 2 >= size && (cut.0 == rest.len() || rest[cut.0..].starts_with(char::is_whitespace)) {
@@ -138,7 +144,7 @@ fn token_ends(text: &str) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let (_, first) = chars.find(|(_, c)| !c.is_whitespace())?;
         let mut length = 1;
-        while in_word(first) && length < LONGEST_TOKEN && chars.next_if(|&(_, c)| in_word(c)).is_some() {
+        while in_word(first) && length < MAX_TOKEN_LENGTH && chars.next_if(|&(_, c)| in_word(c)).is_some() {
             length += 1;
         }
         Some(chars.peek().map_or(text.len(), |&(at, _)| at))

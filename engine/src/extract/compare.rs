@@ -269,7 +269,8 @@ fn location(source: &str, file: &str) -> PathBuf {
 }
 
 fn held_elsewhere(document: &Document, holder: &str) -> Error {
-    let (new, old) = (sources::describe(&document.source), sources::describe(holder));
+    let new = sources::describe(&document.source);
+    let old = sources::describe(holder);
     let message = format!("{new} has a document {:?}, and {old} already holds that id", document.id);
     let mut help =
         "name a source with AS, which goes before its ids; or FORGET the earlier document or its SOURCE"

@@ -3,8 +3,8 @@
 use super::facts::{Detail, Facts, Name, Relation};
 
 /// The most bytes that are kept of a type or a relation's phrase, and of a description.
-const LONGEST_LABEL: usize = 240;
-const LONGEST_DESCRIPTION: usize = 1000;
+const MAX_LABEL_LENGTH: usize = 240;
+const MAX_DESCRIPTION_LENGTH: usize = 1000;
 
 /// Finds entities and relations in text, for [`Options::extractor`](crate::Options::extractor).
 ///
@@ -65,14 +65,20 @@ impl Extraction {
     /// no phrase, with an end that is no name, or with the same name at both ends.
     pub(super) fn into_facts(self, mut about: Vec<Name>) -> (Facts, Vec<String>) {
         about.extend(about.iter().map(|own| name(&own.spelling)).collect::<Vec<_>>());
-        let (mut mentions, mut details, mut relations, mut unusable) = (vec![], vec![], vec![], vec![]);
+        let mut mentions = vec![];
+        let mut details = vec![];
+        let mut relations = vec![];
+        let mut unusable = vec![];
         for [spelling, kind, description] in &self.entities {
-            let (name, description) = (name(spelling), clipped(description, LONGEST_DESCRIPTION));
+            let name = name(spelling);
+            let description = clipped(description, MAX_DESCRIPTION_LENGTH);
             details.push(Detail { key: name.key.clone(), kind: label(kind), description });
             mentions.push(name);
         }
         for said in &self.relations {
-            let (source, phrase, target) = (name(&said[0]), label(&said[1]), name(&said[2]));
+            let source = name(&said[0]);
+            let phrase = label(&said[1]);
+            let target = name(&said[2]);
             if phrase.is_empty() || source.key == target.key || !source.is_usable() || !target.is_usable() {
                 unusable.push(format!("{said:?}"));
                 continue;
@@ -94,7 +100,7 @@ fn name(spelling: &str) -> Name {
 
 /// "WORKS_AT" and "works at" are one label.
 fn label(text: &str) -> String {
-    clipped(&text.replace('_', " ").to_lowercase(), LONGEST_LABEL)
+    clipped(&text.replace('_', " ").to_lowercase(), MAX_LABEL_LENGTH)
 }
 
 fn clipped(text: &str, most: usize) -> String {

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use crate::text::words::Words;
 
 /// A longer key, in bytes, is a sentence and names nothing.
-const LONGEST_KEY: usize = 240;
+const MAX_KEY_LENGTH: usize = 240;
 
 /// One spelling of an entity's name. Spellings with the same key are the same entity.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ impl Name {
 
     /// Whether it has a word, and not too many.
     pub fn is_usable(&self) -> bool {
-        (1..=LONGEST_KEY).contains(&self.key.len())
+        (1..=MAX_KEY_LENGTH).contains(&self.key.len())
     }
 
     /// The name that a run of `words` spells.

@@ -70,7 +70,8 @@ impl Loader {
     ) -> Result<()> {
         let masks_secrets = !self.reads_secrets && !file.is_named;
         let kind = TextKind::of(&file.path);
-        let (mut is_masked, mut has_ambiguous_date) = (false, false);
+        let mut is_masked = false;
+        let mut has_ambiguous_date = false;
         read(file, described, &self.options, &self.columns, masks_secrets, job, &mut |mut loaded| {
             if let Loaded::Document(document, _) = &mut loaded {
                 is_masked |= masks_secrets && secrets::mask(document, kind);
@@ -125,7 +126,9 @@ fn read(
 fn hand_on(converted: Converted, file: &File, take: &mut dyn FnMut(Loaded) -> Result<()>) -> Result<()> {
     let Converted { title, text, mut properties, links, layout, number, notes } = converted;
     let place = Place::file(&file.path);
-    notes.into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
+    for note in notes {
+        take(Loaded::Note(note))?;
+    }
     if text.trim().is_empty() {
         let what = number.map_or("the document".to_owned(), |number| format!("message {number}"));
         return take(Loaded::Empty(place.error(format!("{what} has no text"))));
@@ -157,7 +160,9 @@ fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<Conver
     if !is_markdown && is_code(&file.path, &text) {
         return Ok(source_code(text, &file.path));
     }
-    let (mut notes, mut properties, mut first_line) = (Vec::new(), Properties::new(), 0);
+    let mut notes = Vec::new();
+    let mut properties = Properties::new();
+    let mut first_line = 0;
     match markdown::front_matter(&text).filter(|_| is_markdown || extension(&file.path) == "txt") {
         Some(Ok((fields, length))) => {
             first_line = text.drain(..length).filter(|&c| c == '\n').count();

@@ -60,7 +60,8 @@ pub(in crate::extract) fn describe<'a>(
     let (described, stop) =
         parallel::until_failure(&files, settings.models.concurrency, |&(path, ref id, media_type)| {
             job.progress("describing images and recordings", model_reader.calls_made() as u64, None)?;
-            let (place, is_audio) = (Place::file(path), media_type.starts_with("audio"));
+            let place = Place::file(path);
+            let is_audio = media_type.starts_with("audio");
             let kind = if is_audio { "a recording" } else { "an image" };
             let skip = |why: &str, help: &str| {
                 Ok(Err(place.error(format!("this is {kind}, and {why}")).with_help(help)))
@@ -106,7 +107,9 @@ pub(in crate::extract) fn describe<'a>(
                 Err(stop) => Err(stop),
             }
         });
-    stop.map_or(Ok(()), Err)?;
+    if let Some(error) = stop {
+        return Err(error);
+    }
     Ok(files.iter().map(|(path, ..)| path.to_path_buf()).zip(described.into_iter().flatten()).collect())
 }
 

@@ -22,7 +22,7 @@ use crate::job::Job;
 pub(super) struct MoveFinder<'a> {
     statement: StatementSettings<'a>,
     job: &'a Job,
-    /// Those sources, once they are needed. One that has been found again is taken out.
+    /// The sources whose paths are gone, listed on first use. A source that is found again leaves the list.
     missing: Option<Vec<String>>,
     /// The hashes of a file's texts, by its path and the hash of the options that it was read with.
     texts: HashMap<(PathBuf, u64), HashSet<u128>>,

@@ -110,8 +110,8 @@ impl Ontology {
         if keys.contains_key(key) || keys.is_empty() || key.is_empty() || self.similarity >= 1.0 {
             return self.exactly(is_class, key);
         }
-        let (memory, asked) =
-            (|| self.nearest.lock().unwrap_or_else(PoisonError::into_inner), (is_class, key.to_owned()));
+        let memory = || self.nearest.lock().unwrap_or_else(PoisonError::into_inner);
+        let asked = (is_class, key.to_owned());
         let known = memory().get(&asked).copied();
         let found = known.unwrap_or_else(|| {
             let in_reach = |own: &str| {
@@ -138,9 +138,12 @@ fn numerals(key: &str) -> impl Iterator<Item = &str> {
 
 /// An identifier as words: `TideMill` and `Tide_Mill` are "Tide Mill".
 fn spaced(identifier: &str) -> String {
-    let (mut words, mut last) = (String::new(), ' ');
+    let mut words = String::new();
+    let mut last = ' ';
     for c in identifier.chars() {
-        words.extend((last.is_lowercase() && c.is_uppercase()).then_some(' '));
+        if last.is_lowercase() && c.is_uppercase() {
+            words.push(' ');
+        }
         words.push(if c == '_' { ' ' } else { c });
         last = c;
     }
@@ -163,7 +166,8 @@ fn subjects(text: &str, place: Place<'_>) -> Result<BTreeMap<String, Subject>> {
             quad.map_err(|cause| place.error(format!("this is not valid {}: {cause}", format.name())))?;
         let NamedOrBlankNode::NamedNode(iri) = quad.subject else { continue };
         let subject = subjects.entry(iri.into_string()).or_default();
-        let (is_type, predicate) = (quad.predicate == rdf::TYPE, quad.predicate.as_str());
+        let is_type = quad.predicate == rdf::TYPE;
+        let predicate = quad.predicate.as_str();
         match quad.object {
             RdfTerm::NamedNode(parent) if is_type || quad.predicate == rdfs::SUB_CLASS_OF => {
                 subject.is_class |= !is_type;

@@ -9,12 +9,12 @@ use crate::documents;
 use crate::settings::{Part, Setting, Settings};
 
 /// Whether the chunks and facts depend on `setting`. The vectors keep their own record.
-pub(crate) fn shapes_facts(setting: &Setting) -> bool {
+pub(crate) fn affects_extraction(setting: &Setting) -> bool {
     matches!(setting.part, Part::Facts | Part::Aliases)
 }
 
 pub(crate) fn values(settings: &Settings) -> Named {
-    let shaping = Setting::all().iter().filter(|setting| shapes_facts(setting));
+    let shaping = Setting::all().iter().filter(|setting| affects_extraction(setting));
     shaping.map(|setting| (setting.name().to_owned(), (&setting.value(settings)).into())).collect()
 }
 
@@ -29,7 +29,7 @@ pub(super) struct Origin {
 }
 
 impl Origin {
-    /// That of the recipe with this fingerprint.
+    /// Loads the settings and the model of the recipe with this fingerprint.
     pub fn of(view: &View, recipe: u64) -> Result<Option<Self>> {
         let Some(values) = ORIGINS.get(view, &key(recipe))? else { return Ok(None) };
         let mut settings = Settings::default();
@@ -46,9 +46,9 @@ fn find(values: &Named, name: &str) -> Option<Value> {
     values.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone().into())
 }
 
-/// A setting that is newer than the record was as by default, and one that is newer than this release is ignored.
+/// A setting that the record lacks takes its default. One that this release lacks is ignored.
 fn assign(settings: &mut Settings, values: &Named) -> Result<()> {
-    for setting in Setting::all().iter().filter(|setting| shapes_facts(setting)) {
+    for setting in Setting::all().iter().filter(|setting| affects_extraction(setting)) {
         setting.assign(settings, &find(values, setting.name()).unwrap_or_else(|| setting.default_value()))?;
     }
     Ok(())

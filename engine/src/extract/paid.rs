@@ -76,7 +76,8 @@ mod tests {
     #[test]
     fn a_document_that_older_rules_read_is_not_paid_for_again_unasked() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, page) = (folder.path().join("db"), folder.path().join("a.html"));
+        let path = folder.path().join("db");
+        let page = folder.path().join("a.html");
         let replaced = |html: &str, with: &str| {
             std::fs::write(&page, html).unwrap();
             let db = Options::new().extractor(Costly).open(&path).unwrap();

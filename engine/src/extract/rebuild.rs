@@ -47,7 +47,9 @@ impl<'a> Rebuild<'a> {
         let documents =
             Vec::from_iter(corpus.0.iter().map(|(document, _)| document).filter(|one| chosen(one)));
         let (readings, stop) = recipe.read(&documents)?;
-        stop.map_or(Ok(()), Err)?;
+        if let Some(error) = stop {
+            return Err(error);
+        }
         Recipe::report(std::slice::from_ref(&recipe), Output::default());
         let readings = documents.into_iter().zip(readings.into_iter().flatten()).collect();
         Ok(Self {

@@ -43,8 +43,8 @@ pub(super) struct Recipe<'a> {
 impl<'a> Recipe<'a> {
     /// A `dry` one calls no model, and needs none.
     pub fn new(settings: &'a Settings, runtime: Runtime<'a>, dry: bool) -> Result<Self> {
-        let (model_reader, vocabulary) =
-            (ModelReader::new(settings, runtime.caller(settings), dry), Vocabulary::new(settings)?);
+        let model_reader = ModelReader::new(settings, runtime.caller(settings), dry);
+        let vocabulary = Vocabulary::new(settings)?;
         let model = model_reader.model_name();
         let finder = match settings.extraction.extractor {
             ExtractorKind::Builtin => Finder::Builtin,
@@ -54,7 +54,8 @@ impl<'a> Recipe<'a> {
                     .with_help("a program gives one with Options::extractor; else use builtin or llm")
             })?),
         };
-        let (asks_summaries, tally) = (settings.extraction.summaries && model.is_ok(), Mutex::default());
+        let asks_summaries = settings.extraction.summaries && model.is_ok();
+        let tally = Mutex::default();
         let model = model.ok().filter(|_| asks_summaries || matches!(finder, Finder::Llm));
         let fingerprint = fingerprint(settings, finder, model, vocabulary.ontology.digest)?;
         Ok(Self {
@@ -163,8 +164,8 @@ impl<'a> Recipe<'a> {
     /// A chunk's facts, and whether some are missing. Of the `draft`, another extractor keeps what it is about.
     fn ask(&self, document: &Document, index: usize, text: &str, draft: Facts) -> Result<(Facts, bool)> {
         let passage = Passage { document: &document.id, title: document.title.as_deref(), text };
-        let (id, mut tally) =
-            (schema::chunk_id(&document.id, index), Tally { chunks: 1, ..Tally::default() });
+        let id = schema::chunk_id(&document.id, index);
+        let mut tally = Tally { chunks: 1, ..Tally::default() };
         let found = match self.finder {
             Finder::Builtin => None,
             Finder::Llm => Some(self.model_reader.graph(passage)),
@@ -176,17 +177,21 @@ impl<'a> Recipe<'a> {
                 }
             }),
         };
-        let (mut facts, mut failure) = (draft, None);
+        let mut facts = draft;
+        let mut failure = None;
         if let Some(found) = found {
             let ParsedReply { extraction, dropped, repaired, is_cut } =
                 record_chunk_error(found, &mut failure)?;
-            let (entities, relations) = (extraction.entities.len(), extraction.relations.len());
+            let entities = extraction.entities.len();
+            let relations = extraction.relations.len();
             let (own, unusable) = extraction.into_facts(facts.about);
             facts = own;
             tally = Tally { entities, relations: relations - unusable.len(), repaired, ..tally };
             tally.dropped.extend(dropped.into_iter().map(|item| (id.clone(), item)));
             tally.unusable.extend(unusable.into_iter().map(|item| (id.clone(), item)));
-            tally.cut.extend(is_cut.then(|| id.clone()));
+            if is_cut {
+                tally.cut.push(id.clone());
+            }
         }
         if self.asks_summaries && failure.is_none() {
             facts.summary = Some(record_chunk_error(self.model_reader.summary(passage), &mut failure)?)
@@ -215,8 +220,8 @@ impl<'a> Recipe<'a> {
 /// It is stored with each document, and one that differs has the document read again. So its parts are listed here,
 /// and a new one may join them only where it changes the facts.
 fn fingerprint(settings: &Settings, finder: Finder<'_>, model: Option<&str>, ontology: u64) -> Result<u64> {
-    let (mut names, mut parts) =
-        (vec!["chunk_size", "extractor", "summaries", "aliases", "namesakes"], Properties::new());
+    let mut names = vec!["chunk_size", "extractor", "summaries", "aliases", "namesakes"];
+    let mut parts = Properties::new();
     match finder {
         Finder::Builtin => {}
         Finder::Llm => names.push("graph_prompt"),

@@ -55,7 +55,9 @@ pub(super) fn read(
         Ok(records) => records,
         Err(cause) => return Ok(Some(cause)),
     };
-    let (mut rows, mut found, mut absent) = (0, None, [&columns.id, &columns.title].map(Option::as_ref));
+    let mut rows = 0;
+    let mut found = None;
+    let mut absent = [&columns.id, &columns.title].map(Option::as_ref);
     let stop = loop {
         let mut record = match records.next() {
             Ok(Some(Ok(record))) => record,
@@ -114,7 +116,9 @@ pub(super) fn read(
     {
         take(Loaded::Note(format!("{}: no record has the {role}_column {name:?}", Place::file(&file.path))))?;
     }
-    records.notes().into_iter().try_for_each(|note| take(Loaded::Note(note)))?;
+    for note in records.notes() {
+        take(Loaded::Note(note))?;
+    }
     Ok(stop)
 }
 

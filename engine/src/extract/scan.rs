@@ -93,7 +93,9 @@ impl<'a> Scan<'a> {
     ) -> Result<()> {
         let Listing { files: listed, left_out } = std::mem::take(&mut contents.listing);
         for file in &left_out {
-            file.fault.iter().for_each(|reason| self.skips.add(file, reason, 1));
+            for reason in file.fault.iter() {
+                self.skips.add(file, reason, 1);
+            }
         }
         self.batch.summary.skipped += left_out.len();
         // A forgotten file is not even opened, since an image would go to a model.

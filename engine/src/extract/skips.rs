@@ -47,7 +47,8 @@ pub(super) struct Skips {
 impl Skips {
     /// Notes the `nth` fault of `file`, counted from 1.
     pub fn add(&mut self, file: &File, cause: &Error, nth: usize) {
-        let (place, cause) = (Place::file(&file.path).to_string(), cause.to_string());
+        let place = Place::file(&file.path).to_string();
+        let cause = cause.to_string();
         match cause.strip_prefix(&format!("{place}: ")) {
             _ if nth > NAMED_RECORDS => *self.unnamed.entry(place).or_default() += 1,
             Some(reason) if nth == 1 => {
@@ -60,7 +61,9 @@ impl Skips {
     /// Warns, and lists every skipped file in `output`.
     pub fn report(self, output: Output, job: &Job) -> Output {
         let mut alike = BTreeMap::<&str, Vec<&str>>::new();
-        self.files.iter().for_each(|file| alike.entry(&file.reason).or_default().push(&file.name));
+        for file in self.files.iter() {
+            alike.entry(&file.reason).or_default().push(&file.name);
+        }
         for SkippedFile { place, reason, .. } in &self.files {
             match &alike[reason.as_str()] {
                 few if few.len() <= NAMED_FILES => job.warn(format!("skipped {place}: {reason}")),
@@ -71,10 +74,12 @@ impl Skips {
                 )),
             }
         }
-        self.records.iter().for_each(|cause| job.warn(format!("skipped {cause}")));
-        self.unnamed
-            .iter()
-            .for_each(|(place, count)| job.warn(format!("skipped {count} more records of {place}")));
+        for cause in self.records.iter() {
+            job.warn(format!("skipped {cause}"));
+        }
+        for (place, count) in self.unnamed.iter() {
+            job.warn(format!("skipped {count} more records of {place}"));
+        }
         let entry = |SkippedFile { place, reason, .. }| {
             Properties::from([("file".to_owned(), place.into()), ("reason".to_owned(), reason.into())])
         };

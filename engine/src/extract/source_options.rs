@@ -11,7 +11,7 @@ use crate::settings::{Part, Setting, Settings};
 /// The settings of one statement.
 #[derive(Clone, Copy)]
 pub(crate) struct StatementSettings<'a> {
-    /// Those of the database, overridden by `WITH`.
+    /// The database's settings, overridden by `WITH`.
     pub values: &'a Settings,
     /// The ones that `WITH` names.
     pub named: &'a [&'static Setting],
@@ -27,7 +27,8 @@ impl StatementSettings<'_> {
 pub(super) struct SourceOptions(SourceOptionsRow);
 
 fn is_remembered(setting: &Setting) -> bool {
-    origin::shapes_facts(setting) || setting.part == Part::Files && setting.name() != "restore_forgotten"
+    origin::affects_extraction(setting)
+        || setting.part == Part::Files && setting.name() != "restore_forgotten"
 }
 
 impl SourceOptions {

@@ -6,7 +6,7 @@ use crate::text::lexicon::Class;
 use crate::text::sentence::{is_heading, sentences};
 use crate::text::words::Words;
 
-/// A summary has at most one sentence in so many, and at most this many.
+/// A summary has at most a third of the sentences, up to a fixed number.
 const SHARE: usize = 3;
 
 /// The opening sentence, and those that hold the most of the words that recur.
@@ -23,7 +23,9 @@ pub(super) fn extractive(text: &str) -> String {
         })
         .collect();
     let mut spread = HashMap::<&str, usize>::default();
-    terms.iter().flatten().for_each(|term| *spread.entry(term).or_default() += 1);
+    for term in terms.iter().flatten() {
+        *spread.entry(term).or_default() += 1;
+    }
     let worth = |own: &HashSet<&str>| {
         own.iter().map(|term| spread[term] - 1).sum::<usize>() as f64 / (own.len() as f64 + 1.0).sqrt()
     };

@@ -134,7 +134,9 @@ pub(crate) fn extract_kept(
     let mut batch = Batch::new(store, &recipes, &sources, statement, job)?;
     batch.only_replaces = true;
     for (documents, recipe) in by_source.into_values().zip(places) {
-        documents.into_iter().try_for_each(|(document, file)| batch.add(document, &file, recipe))?;
+        for (document, file) in documents {
+            batch.add(document, &file, recipe)?;
+        }
     }
     Ok(with_recalled(batch.finish(&mut |_| Ok(Vec::new()))?, &sources, statement))
 }

@@ -53,7 +53,8 @@ impl Tally {
         for (chunk, cause) in self.failures.iter().take(NAMED) {
             job.warn(format!("{chunk} failed: {cause}"));
         }
-        let (failed, chunks) = (self.failures.len(), self.chunks);
+        let failed = self.failures.len();
+        let chunks = self.chunks;
         if failed > 0 {
             job.warn(format!(
                 "{failed} of {chunks} chunks failed, and are stored without those facts; run EXTRACT again to retry only them"

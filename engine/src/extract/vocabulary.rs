@@ -34,8 +34,8 @@ impl Vocabulary {
     pub fn new(settings: &Settings) -> Result<Self> {
         let mut this = Self::default();
         if !settings.extraction.ontology.is_empty() {
-            let (path, options) =
-                (Path::new(&settings.extraction.ontology), ReadOptions::new(&settings.files)?);
+            let path = Path::new(&settings.extraction.ontology);
+            let options = ReadOptions::new(&settings.files)?;
             this.ontology = Ontology::read(path, settings.extraction.ontology_similarity, &options)?;
         }
         let invalid = |message: String| Error::new(Code::InvalidSetting, message);
@@ -81,9 +81,12 @@ impl Vocabulary {
         let Facts { mut about, mut mentions, mut relations, details, summary } = facts;
         let said: HashMap<&str, &Detail> =
             details.iter().map(|detail| (detail.key.as_str(), detail)).collect();
-        let (mut keys, mut details, mut lineage) = (HashMap::default(), Vec::new(), Lineage::default());
+        let mut keys = HashMap::default();
+        let mut details = Vec::new();
+        let mut lineage = Lineage::default();
         for name in about.iter_mut().chain(&mut mentions).filter(|name| name.is_usable()) {
-            let (old, ontology) = (name.key.clone(), &self.ontology);
+            let old = name.key.clone();
+            let ontology = &self.ontology;
             let mut detail = said.get(old.as_str()).map_or_else(Detail::default, |&detail| detail.clone());
             self.unalias(name);
             let term = ontology.exactly(true, &name.key).or_else(|| ontology.find(false, &name.key));
@@ -135,7 +138,9 @@ impl Vocabulary {
 
     /// By longest match. A spelling with capitals must be written just so, or "US" would be found in "join us".
     fn sought_in(&self, text: &str) -> Vec<Name> {
-        let (words, mut found, mut start) = (Words::new(text), Vec::new(), 0);
+        let words = Words::new(text);
+        let mut found = Vec::new();
+        let mut start = 0;
         while start < words.len() {
             let is_sought = |&end: &usize| {
                 self.sought.get(words.key(start..end)).is_some_and(|spelling| {
@@ -164,7 +169,8 @@ impl Lineage {
     fn climb(&mut self, ontology: &Ontology, name: &Name, classes: Vec<&Term>) {
         let mut open: Vec<_> = classes.into_iter().map(|class| (name, class)).collect();
         while let Some((child, class)) = open.pop() {
-            let (source, target) = (child.key.clone(), class.name.key.clone());
+            let source = child.key.clone();
+            let target = class.name.key.clone();
             self.relations.push(Relation { source, phrase: IS_A.to_owned(), target });
             if self.seen.insert(class.name.key.clone()) {
                 self.classes.push(class.name.clone());

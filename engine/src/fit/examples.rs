@@ -28,7 +28,9 @@ impl Labels<'_> {
         let passage = &pool.passages[place];
         let mut pieces = vec![Vec::new(); passage.sentences.len()];
         for (piece, gold) in self.gold.iter().enumerate() {
-            gold.sentences(document, passage).into_iter().for_each(|at| pieces[at].push(piece));
+            for at in gold.sentences(document, passage) {
+                pieces[at].push(piece);
+            }
         }
         Ok(pieces)
     }
@@ -80,7 +82,9 @@ pub(super) fn reranker(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Ex
 
 /// At each step of the search's own chain, the choice of a passage with evidence that the chain still lacks.
 pub(super) fn chain(mut search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
-    let (mut examples, mut by_place, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    let mut examples = Vec::new();
+    let mut by_place = Vec::new();
+    let mut found = Vec::new();
     for _ in 0..STEPS {
         let candidates = search.chain.candidates()?;
         for place in by_place.len()..search.chain.pool.nodes.len() {
@@ -104,7 +108,8 @@ pub(super) fn chain(mut search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<E
 
 /// For each passage after the first, whether it has evidence that those before it lack.
 pub(super) fn cite(mut search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
-    let (mut examples, mut found) = (Vec::new(), Vec::new());
+    let mut examples = Vec::new();
+    let mut found = Vec::new();
     for step in 0..STEPS {
         let Some(chosen) = search.advance()? else { break };
         let pieces = labels.of_passage(&search, chosen.place)?;

@@ -52,7 +52,7 @@ struct Set {
     /// By scorer, how much the set counts. One that is not listed is not fitted on it.
     shares: BTreeMap<String, f32>,
     has_vectors: bool,
-    /// Those to fit on, and those to report on.
+    /// The questions to fit on, and the questions to report on.
     train: Vec<Labelled>,
     test: Vec<Labelled>,
 }
@@ -187,7 +187,8 @@ impl Fitter<'_> {
         schedule: Schedule<'_>,
         describe: fn(&Weights, &[&Passage]) -> Option<F>,
     ) -> Result<Scorer<F>> {
-        let (mut examples, mut answerable) = (Vec::new(), Vec::new());
+        let mut examples = Vec::new();
+        let mut answerable = Vec::new();
         for (set, share) in self.sets("decline", mode) {
             let features = |questions: &[Labelled]| -> Result<Vec<_>> {
                 let all = self.ask(set, questions, mode, |_, _, mut search, _| {
@@ -200,7 +201,8 @@ impl Fitter<'_> {
             };
             let (unanswerable, own): (Vec<_>, Vec<_>) =
                 set.train.iter().cloned().partition(|one| one.evidence.is_empty());
-            let (own, unanswerable) = (features(&own)?, features(&unanswerable)?);
+            let own = features(&own)?;
+            let unanswerable = features(&unanswerable)?;
             let labelled =
                 |all: &[F], truth| Vec::from_iter(all.iter().map(|one| Example::yes_or_no(one, truth)));
             examples.push((share, labelled(&own, false)));

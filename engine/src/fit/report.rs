@@ -108,7 +108,8 @@ fn of_documents(view: &View, gold: &[Gold], answer: &Answer) -> Result<Figures> 
 /// The share of the gold in the first `budget` characters. A row with no document counts for any.
 fn within_budget(gold: &[Gold], rows: &[(Option<&str>, &str)], budget: usize) -> f32 {
     let is_found = |gold: &&Gold| {
-        let (mut left, mut shown) = (budget, String::new());
+        let mut left = budget;
+        let mut shown = String::new();
         for (document, text) in rows {
             if document.is_none_or(|document| document == gold.document) {
                 shown += &letters(&text.chars().take(left).collect::<String>());

@@ -342,8 +342,12 @@ mod tests {
             ("1.234.567", Value::Int(1_234_567)),
             ("-1\u{A0}234,5", (-1234.5).into()),
         ];
-        point.into_iter().for_each(|(cell, value)| assert_eq!(number(cell, '.'), Some(value)));
-        comma.into_iter().for_each(|(cell, value)| assert_eq!(number(cell, ','), Some(value)));
+        for (cell, value) in point {
+            assert_eq!(number(cell, '.'), Some(value));
+        }
+        for (cell, value) in comma {
+            assert_eq!(number(cell, ','), Some(value));
+        }
     }
 
     #[test]

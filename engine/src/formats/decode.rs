@@ -266,8 +266,8 @@ mod tests {
     #[test]
     fn another_encoding_is_read_when_it_is_named() {
         for (encoding, text) in [(WINDOWS_1252, "Crème brûlée – 5 €"), (GBK, "北京")] {
-            let (bytes, options) =
-                (encoding.encode(text).0, ReadOptions { encoding: Some(encoding), ..ReadOptions::default() });
+            let bytes = encoding.encode(text).0;
+            let options = ReadOptions { encoding: Some(encoding), ..ReadOptions::default() };
             assert_eq!(read_with(&bytes, &options).unwrap(), text);
             assert!(read(&bytes).unwrap_err().to_string().contains("WITH encoding"));
         }

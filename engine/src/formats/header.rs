@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use super::cell::{Cast, is_formula};
-use super::split::{Dialect, MOST_CELLS, Quotes};
+use super::split::{Dialect, MAX_CELLS, Quotes};
 use super::{Place, ReadOptions, decode};
 use crate::Result;
 use crate::text::unicode::composed;
@@ -136,7 +136,7 @@ pub(super) fn find(text: &str, ended: bool, options: &ReadOptions, recognise: Re
 pub(super) fn starts_too_wide(text: &str, options: &ReadOptions) -> bool {
     let mut spans = Vec::new();
     delimiters(options).iter().any(|&delimiter| {
-        dialect(delimiter, options, true).split(text, false, &mut spans).is_some() && spans.len() > MOST_CELLS
+        dialect(delimiter, options, true).split(text, false, &mut spans).is_some() && spans.len() > MAX_CELLS
     })
 }
 
@@ -205,7 +205,7 @@ impl Split {
         while start < text.len() && (rows.len() < EARLY_ROWS || Some(line) <= options.header_line) {
             let rest = &text[start..];
             let Some(row) = dialect.split(rest, ended, &mut spans) else { break };
-            if spans.len() > MOST_CELLS {
+            if spans.len() > MAX_CELLS {
                 break;
             }
             let mut cells: Vec<String> = spans.iter().map(|span| span.text(rest).trim().to_owned()).collect();

@@ -12,7 +12,7 @@ const NAMES: [&str; 3] = [".ignore", ".gitignore", ".git/info/exclude"];
 #[derive(Default)]
 pub(super) struct IgnoreFiles {
     by_folder: HashMap<PathBuf, [Gitignore; 3]>,
-    /// Those that are no regular files, and were not read.
+    /// The ignore files that are no regular files, and were not read.
     pub irregular: Vec<PathBuf>,
 }
 

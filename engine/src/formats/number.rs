@@ -2,7 +2,7 @@
 
 use clewdb_storage::Value;
 
-/// Any decimal with at most so many digits comes back from a float as it was.
+/// Any decimal with at most this many digits comes back from a float as it was.
 const SAFE_DIGITS: usize = 15;
 
 /// The digits of a number before its exponent, without the zeros at either end.

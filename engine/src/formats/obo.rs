@@ -64,7 +64,7 @@ impl Obo {
         let mut tags = Tags::new();
         let mut fault = None;
         let mut buffer = String::new();
-        for _ in 0..json::MOST_VALUES {
+        for _ in 0..json::MAX_VALUES {
             let number = self.text.place().number();
             buffer.clear();
             let read = self.text.read_line(&mut buffer);
@@ -89,7 +89,7 @@ impl Obo {
                 }
             }
         }
-        let message = format!("{}: a stanza has more than {} lines", self.place(), json::MOST_VALUES);
+        let message = format!("{}: a stanza has more than {} lines", self.place(), json::MAX_VALUES);
         Err(Error::new(Code::Limit, message).with_help("look for missing [Term] lines"))
     }
 }
@@ -118,7 +118,9 @@ fn stanza(kind: &str, mut tags: Tags) -> VecDeque<Element> {
     let text = with_other_names(&definition, &Vec::from_iter(synonyms.iter().map(String::as_str)));
     let mut node = Element::node(id).with("~label", kind).with("name", name).with("text", text);
     for values in tags.values_mut() {
-        values.iter_mut().for_each(|value| *value = unescaped(value));
+        for value in values.iter_mut() {
+            *value = unescaped(value);
+        }
     }
     if !synonyms.is_empty() {
         tags.insert("synonym".to_owned(), synonyms);

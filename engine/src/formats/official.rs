@@ -77,7 +77,8 @@ fn musique(entries: &Value) -> Option<Context> {
 fn hotpot(context: &Value, support: Option<&Value>) -> Option<Context> {
     let paragraphs =
         pairs(context, "sentences")?.into_iter().map(|(title, text)| Paragraph::new(title, text));
-    let (paragraphs, mut gold) = (paragraphs.collect::<Option<Vec<_>>>()?, Vec::new());
+    let paragraphs = paragraphs.collect::<Option<Vec<_>>>()?;
+    let mut gold = Vec::new();
     for (title, _) in support
         .filter(|support| !support.is_null())
         .map_or(Some(Vec::new()), |support| pairs(support, "sent_id"))?
@@ -112,7 +113,8 @@ mod tests {
             {"title": "Mill", "paragraph_text": "It grinds. Rye.", "is_supporting": true},
             {"title": "Mill", "paragraph_text": "A philosopher.", "is_supporting": false},
         ]);
-        let (listed, entries) = (listed.unwrap(), musique(&from_value(entries).unwrap()).unwrap());
+        let listed = listed.unwrap();
+        let entries = musique(&from_value(entries).unwrap()).unwrap();
         assert_eq!(listed.paragraphs, hotpot(&columns, None).unwrap().paragraphs);
         assert_eq!(listed.paragraphs[0], entries.paragraphs[0]);
         assert_ne!(entries.paragraphs[0].id, entries.paragraphs[1].id);

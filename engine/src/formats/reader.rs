@@ -183,8 +183,8 @@ pub(super) mod tests {
 
     #[test]
     fn json_gives_the_same_records_however_they_are_wrapped() {
-        let (a, b) =
-            (r#"{"id": "007", "name": "Café, Ltd", "size": 1234.5}"#, r#"{"id": 7, "name": "B", "size": 2}"#);
+        let a = r#"{"id": "007", "name": "Café, Ltd", "size": 1234.5}"#;
+        let b = r#"{"id": 7, "name": "B", "size": 2}"#;
         for content in [
             format!("{a}\n{b}"),
             format!("// export\r\n{a},\r\n\r\n{b},\r\n"),

@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 
 /// A row is split no further once it has more cells than this.
-pub(super) const MOST_CELLS: usize = 1_000_000;
+pub(super) const MAX_CELLS: usize = 1_000_000;
 
 /// How a table is written.
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +76,7 @@ impl Dialect {
             has_quote |= self.opening_quote(bytes, start).is_some();
             cells.push(Span { start, end: at, quoted: false });
             start = at + 1;
-            if cells.len() > MOST_CELLS {
+            if cells.len() > MAX_CELLS {
                 if !has_quote {
                     return Some(Row { length: start, is_one_line: true, fault: None });
                 }
@@ -124,7 +124,7 @@ impl Dialect {
         cells: &mut Vec<Span>,
     ) -> Option<Result<usize, &'static str>> {
         let mut at = 0;
-        let most = cells.len() + MOST_CELLS;
+        let most = cells.len() + MAX_CELLS;
         loop {
             if cells.len() > most {
                 return Some(Ok(at));
@@ -197,7 +197,8 @@ mod tests {
     use super::*;
 
     fn rows(mut text: &str, dialect: Dialect) -> Vec<Vec<String>> {
-        let (mut rows, mut cells) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut cells = Vec::new();
         while !text.is_empty() {
             let row = dialect.split(text, true, &mut cells).unwrap();
             assert_eq!(row.fault, None);
@@ -226,7 +227,7 @@ mod tests {
         ) {
             let end = if crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
             let mut writer = csv::WriterBuilder::new().terminator(end).from_writer(Vec::new());
-            table.iter().for_each(|row| writer.write_record(row).unwrap());
+            for row in table.iter() { writer.write_record(row).unwrap(); }
             let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
             prop_assert_eq!(rows(&text, Dialect { delimiter: b',', quotes: Quotes::Always, width: 3 }), table);
         }

@@ -10,7 +10,7 @@ use super::cell::{Cast, Declared, Tally, is_formula};
 use super::decode::Text;
 use super::header::{self, HeaderFile, Origin, Recognise};
 use super::inference::{self, Reading, Sample};
-use super::split::{Dialect, MOST_CELLS, Span};
+use super::split::{Dialect, MAX_CELLS, Span};
 use super::{Place, ReadOptions, as_text};
 use crate::text::unicode::composed;
 use crate::{Code, Error, Result};
@@ -106,7 +106,7 @@ impl Table {
                 self.text.advance(row.length)
             };
             let found = self.cells.len();
-            if found > MOST_CELLS {
+            if found > MAX_CELLS {
                 return Err(too_wide(self.place()));
             }
             let line = self.text.behind(row.length);
@@ -268,6 +268,6 @@ fn is_total(cell: &str) -> bool {
 }
 
 fn too_wide(place: Place) -> Error {
-    Error::new(Code::Limit, format!("{place}: a row has more than {MOST_CELLS} cells"))
+    Error::new(Code::Limit, format!("{place}: a row has more than {MAX_CELLS} cells"))
         .with_help("look for missing line ends, or name the delimiter WITH delimiter")
 }

@@ -15,10 +15,10 @@ use super::{Place, ReadOptions, as_text, json, number};
 use crate::text::unicode::composed;
 use crate::{Code, Error, Result};
 
-/// A workbook is held in memory, and may unpack to so many times the limit on a record.
+/// A workbook is held in memory, and may unpack to this many times the limit on a record.
 const RECORDS_IN_MEMORY: usize = 4;
 /// Excel's last column is XFD.
-const MOST_COLUMNS: u32 = 16_384;
+const MAX_COLUMNS: u32 = 16_384;
 
 /// The cells of a row that hold anything, each with its column.
 struct Row {
@@ -156,7 +156,7 @@ fn read_sheets(path: &Path, limit: usize, notes: &mut Vec<String>) -> Result<Vec
         let mut rows = Vec::<Row>::new();
         while let Some(cell) = cells.next_cell().map_err(|cause| damaged(path, cause))? {
             let (row, column) = cell.get_position();
-            if column >= MOST_COLUMNS {
+            if column >= MAX_COLUMNS {
                 return Err(damaged(path, "a cell lies beyond the last column"));
             }
             let value = value(cell.get_value());

@@ -12,7 +12,7 @@ use crate::{Code, Error, Result};
 
 /// How many times its own length a file's entities may add, beyond the limit on a record.
 const ENTITY_GROWTH: u64 = 4;
-const MOST_DEPTH: usize = 10_000;
+const MAX_DEPTH: usize = 10_000;
 
 pub(super) enum Step {
     Open(Tag),
@@ -23,7 +23,7 @@ pub(super) enum Step {
 pub(super) struct Tag {
     /// Without its prefix.
     pub name: String,
-    /// Those that have not been taken.
+    /// The attributes that have not been read.
     pub attributes: Vec<(String, String)>,
 }
 
@@ -74,8 +74,8 @@ impl Xml {
                     }
                     self.has_root = true;
                     self.depth += 1;
-                    if self.depth > MOST_DEPTH {
-                        let message = format!("{place}: the file is nested more than {MOST_DEPTH} deep");
+                    if self.depth > MAX_DEPTH {
+                        let message = format!("{place}: the file is nested more than {MAX_DEPTH} deep");
                         return Err(Error::new(Code::Limit, message).with_help("look for missing end tags"));
                     }
                     Step::Open(tag)

@@ -45,7 +45,8 @@ fn reply(ReplyRow { text, reasoning, calls, is_cut }: ReplyRow) -> Result<Reply>
         };
         Ok(ToolCall { id, name, arguments, extra: extra.map(json).transpose()? })
     };
-    let (calls, usage) = (calls.into_iter().map(call), Usage { cached: 1, ..Usage::default() });
+    let calls = calls.into_iter().map(call);
+    let usage = Usage { cached: 1, ..Usage::default() };
     Ok(Reply { text, reasoning, calls: calls.collect::<Result<_>>()?, is_cut, usage })
 }
 

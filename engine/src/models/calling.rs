@@ -13,7 +13,7 @@ use crate::settings::{AgentPrompt, ToolCalls};
 use crate::{Code, Result};
 
 /// The most calls in one reply under a schema, which would otherwise let a weak model repeat itself to the limit.
-pub(crate) const MOST_WRITTEN_CALLS: usize = 4;
+pub(crate) const MAX_WRITTEN_CALLS: usize = 4;
 /// The bytes of a short remark.
 const REMARK: usize = 200;
 
@@ -43,7 +43,8 @@ impl Calling {
     /// One turn of a prompt with tools. A reply without a call, from a model that has never made one, changes the
     /// way for the next turn; so no request is spent on finding out. A schema admits only the `useful` tools.
     pub fn chat(&mut self, model: Model<'_>, prompt: &Prompt, useful: &[ToolSpec]) -> Result<Reply> {
-        let (tool_support, settings) = (model.tool_support, model.caller.settings);
+        let tool_support = model.tool_support;
+        let settings = model.caller.settings;
         let may_change = settings.tool_calls == ToolCalls::Auto;
         let mut reply = match if self.by_schema {
             model.chat(&respelled(prompt, useful, self.instructions))
@@ -83,10 +84,9 @@ pub(crate) fn written_calls(text: &str, tools: &[ToolSpec]) -> Vec<ToolCall> {
                 continue;
             };
             let mut arguments = call.get("arguments").unwrap_or(&call["parameters"]).clone();
-            arguments
-                .as_object_mut()
-                .into_iter()
-                .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+            for fields in arguments.as_object_mut() {
+                fields.retain(|_, value| !value.is_null());
+            }
             let call = ToolCall::new(None, name, &arguments);
             if calls
                 .iter()
@@ -140,7 +140,7 @@ pub(crate) fn respelled(prompt: &Prompt, useful: &[ToolSpec], instructions: Agen
         json!({"type": "object", "properties": properties, "required": ["tool", "arguments"]})
     };
     let items = json!({"anyOf": Json::from_iter(useful.iter().map(call))});
-    let calls = json!({"type": "array", "items": items, "minItems": 1, "maxItems": MOST_WRITTEN_CALLS});
+    let calls = json!({"type": "array", "items": items, "minItems": 1, "maxItems": MAX_WRITTEN_CALLS});
     let schema = json!({"type": "object", "properties": {"calls": calls}, "required": ["calls"]});
     Prompt { messages, tools: Vec::new(), schema: is_guided.then_some(schema), ..prompt.clone() }
 }

@@ -15,9 +15,9 @@ use crate::{Code, Error, Result};
 
 const LOCAL_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
 const API_MODEL: &str = "text-embedding-3-small";
-/// A text is embedded by its first so many bytes, which the common servers take whole.
-const LONGEST_TEXT: usize = 16 << 10;
-const OTHER_MODEL: &str = "use that model, or drop its vectors first with COMPACT WITH embeddings = off";
+/// A text is cut to this many bytes before it is embedded. The common servers accept that length.
+const MAX_TEXT_LENGTH: usize = 16 << 10;
+const MISMATCH_HELP: &str = "use that model, or drop its vectors first with COMPACT WITH embeddings = off";
 
 /// An embedding model of the program's own, for [`Options::embedder`](crate::Options::embedder).
 ///
@@ -68,7 +68,7 @@ pub(crate) struct Encoder<'a> {
     caller: Caller<'a>,
     name: String,
     pub fingerprint: u128,
-    /// That of the vectors already stored.
+    /// The dimension of the vectors already stored.
     width: Option<u32>,
 }
 
@@ -108,7 +108,9 @@ impl<'a> Encoder<'a> {
             _ => xxh3_128(name.as_bytes()),
         };
         let this = Self { source, caller, name, fingerprint, width: stored.map(|space| space.width) };
-        stored.map_or(Ok(()), |stored| this.agree(stored, stored.width))?;
+        if let Some(stored) = stored {
+            this.check_compatible(stored, stored.width)?;
+        }
         Ok(this)
     }
 
@@ -119,24 +121,25 @@ impl<'a> Encoder<'a> {
     }
 
     /// Fails unless its vectors, of this width, belong with those `stored`.
-    pub fn agree(&self, stored: &Space, width: u32) -> Result<()> {
+    pub fn check_compatible(&self, stored: &Space, width: u32) -> Result<()> {
         if self.fingerprint == stored.fingerprint {
-            return self.has_width(stored.width, width);
+            return self.check_width(stored.width, width);
         }
-        let (theirs, ours) = (&stored.model, self.space(0).model);
+        let theirs = &stored.model;
+        let ours = self.space(0).model;
         let ours = if ours == *theirs { "the files that now have this name" } else { &ours };
         let message =
             format!("the stored vectors come from {theirs}, and cannot be compared with those of {ours}");
-        Err(Error::new(Code::VectorMismatch, message).with_help(OTHER_MODEL))
+        Err(Error::new(Code::VectorMismatch, message).with_help(MISMATCH_HELP))
     }
 
-    fn has_width(&self, expected: u32, width: u32) -> Result<()> {
+    fn check_width(&self, expected: u32, width: u32) -> Result<()> {
         if width == expected {
             return Ok(());
         }
         let message =
             format!("{} gave vectors of width {expected} before, and now of width {width}", self.name);
-        Err(Error::new(Code::VectorMismatch, message).with_help(OTHER_MODEL))
+        Err(Error::new(Code::VectorMismatch, message).with_help(MISMATCH_HELP))
     }
 
     pub fn is_remote(&self) -> bool {
@@ -147,15 +150,15 @@ impl<'a> Encoder<'a> {
         matches!(self.source, Source::Local(_))
     }
 
-    /// One call to the model. `crowded` says that other threads keep the other cores busy.
-    pub fn encode(&self, texts: &[&str], crowded: bool) -> Result<Vec<Vector>> {
+    /// One call to the model. `cores_busy` says that other threads keep the other cores busy.
+    pub fn encode(&self, texts: &[&str], cores_busy: bool) -> Result<Vec<Vector>> {
         // Servers refuse an empty text.
-        let cut = |text: &&'_ str| text.floor_char_boundary(LONGEST_TEXT);
+        let cut = |text: &&'_ str| text.floor_char_boundary(MAX_TEXT_LENGTH);
         let texts: Vec<_> =
             texts.iter().map(|text| if text.trim().is_empty() { "-" } else { &text[..cut(text)] }).collect();
         let job = self.caller.job;
         let found = match &self.source {
-            Source::Local(network) => network.embed(&texts, crowded, job)?,
+            Source::Local(network) => network.embed(&texts, cores_busy, job)?,
             Source::Server(server) => self.request(server, &texts)?,
             Source::Own(own) => self.caller.spend(|| {
                 Ok((
@@ -170,7 +173,7 @@ impl<'a> Encoder<'a> {
         let vector = |parts: &Vec<f32>| {
             let vector =
                 Vector::new(parts).ok_or_else(|| self.fault("gave a vector that is no list of numbers"))?;
-            self.has_width(self.width.unwrap_or(found[0].len() as u32), parts.len() as u32).map(|()| vector)
+            self.check_width(self.width.unwrap_or(found[0].len() as u32), parts.len() as u32).map(|()| vector)
         };
         found.iter().map(vector).collect()
     }

@@ -1,6 +1,9 @@
 //! Images and recordings on their way to a server.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use reqwest::blocking::RequestBuilder;
+use reqwest::blocking::multipart::{Form, Part};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::{Value as Json, json};
 
 use super::{Caller, Reply, Server};
@@ -27,25 +30,18 @@ impl Attachment {
     }
 
     pub(super) fn transcribe(&self, model: &str, server: &Server, caller: Caller<'_>) -> Result<Reply> {
-        let boundary = format!("clew-{:032x}", fastrand::u128(..));
-        let part = format!("--{boundary}\r\nContent-Disposition: form-data; name=");
         // Servers tell the format by the file's extension.
-        let (kind, extension) = (self.media_type, self.media_type.trim_start_matches("audio/"));
-        let head = format!(
-            "{part}\"model\"\r\n\r\n{model}\r\n{part}\"file\"; filename=\"audio.{extension}\"\r\nContent-Type: {kind}\r\n\r\n"
-        );
-        let body = [head.as_bytes(), &self.bytes, format!("\r\n--{boundary}--\r\n").as_bytes()].concat();
-        let answer = server
-            .post(
-                "audio/transcriptions",
-                &format!("multipart/form-data; boundary={boundary}"),
-                &body,
-                caller,
-            )?
-            .map_err(|refusal| {
-                let help = "check that the server transcribes, and the setting transcription_model";
-                refusal.into_error(&server.address()).with_help(help)
-            })?;
+        let file_name = format!("audio.{}", self.media_type.trim_start_matches("audio/"));
+        let media_type = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(self.media_type))]);
+        let add_form = |request: RequestBuilder| {
+            let file =
+                Part::bytes(self.bytes.clone()).file_name(file_name.clone()).headers(media_type.clone());
+            request.multipart(Form::new().text("model", model.to_owned()).part("file", file))
+        };
+        let answer = server.post("audio/transcriptions", add_form, caller)?.map_err(|refusal| {
+            let help = "check that the server transcribes, and the setting transcription_model";
+            refusal.into_error(&server.address()).with_help(help)
+        })?;
         let text = answer["text"].as_str().ok_or_else(|| {
             Error::new(Code::Model, format!("the reply from {} holds no transcript", server.address()))
         })?;

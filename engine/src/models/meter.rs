@@ -44,8 +44,12 @@ impl From<Usage> for Value {
             ("completion_tokens", usage.completion_tokens),
         ];
         let mut map = Properties::from_iter(counts.map(|(name, count)| (name.to_owned(), count.into())));
-        map.extend((usage.cached > 0).then(|| ("cached_calls".to_owned(), usage.cached.into())));
-        map.extend(usage.estimated.then(|| ("estimated".to_owned(), true.into())));
+        if usage.cached > 0 {
+            map.insert("cached_calls".to_owned(), usage.cached.into());
+        }
+        if usage.estimated {
+            map.insert("estimated".to_owned(), true.into());
+        }
         map.into()
     }
 }

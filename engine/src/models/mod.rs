@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use self::cache::Cache;
 use self::calling::ToolCallSupport;
-pub(crate) use self::calling::{Calling, MOST_WRITTEN_CALLS, respelled, written_calls};
+pub(crate) use self::calling::{Calling, MAX_WRITTEN_CALLS, respelled, written_calls};
 pub(crate) use self::custom::Custom;
 pub use self::custom::{ChatModel, ChatRequest};
 pub use self::embedder::Embedder;

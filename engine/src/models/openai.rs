@@ -27,9 +27,9 @@ const ADJUSTMENTS: [Adjustment; 6] = [
         }
     }),
     Adjustment(&["response_format", "json_schema"], |body| {
-        body.get_mut("response_format")
-            .into_iter()
-            .for_each(|format| *format = json!({"type": "json_object"}));
+        for format in body.get_mut("response_format") {
+            *format = json!({"type": "json_object"});
+        }
     }),
     Adjustment(&["response_format", "json_object"], |body| drop(remove(body, "response_format"))),
 ];
@@ -63,7 +63,9 @@ impl Chat {
     fn body(&self, prompt: &Prompt, adjustments: u8) -> Json {
         let Prompt { messages, tools, schema, temperature, max_tokens, seed, attachment } = prompt;
         let mut body = json!({"model": self.name, "messages": messages, "temperature": temperature, "max_tokens": max_tokens});
-        attachment.iter().for_each(|image| image.show(&mut body));
+        for image in attachment.iter() {
+            image.show(&mut body);
+        }
         if *temperature > 0.0 {
             // The narrowest type that servers read it as.
             body["seed"] = (seed % i32::MAX as u64).into();
@@ -76,7 +78,9 @@ impl Chat {
             body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": true, "schema": schema}});
         }
         let wanted = ADJUSTMENTS.iter().enumerate().filter(|(bit, _)| adjustments & 1 << bit != 0);
-        wanted.for_each(|(_, Adjustment(_, apply))| apply(&mut body));
+        for (_, Adjustment(_, apply)) in wanted {
+            apply(&mut body);
+        }
         body
     }
 
@@ -117,9 +121,10 @@ impl Backend for Chat {
             }
             let refuses_tools = !prompt.tools.is_empty() && refusal.mentions(&NO_TOOLS);
             let error = refusal.into_error(&self.server.address());
-            return Err(match refuses_tools {
-                true => Error::new(Code::Unsupported, error.message()).with_help("set tool_calls = schema"),
-                false => error,
+            return Err(if refuses_tools {
+                Error::new(Code::Unsupported, error.message()).with_help("set tool_calls = schema")
+            } else {
+                error
             });
         }
     }
@@ -143,7 +148,8 @@ fn read_reply(completion: &Json) -> Option<Reply> {
         calls.push(ToolCall { extra: call.get("extra_content").cloned(), ..made });
     }
     let count = |name: &str| completion["usage"][name].as_u64().unwrap_or(0) as usize;
-    let (prompt_tokens, completion_tokens) = (count("prompt_tokens"), count("completion_tokens"));
+    let prompt_tokens = count("prompt_tokens");
+    let completion_tokens = count("completion_tokens");
     Some(Reply {
         text: text.to_owned(),
         reasoning: reasoning.trim().to_owned(),

@@ -44,14 +44,14 @@ impl Prompt {
         self.messages.iter().map(Message::tokens).chain(tools).sum()
     }
 
-    /// Whether a server that counted so many tokens has dropped a part of the prompt, as Ollama does without a word.
+    /// Whether a server that reports `counted` tokens has dropped a part of the prompt, as Ollama silently does.
     pub fn was_cut_to(&self, counted: usize) -> bool {
         // No context is shorter. A lower count is of what a server did not have in its cache.
-        const SHORTEST_CONTEXT: usize = 2000;
+        const MIN_CONTEXT_LENGTH: usize = 2000;
         let texts = self.messages.iter().map(Message::content);
         let words: usize = texts.map(|text| text.split_whitespace().count()).sum();
         // Each word takes a token or more. A smaller cut shows in a count that is the usual size of a context.
-        counted >= SHORTEST_CONTEXT
+        counted >= MIN_CONTEXT_LENGTH
             && (counted < words || counted.is_power_of_two() && counted < self.tokens())
     }
 }

@@ -22,7 +22,9 @@ pub(crate) fn split_thinking(text: &str) -> (&str, &str) {
 /// object, these are the whole ones inside it.
 pub(crate) fn objects(text: &str) -> Vec<Json> {
     // Each failure may have read the rest of the text, so their number is bounded.
-    let (mut found, mut rest, mut failures) = (Vec::new(), text, 0);
+    let mut found = Vec::new();
+    let mut rest = text;
+    let mut failures = 0;
     while let Some(start) = rest.find('{').filter(|_| failures < 200) {
         let mut stream = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Json>();
         if let Some(Ok(object)) = stream.next() {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crossbeam::channel::{self, RecvTimeoutError};
 use reqwest::Url;
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use serde_json::Value as Json;
 
 use super::endpoint::OPENAI_URL;
@@ -18,7 +18,7 @@ use crate::{Code, Error, Result};
 
 const MAX_REPLY_BYTES: u64 = 32 << 20;
 /// A server that asks for a longer pause is not waited for.
-const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+const MAX_PAUSE: Duration = Duration::from_secs(120);
 
 pub(crate) struct Server {
     url: String,
@@ -66,15 +66,14 @@ impl Server {
 
     /// Posts JSON to a `path` below the address, such as `chat/completions`.
     pub fn post_json(&self, path: &str, body: &Json, caller: Caller<'_>) -> Result<Result<Json, Refusal>> {
-        self.post(path, "application/json", body.to_string().as_bytes(), caller)
+        self.post(path, |request| request.json(body), caller)
     }
 
     /// Gives the server's JSON or, when retrying is no use, its refusal, which the caller may be able to meet.
     pub fn post(
         &self,
         path: &str,
-        content_type: &str,
-        body: &[u8],
+        add_body: impl Fn(RequestBuilder) -> RequestBuilder,
         caller: Caller<'_>,
     ) -> Result<Result<Json, Refusal>> {
         let (client, mut url) = self.client.get_or_init(|| self.connect()).clone()?;
@@ -83,7 +82,7 @@ impl Server {
         let timeout = Duration::from_secs_f64(caller.settings.model_timeout);
         let mut failures = 0;
         loop {
-            let request = client.post(url.clone()).header(CONTENT_TYPE, content_type).body(body.to_vec());
+            let request = add_body(client.post(url.clone()));
             let outcome =
                 self.exchange(request.timeout(timeout), caller).and_then(|response| self.read(response));
             let pause = match &outcome {
@@ -93,7 +92,7 @@ impl Server {
                 Err(error) if error.code() == Code::ModelUnreachable => backoff(failures),
                 _ => return outcome,
             };
-            if failures >= caller.settings.model_retries || pause > LONGEST_PAUSE {
+            if failures >= caller.settings.model_retries || pause > MAX_PAUSE {
                 return outcome;
             }
             failures += 1;
@@ -109,13 +108,15 @@ impl Server {
     fn exchange(&self, request: RequestBuilder, caller: Caller<'_>) -> Result<Response> {
         let send = move || -> Result<Response, Box<dyn std::error::Error + Send + Sync>> {
             let response = request.send().map_err(reqwest::Error::without_url)?;
-            let (status, headers, mut body) =
-                (response.status().as_u16(), response.headers().clone(), Vec::new());
+            let status = response.status().as_u16();
+            let headers = response.headers().clone();
+            let mut body = Vec::new();
             response.take(MAX_REPLY_BYTES + 1).read_to_end(&mut body)?;
             Ok(Response { status, headers, body })
         };
         let (sender, receiver) = channel::bounded(1);
-        let (started, timeout) = (Instant::now(), caller.settings.model_timeout);
+        let started = Instant::now();
+        let timeout = caller.settings.model_timeout;
         std::thread::Builder::new()
             .spawn(move || sender.send(send()).is_ok())
             .map_err(|error| self.failure("cannot be reached", &error))?;

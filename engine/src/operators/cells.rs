@@ -47,7 +47,8 @@ impl<'a> Cells<'a> {
     }
 
     fn of_node(&mut self, node: NodeRef, field: &Field) -> Result<Value> {
-        let (view, rows) = (self.view, self.rows);
+        let view = self.view;
+        let rows = self.rows;
         Ok(match field {
             Field::Id => view.head(node)?.id.into(),
             Field::Type => view.node_kind_name(view.head(node)?.kind).into(),
@@ -111,7 +112,8 @@ impl<'a> Cells<'a> {
     }
 
     fn of_edge(&self, edge: NumberedEdge, field: &Field) -> Result<Value> {
-        let (view, pair) = (self.view, edge.pair);
+        let view = self.view;
+        let pair = edge.pair;
         Ok(match field {
             Field::Source => view.head(pair.source)?.id.into(),
             Field::Type => view.edge_kind_name(pair.kind).into(),

@@ -50,7 +50,8 @@ impl Filter {
         if row.edges.is_empty() || !self.sees_edges() {
             return Ok(self.test(&mut cells)? == Some(true));
         }
-        let (mut kept, mut refused) = (Vec::new(), Vec::new());
+        let mut kept = Vec::new();
+        let mut refused = Vec::new();
         for edge in row.numbered_edges(view)? {
             cells.edge = Some(edge);
             if self.test(&mut cells)? == Some(true) {

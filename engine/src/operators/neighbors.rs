@@ -44,7 +44,8 @@ pub(crate) fn neighbors(
         let Some(filter) = filter else { return Ok(rows) };
         rows.filter(scope, filter)?;
     } else {
-        let (mut of_edges, mut of_nodes) = (Vec::new(), Vec::new());
+        let mut of_edges = Vec::new();
+        let mut of_nodes = Vec::new();
         if let Some(filter) = filter {
             filter.split(&mut of_edges, &mut of_nodes)?;
         }
@@ -73,7 +74,8 @@ struct Fan {
 
 impl Fan {
     fn read(scope: Scope<'_>, starts: &[NodeRef], hop: Hop<'_>) -> Result<Self> {
-        let (mut neighbors, mut runs) = (Vec::new(), Vec::<(_, _, Range<_>)>::new());
+        let mut neighbors = Vec::new();
+        let mut runs = Vec::<(_, _, Range<_>)>::new();
         for &start in starts {
             scope.job.check()?;
             scope.view.runs(start, hop, |run, block| {
@@ -92,7 +94,8 @@ impl Fan {
 
     /// Keeps the neighbours to which some edge passes `filter`.
     fn narrow(&mut self, scope: Scope<'_>, filter: &Filter) -> Result<()> {
-        let (mut passed, rows) = (Vec::new(), Rows::default());
+        let mut passed = Vec::new();
+        let rows = Rows::default();
         for (start, run, range) in &mut self.runs {
             let from = passed.len();
             for &node in &self.neighbors[range.clone()] {
@@ -150,7 +153,8 @@ impl Fan {
             let places = &places[places.partition_point(|place| place.0 < first)..];
             let places = &places[..places.partition_point(|place| place.0 <= last)];
             let mut link = |(node, at): (NodeRef, usize)| {
-                let (row, edge) = (&mut rows[at], EdgeRef::between(*start, run.direction, run.kind, node));
+                let row = &mut rows[at];
+                let edge = EdgeRef::between(*start, run.direction, run.kind, node);
                 row.reached += u32::from(reached_from[at].replace(*start) != Some(*start));
                 // A loop is stored at both its ends.
                 if node != *start || !row.edges.contains(&edge) {
@@ -167,7 +171,9 @@ impl Fan {
                 let found = neighbors
                     .iter()
                     .filter_map(|node| places.binary_search_by_key(node, |place| place.0).ok());
-                found.for_each(|at| link(places[at]));
+                for at in found {
+                    link(places[at]);
+                }
             }
         }
     }
@@ -199,9 +205,12 @@ fn within_hops(
     // Searches from different starts soon cover the same nodes, so each node's edges are read once.
     let mut fans = HashMap::default();
     for &start in starts {
-        let (mut seen, mut frontier, earlier_rows) = (HashSet::from_iter([start]), vec![start], rows.len());
+        let mut seen = HashSet::from_iter([start]);
+        let mut frontier = vec![start];
+        let earlier_rows = rows.len();
         for depth in 1..=*walk.hops.end() {
-            let (mut next, mut level) = (Vec::new(), HashSet::default());
+            let mut next = Vec::new();
+            let mut level = HashSet::default();
             for &from in &frontier {
                 scope.job.check()?;
                 let fan = match fans.entry(from) {
@@ -220,12 +229,16 @@ fn within_hops(
                     for &node in &fan.neighbors[range.clone()] {
                         // A start is its own neighbour only by a loop.
                         let is_new = (seen.insert(node) || depth == 1) && level.insert(node);
-                        next.extend(is_new.then_some(node));
+                        if is_new {
+                            next.push(node);
+                        }
                         if !wanted || depth < *walk.hops.start() || !(is_new || level.contains(&node)) {
                             continue;
                         }
                         let at = *places.entry(node).or_insert(rows.len());
-                        rows.extend((at == rows.len()).then(|| node.into()));
+                        if at == rows.len() {
+                            rows.push(node.into());
+                        }
                         rows[at].reached += u32::from(is_new);
                         let edge = EdgeRef::between(from, run.direction, run.kind, node);
                         if at >= earlier_rows && (node != from || !rows[at].edges.contains(&edge)) {

@@ -50,7 +50,8 @@ pub(crate) fn path(scope: Scope<'_>, from: NodeRef, to: NodeRef, walk: &Walk) ->
     let reverse = |direction| if direction == Direction::Out { Direction::In } else { Direction::Out };
     let mut ahead = Side::new(from, walk.hop());
     let mut behind = Side::new(to, Hop { direction: walk.direction.map(reverse), ..walk.hop() });
-    let (mut met, mut length) = ((from == to).then_some(from), 0);
+    let mut met = (from == to).then_some(from);
+    let mut length = 0;
     while met.is_none()
         && length < *walk.hops.end()
         && !ahead.frontier.is_empty()

@@ -9,7 +9,8 @@ use super::{Rows, Scope, Selection};
 use crate::{Error, Result};
 
 pub(crate) fn search_phrase(scope: Scope<'_>, text: &str, selection: &Selection) -> Result<Rows> {
-    let (view, phrase) = (scope.view, stems(text));
+    let view = scope.view;
+    let phrase = stems(text);
     if phrase.is_empty() {
         return Err(Error::invalid("a phrase needs a word"));
     }
@@ -30,7 +31,8 @@ pub(crate) fn search_phrase(scope: Scope<'_>, text: &str, selection: &Selection)
             .iter()
             .any(|text| stems(text).windows(phrase.len()).any(|run| run == phrase)))
     };
-    let (mut rows, wanted) = (Rows { terms: Some(terms), ..Rows::default() }, selection.page.end());
+    let mut rows = Rows { terms: Some(terms), ..Rows::default() };
+    let wanted = selection.page.end();
     for hit in ranked {
         scope.job.check()?;
         if rows.rows.len() >= wanted {

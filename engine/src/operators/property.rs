@@ -97,7 +97,7 @@ impl Property {
         self.any_case && lower(name).eq(lower(&self.name))
     }
 
-    /// None if the property is known. Otherwise, the names that a sample of so many nodes has instead.
+    /// None if the property is known. Otherwise, the names that a sample of the nodes has instead.
     pub(super) fn unknown_among(&self, scope: Scope<'_>, sample_size: usize) -> Result<Option<Vec<String>>> {
         // A sample alone proves nothing, unless it is the whole graph.
         let has_evidence = self.usage.was_read.load(Relaxed) || scope.view.node_bound() as usize <= SAMPLE;

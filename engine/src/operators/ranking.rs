@@ -9,20 +9,25 @@ use crate::Result;
 use crate::embed::Query;
 use crate::settings::Ranking;
 
-/// Those of the ascending `nodes` that match `text`, with their scores.
+/// The `nodes` that match `text`, with their scores. `nodes` must be sorted.
 pub(crate) fn matches(scope: Scope<'_>, text: &str, nodes: &[NodeRef]) -> Result<Vec<Scored>> {
     let mut scored: Vec<_> = nodes.iter().map(|&node| Scored { node, score: 0.0 }).collect();
     if scope.settings.search.ranking == Ranking::Lexical {
-        scored.iter_mut().zip(bm25(scope, text, nodes)?).for_each(|(one, score)| one.score = score);
+        for (one, score) in scored.iter_mut().zip(bm25(scope, text, nodes)?) {
+            one.score = score;
+        }
         scored.retain(|one| one.score > 0.0);
         return Ok(scored);
     }
     let kinds = nodes.iter().map(|&node| Ok(scope.view.head(node)?.kind)).collect::<Result<BTreeSet<_>>>()?;
     let query = Query::new(scope, text, Some(&Vec::from_iter(kinds)))?;
-    scored.iter_mut().for_each(|one| one.score = query.similarity(one.node));
+    for one in scored.iter_mut() {
+        one.score = query.similarity(one.node);
+    }
     if scope.settings.search.ranking == Ranking::Hybrid {
         // Each side is a share of its best, as BM25 has no scale and each model has its own.
-        let (words, weight) = (bm25(scope, text, nodes)?, scope.settings.search.hybrid_dense as f32);
+        let words = bm25(scope, text, nodes)?;
+        let weight = scope.settings.search.hybrid_dense as f32;
         let nearest = scored.iter().map(|one| one.score).fold(f32::EPSILON, f32::max);
         let best = words.iter().copied().fold(f32::EPSILON, f32::max);
         for (one, words) in scored.iter_mut().zip(words) {
@@ -51,7 +56,9 @@ pub(crate) fn best(
     filter: Option<&Filter>,
     count: usize,
 ) -> Result<Vec<Scored>> {
-    let (mut best, mut seen, mut depth) = (Vec::new(), 0, count);
+    let mut best = Vec::new();
+    let mut seen = 0;
+    let mut depth = count;
     while best.len() < count && seen < scored.len() {
         let mut ranked = scored.to_vec();
         view.rank(&mut ranked, depth)?;

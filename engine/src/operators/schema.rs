@@ -47,7 +47,9 @@ impl Schema {
         let mut nodes = Vec::new();
         for (kind, name) in view.node_kinds() {
             let count = view.node_count(kind)? as usize;
-            nodes.extend((count > 0).then(|| NodeCount { kind: name.to_owned(), count }));
+            if count > 0 {
+                nodes.push(NodeCount { kind: name.to_owned(), count });
+            }
         }
         let edges = view.edge_counts()?.into_iter().map(|edges| EdgeCount {
             kind: view.edge_kind_name(edges.kind).to_owned(),

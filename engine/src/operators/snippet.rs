@@ -6,7 +6,8 @@ use crate::text::finder::TermFinder;
 
 /// About `width` bytes of `text`, on one line: the first stretch with the most distinct `terms`, or else its start.
 pub(crate) fn around(text: &str, terms: &[Term], width: usize) -> String {
-    let (mut start, mut end) = (0, text.len());
+    let mut start = 0;
+    let mut end = text.len();
     if text.len() > width {
         // A little of what precedes the match helps a reader.
         let lead = width / 5;

@@ -12,23 +12,24 @@ pub(crate) fn search(scope: Scope<'_>, text: &str, selection: &Selection) -> Res
     let terms = search_terms(scope, text)?;
     if scope.settings.search.ranking != Ranking::Lexical {
         let all = ranking::everything(scope, text, selection.kinds.as_deref())?;
-        return deepen(scope, Rows { terms: Some(terms), ..Rows::default() }, selection, |depth| {
+        return fetch_until_full(scope, Rows { terms: Some(terms), ..Rows::default() }, selection, |depth| {
             ranking::best(scope.view, &all, None, depth)
         });
     }
     let scorer = scope.view.scorer(&terms, scope.settings.search.bm25())?;
     let rows = Rows { terms: Some(terms), ..Rows::default() };
-    deepen(scope, rows, selection, |depth| Ok(scorer.top(depth, selection.kinds.as_deref())?))
+    fetch_until_full(scope, rows, selection, |depth| Ok(scorer.top(depth, selection.kinds.as_deref())?))
 }
 
-/// An index knows nothing of properties, so a condition is met by looking ever further down the ranking.
-fn deepen(
+/// The index holds no properties, so this fetches more and more of the ranking until enough rows pass the condition.
+fn fetch_until_full(
     scope: Scope<'_>,
     mut rows: Rows,
     selection: &Selection,
     top: impl Fn(usize) -> Result<Vec<Scored>>,
 ) -> Result<Rows> {
-    let (wanted, mut seen) = (selection.page.end(), 0);
+    let wanted = selection.page.end();
+    let mut seen = 0;
     let mut depth = if selection.filter.is_some() { wanted.saturating_mul(4) } else { wanted };
     loop {
         let top = top(depth)?;
@@ -49,13 +50,17 @@ fn deepen(
 
 /// The distinct `listed` nodes in their order, or else all in order of creation.
 pub(crate) fn nodes(scope: Scope<'_>, listed: Option<&[NodeRef]>, selection: &Selection) -> Result<Rows> {
-    let (view, kinds) = (scope.view, selection.kinds.as_deref());
+    let view = scope.view;
+    let kinds = selection.kinds.as_deref();
     let mut nodes = if listed.is_some() { Vec::new() } else { view.nodes(kinds)? };
     for &node in listed.unwrap_or_default() {
         let kind = view.head(node)?.kind;
-        nodes.extend(kinds.is_none_or(|kinds| kinds.contains(&kind)).then_some(node));
+        if kinds.is_none_or(|kinds| kinds.contains(&kind)) {
+            nodes.push(node);
+        }
     }
-    let (mut rows, all) = (Rows::default(), nodes.len());
+    let mut rows = Rows::default();
+    let all = nodes.len();
     // With no condition the total is known, so rows past the page need not be made.
     let most = if selection.filter.is_some() { usize::MAX } else { selection.page.end() };
     rows.extend_passing(scope, nodes.into_iter().map(Into::into), selection.filter.as_ref(), most)?;

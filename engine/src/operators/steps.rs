@@ -47,9 +47,9 @@ impl Rows {
         scope.view.rank(&mut matches, usize::MAX)?;
         let places: HashMap<_, _> =
             matches.iter().enumerate().map(|(at, one)| (Item::Node(one.node), at)).collect();
-        self.rows
-            .iter_mut()
-            .for_each(|row| row.score = places.get(&row.item).map_or(0.0, |&at| matches[at].score));
+        for row in self.rows.iter_mut() {
+            row.score = places.get(&row.item).map_or(0.0, |&at| matches[at].score);
+        }
         self.rows.sort_by_cached_key(|row| places.get(&row.item).copied().unwrap_or(usize::MAX));
         self.terms = Some(super::search_terms(scope, text)?);
         Ok(())
@@ -63,8 +63,8 @@ impl Rows {
     ) -> Result<Vec<Vec<Value>>> {
         let values = |row| {
             scope.job.check()?;
-            let (mut cells, mut values) =
-                (Cells::new(scope.view, self, row), Vec::with_capacity(fields.size_hint().0));
+            let mut cells = Cells::new(scope.view, self, row);
+            let mut values = Vec::with_capacity(fields.size_hint().0);
             for field in fields.clone() {
                 values.push(cells.get(field)?);
             }

@@ -81,7 +81,9 @@ impl Rows {
         let columns = self.columns.take().unwrap_or_else(|| self.default_columns());
         let values = self.values(scope, columns.iter().map(|column| &column.field))?;
         if !values.is_empty() {
-            columns.iter().try_for_each(|column| warn_of_unknown(scope, &column.field))?;
+            for column in columns.iter() {
+                warn_of_unknown(scope, &column.field)?;
+            }
         }
         let mut output = Output::table(columns.into_iter().map(|column| column.name), values);
         if let Some(total) = self.total.filter(|&total| total > self.rows.len()) {

@@ -32,7 +32,9 @@ pub(crate) fn search_terms(scope: Scope<'_>, text: &str) -> Result<Vec<Term>> {
                 Ok([one]) => Form::One(one),
                 Err(all) => Form::All(all),
             };
-            terms[start..start + own.len()].iter_mut().for_each(|term| term.add_form(form.clone()));
+            for term in terms[start..start + own.len()].iter_mut() {
+                term.add_form(form.clone());
+            }
         }
     }
     Ok(terms)
@@ -40,7 +42,8 @@ pub(crate) fn search_terms(scope: Scope<'_>, text: &str) -> Result<Vec<Term>> {
 
 /// The other names that `pairs` join to `name`, directly or not.
 fn synonyms<'a>(pairs: &'a [(String, String)], name: &'a str) -> Vec<&'a str> {
-    let (mut names, mut followed) = (vec![name], 0);
+    let mut names = vec![name];
+    let mut followed = 0;
     while let Some(&known) = names.get(followed) {
         for (alias, meant) in pairs.iter().filter(|(alias, meant)| alias == known || meant == known) {
             let other = if alias == known { meant } else { alias };

@@ -124,7 +124,9 @@ impl Binder<'_> {
 
     /// `settings`, overridden by `WITH`.
     pub fn settings(self, mut settings: Settings, with: &[Assignment]) -> Result<Settings> {
-        with.iter().try_for_each(|assignment| self.assign(&mut settings, assignment).map(drop))?;
+        for assignment in with.iter() {
+            self.assign(&mut settings, assignment).map(drop)?;
+        }
         Ok(settings)
     }
 

@@ -13,7 +13,7 @@ use crate::scope::Scope;
 use crate::settings::Ranking;
 use crate::{Error, Output, Result, explore};
 
-/// How many rows EXPLORE gives unless told, and SEARCH unless a step follows.
+/// How many rows EXPLORE gives by default, and SEARCH unless a step follows.
 const DEFAULT_LIMIT: usize = 10;
 
 /// What `EXPLAIN` shows of one source or step.
@@ -157,7 +157,8 @@ impl<'a> Runner<'a> {
 
     /// `default_limit` is for the sources that rank.
     fn limited_source(&mut self, source: &Source, default_limit: Option<usize>) -> Result<Rows> {
-        let (binder, view) = (self.binder, self.scope.view);
+        let binder = self.binder;
+        let view = self.scope.view;
         let cut = |mut rows: Rows, clauses: &Clauses| {
             binder.page(clauses.limit.as_ref(), clauses.offset.as_ref())?.cut(&mut rows.rows);
             Ok(rows)
@@ -185,13 +186,15 @@ impl<'a> Runner<'a> {
                 self.neighbors(&binder.nodes(view, of)?.unwrap_or_default(), clauses)
             }
             Source::Edges { of, clauses } => {
-                let (of, walk) = (binder.nodes(view, of)?, binder.walk(view, clauses, 1)?);
+                let of = binder.nodes(view, of)?;
+                let walk = binder.walk(view, clauses, 1)?;
                 self.selecting(clauses, &Rows::of_edges([]), None, |scope, selection| {
                     operators::edges(scope, of.as_deref(), walk.hop(), selection)
                 })
             }
             Source::Path { from, to, clauses } => self.with(clauses, |scope| {
-                let (from, to) = (binder.node(view, from)?, binder.node(view, to)?);
+                let from = binder.node(view, from)?;
+                let to = binder.node(view, to)?;
                 let walk = binder.walk(view, clauses, usize::MAX)?;
                 if *walk.hops.start() > 1 {
                     return Err(Error::invalid("PATH finds a shortest path, so its HOPS must start at 1"));
@@ -199,7 +202,8 @@ impl<'a> Runner<'a> {
                 cut(operators::path(scope, from, to, &walk)?, clauses)
             }),
             Source::Set { first, rest, clauses } => {
-                let (depth, timings) = (self.depth + 1, self.timings.take());
+                let depth = self.depth + 1;
+                let timings = self.timings.take();
                 let (rows, timings) = self.with(clauses, |scope| {
                     let mut inner = Runner {
                         scope,
@@ -222,7 +226,8 @@ impl<'a> Runner<'a> {
     }
 
     fn neighbors(&self, starts: &[NodeRef], clauses: &Clauses) -> Result<Rows> {
-        let (binder, view) = (self.binder, self.scope.view);
+        let binder = self.binder;
+        let view = self.scope.view;
         let rank_by = clauses.rank_by.as_ref().map(|text| binder.string(text)).transpose()?;
         let shape = Rows { linked: true, terms: rank_by.is_some().then(Vec::new), ..Rows::default() };
         let walk = binder.walk(view, clauses, 1)?;
@@ -252,7 +257,9 @@ impl<'a> Runner<'a> {
                 let key = |key: &ast::SortKey| Ok((binder.field(&key.field, &rows)?, key.descending));
                 let keys = keys.iter().map(key).collect::<Result<Vec<_>>>()?;
                 rows.order_by(scope, &keys)?;
-                keys.iter().try_for_each(|(field, _)| warn_of_unknown(scope, field))?;
+                for (field, _) in keys.iter() {
+                    warn_of_unknown(scope, field)?;
+                }
             }
             Step::Limit { limit, offset } => {
                 binder.page(limit.as_ref(), offset.as_ref())?.cut(&mut rows.rows)

@@ -90,7 +90,9 @@ fn updated(mut node: Node, mut changes: Properties) -> Result<Node> {
 
 /// Lays `changes` over `properties`. Null removes one, so no null is ever stored.
 fn merge(properties: &mut Properties, changes: Properties) -> Result<()> {
-    changes.values().try_for_each(|value| check_value(value, 0))?;
+    for value in changes.values() {
+        check_value(value, 0)?;
+    }
     // IMPORT may have lowered a header's case, and a statement may still spell it as the header did.
     let stored_name = |name: &String| {
         let lowered = name.to_lowercase();
@@ -183,7 +185,8 @@ impl Write {
             Self::UpdateEdges(edges) => (0, edges.len()),
             Self::DeleteEdges(edges) => (0, edges.len()),
             Self::DeleteNodes(nodes) => {
-                let (mut counted, mut edges) = (NodeSet::new(scope.view), 0);
+                let mut counted = NodeSet::new(scope.view);
+                let mut edges = 0;
                 for &node in nodes {
                     scope.job.check()?;
                     let mut pairs = scope.view.edges(node, Hop::default())?;

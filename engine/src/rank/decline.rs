@@ -7,7 +7,7 @@ use super::terms::TermSet;
 /// How many of the best passages are looked at, whatever the LIMIT.
 pub(crate) const PASSAGES: usize = 5;
 /// The most words that are reported as unknown.
-const MOST_UNKNOWN: usize = 5;
+const MAX_UNKNOWN: usize = 5;
 
 features! {
     /// A "share" is of the weight of all the question's terms, those that no document holds too.
@@ -87,7 +87,8 @@ impl DeclineFeatures {
                 long_names |= TermSet::of(term) | next;
             }
         }
-        let (missing, rarest) = (terms.all() - joint, terms.texts.ln_1p());
+        let missing = terms.all() - joint;
+        let rarest = terms.texts.ln_1p();
         Some(Self {
             joint_share: terms.share(joint),
             pair_share: terms.share(paired),
@@ -121,5 +122,5 @@ pub(crate) fn unknown_words<'a>(passages: &[&'a Passage]) -> Vec<&'a str> {
     let Some(first) = passages.first() else { return Vec::new() };
     let implied: TermSet = passages.iter().map(|passage| passage.implied()).collect();
     let unknown = (first.terms.unknown & first.terms.names) - implied;
-    unknown.iter().take(MOST_UNKNOWN).map(|term| first.terms.spellings[term].as_str()).collect()
+    unknown.iter().take(MAX_UNKNOWN).map(|term| first.terms.spellings[term].as_str()).collect()
 }

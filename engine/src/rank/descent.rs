@@ -21,7 +21,7 @@ pub(crate) struct Example {
 }
 
 impl Example {
-    /// A choice with no candidates yet, for a question with so many pieces of evidence.
+    /// A choice with no candidates yet, for a question with this many pieces of evidence.
     pub fn among(pieces: usize) -> Self {
         Self { gold: vec![Vec::new(); pieces], ..Self::default() }
     }
@@ -235,7 +235,8 @@ mod tests {
 
     #[test]
     fn the_gold_candidate_comes_first_and_a_feature_that_is_left_out_has_no_weight() {
-        let (gold, other) = (Point { x: 1.0, y: 1.0 }, Point { x: 5.0, y: 0.0 });
+        let gold = Point { x: 1.0, y: 1.0 };
+        let other = Point { x: 5.0, y: 0.0 };
         let mut example = Example::among(1);
         example.add(&other, 0.0, &[]);
         example.add(&gold, 0.0, &[0]);

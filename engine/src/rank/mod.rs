@@ -49,9 +49,9 @@ pub(crate) struct Weights {
     pub words: Scorer<sentence::WordFeatures>,
     /// What is added to that in a database with vectors.
     pub meaning: Scorer<sentence::MeaningFeatures>,
-    /// And where the embedding model runs in the process.
+    /// Added where the embedding model runs in the process.
     pub sentence_vectors: Scorer<sentence::SentenceVectorFeatures>,
-    /// And with `reranker = local`.
+    /// Added with `reranker = local`.
     pub reranker: Scorer<sentence::RerankerFeatures>,
     /// What is added to a passage's evidence, given the passages chosen before it.
     pub chain: Scorer<chain::ChainFeatures>,

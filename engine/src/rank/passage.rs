@@ -15,8 +15,8 @@ const CLOSE: f32 = 1.2;
 const FAR: f32 = 4.0;
 /// The same for a sentence with no word of the question, where there are no vectors to speak for it.
 const FAR_WITHOUT_TERMS: f32 = 3.0;
-/// The sentences of a weak passage all score alike. It gives only so many, unless they reach this score.
-const MOST_UNLIKELY: usize = 4;
+/// The sentences of a weak passage all score alike. It gives only this many, unless they reach this score.
+const MAX_UNLIKELY: usize = 4;
 const LIKELY: f32 = -4.5;
 
 /// How much of a question the title of a section must be, for the question to ask for all of it.
@@ -86,7 +86,7 @@ pub(crate) struct Document {
     pub terms: TermSet,
     /// As a share of the best document's.
     pub bm25: f32,
-    /// Those of its best chunk.
+    /// The scores of its best chunk.
     pub best_bm25: f32,
     pub best_nearness: f32,
     /// By term, its weight times its rarity within this document.
@@ -126,7 +126,7 @@ impl Passage {
         let mut close: Vec<_> = (0..self.scores.len()).filter(is_close).collect();
         close.sort_by(|&a, &b| self.scores[b].total_cmp(&self.scores[a]));
         let likely = close.partition_point(|&at| self.scores[at] >= LIKELY);
-        close.truncate(likely.max(MOST_UNLIKELY));
+        close.truncate(likely.max(MAX_UNLIKELY));
         close
     }
 

@@ -1,29 +1,31 @@
-//! What is known of evidence, but is too rare in the data that the scorers are fitted on to be learned from it.
+//! Hand-set adjustments to scores, for what is known of evidence, but is too rare in the data that the scorers are fitted on to be learned from it.
 //! Each amount is added to a sentence's score, which is a logarithm.
 
 use super::passage::Passage;
 use super::terms::{TermSet, Wanted};
 
 /// For a sentence that is about another code than the question.
-const OTHER_CODE: f32 = -6.0;
+const WRONG_CODE_PENALTY: f32 = -6.0;
 /// A shorter number, such as a year, may well be what the question asks for.
-const SHORTEST_CODE: usize = 5;
+const MIN_CODE_LENGTH: usize = 5;
 /// For a document that is out of date.
 const OUTDATED: f32 = -2.5;
 /// For the code that defines a name in the question.
 const DEFINES_NAME: f32 = 4.0;
-/// And for its passage as the next of a chain, where the question asks for that definition.
+/// The bonus for a defining passage as the next of a chain, where the question asks for that definition.
 const IS_DEFINITION: f32 = 12.0;
 
 pub(crate) fn add_to_scores(passage: &mut Passage) {
     let outdated = if passage.document.is_demoted { OUTDATED } else { 0.0 };
     let for_all = outdated + DEFINES_NAME * defines_name(passage);
-    passage.scores.iter_mut().for_each(|score| *score += for_all);
+    for score in passage.scores.iter_mut() {
+        *score += for_all;
+    }
     demote_other_codes(passage);
 }
 
 /// What a passage gains as the next of a chain.
-pub(crate) fn in_chain(passage: &Passage) -> f32 {
+pub(crate) fn chain_bonus(passage: &Passage) -> f32 {
     if passage.terms.wanted == Wanted::Definition { IS_DEFINITION * defines_name(passage) } else { 0.0 }
 }
 
@@ -39,7 +41,7 @@ fn defines_name(passage: &Passage) -> f32 {
 
 /// Where the passage has the 23503 that the question asks about, a sentence with 23505 in its place is no evidence.
 fn demote_other_codes(passage: &mut Passage) {
-    let is_code = |word: &str| word.len() >= SHORTEST_CODE && word.contains(|c: char| c.is_ascii_digit());
+    let is_code = |word: &str| word.len() >= MIN_CODE_LENGTH && word.contains(|c: char| c.is_ascii_digit());
     let spellings = &passage.terms.spellings;
     let held = passage.held() - passage.terms.compounds;
     let codes: TermSet = held.iter().filter(|&term| is_code(&spellings[term])).map(TermSet::of).collect();
@@ -50,12 +52,12 @@ fn demote_other_codes(passage: &mut Passage) {
     for at in 0..passage.sentences.len() {
         let mut words = passage.sentence(at).split(|c: char| !c.is_alphanumeric());
         if (passage.terms_of(at) & codes).is_empty() && words.any(is_alike) {
-            passage.scores[at] += OTHER_CODE;
+            passage.scores[at] += WRONG_CODE_PENALTY;
         }
     }
 }
 
-/// Whether `later` is about a namesake, or is otherwise beside the point: the `first` passage has the whole question,
+/// Whether `later` is about something else of the same name, or is otherwise irrelevant: the `first` passage has the whole question,
 /// and this one, from another document, has none of its names.
 pub(crate) fn is_about_another(first: &Passage, later: &Passage) -> bool {
     let terms = &first.terms;

@@ -26,12 +26,12 @@ features! {
         /// What these add to its cover: what it stands under, and the title and properties.
         above_adds,
         implied_adds,
-        /// And what these add to all that: the sentence before, the one after, its block and its chunk.
+        /// The further cover from the sentence before, the one after, its block and its chunk.
         previous_adds,
         next_adds,
         block_adds,
         chunk_adds,
-        /// And what these add to the chunk: the chunks beside it, those up to three away, and the document.
+        /// The cover that the chunk lacks, from the chunks beside it, those up to three away, and the document.
         neighbors_add,
         nearby_adds,
         document_adds,
@@ -142,14 +142,16 @@ features! {
 }
 
 impl WordFeatures {
-    /// Those of each sentence of `passage`.
+    /// The features of each sentence of `passage`.
     pub fn of(passage: &Passage) -> Vec<Self> {
         let shared = Self::of_chunk(passage);
         let terms = &passage.terms;
         let mut holders = vec![0.0_f32; terms.weights.len()];
         let mut blocks = vec![TermSet::default(); passage.found.len()];
         for (sentence, found) in passage.sentences.iter().zip(&passage.found) {
-            found.terms.iter().for_each(|term| holders[term] += 1.0);
+            for term in found.terms.iter() {
+                holders[term] += 1.0;
+            }
             blocks[sentence.block] |= found.terms;
         }
         let distinct: Vec<_> =
@@ -207,7 +209,8 @@ impl WordFeatures {
     }
 
     fn add_matches(&mut self, passage: &Passage, at: usize) {
-        let (terms, found) = (&passage.terms, &passage.found[at]);
+        let terms = &passage.terms;
+        let found = &passage.found[at];
         self.cover = terms.cover(found.terms);
         self.density = self.cover / (0.6 + 0.02 * found.words as f32);
         self.topic_cover = found.terms.sum(&terms.topic_weights) / terms.best_cover;
@@ -224,8 +227,10 @@ impl WordFeatures {
     }
 
     fn add_surroundings(&mut self, passage: &Passage, at: usize, block: TermSet, chunk: TermSet) {
-        let (terms, sentence) = (&passage.terms, &passage.sentences[at]);
-        let (own, above) = (passage.found[at].terms, passage.above(at));
+        let terms = &passage.terms;
+        let sentence = &passage.sentences[at];
+        let own = passage.found[at].terms;
+        let above = passage.above(at);
         let known = own | above | passage.implied();
         self.above_cover = terms.cover(above);
         self.above_compound_cover = terms.cover(above & terms.compounds);
@@ -251,7 +256,9 @@ impl WordFeatures {
     }
 
     fn add_shape(&mut self, passage: &Passage, at: usize) {
-        let (sentence, found, text) = (&passage.sentences[at], &passage.found[at], passage.sentence(at));
+        let sentence = &passage.sentences[at];
+        let found = &passage.found[at];
+        let text = passage.sentence(at);
         let symbols =
             text.bytes().filter(|byte| byte.is_ascii_punctuation() || byte.is_ascii_digit()).count();
         self.length = (found.words.min(80) as f32).ln_1p();

@@ -8,11 +8,11 @@ use foldhash::HashMap;
 use crate::text::finder::TermFinder;
 
 /// A question is ranked by at most this many terms, its rarest.
-pub(crate) const MOST_TERMS: usize = 64;
-const MOST_SHOWN: usize = 6;
+pub(crate) const MAX_TERMS: usize = 64;
+const MAX_SHOWN: usize = 6;
 /// Two terms are a pair if the second comes at most this many words after the first.
 const PAIR_REACH: usize = 3;
-/// Words that begin with the same so many letters may be forms of one word that stemming leaves apart.
+/// Words that begin with this many letters in common may be forms of one word that stemming leaves apart.
 const SHARED_LETTERS: usize = 5;
 
 /// Some of the terms of one question, by their numbers.
@@ -118,13 +118,13 @@ pub(crate) struct Terms {
     /// By term, those that follow it closely in the question, and those that follow it at once.
     pub followers: Vec<TermSet>,
     pub neighbors: Vec<TermSet>,
-    /// Those that are written as a name, a number or an identifier.
+    /// The terms that are written as a name, a number or an identifier.
     pub names: TermSet,
-    /// Those such as "my" or "should".
+    /// Terms such as "my" or "should".
     pub function_words: TermSet,
-    /// Those such as `max_wal_size`, whose words are terms too.
+    /// Terms such as `max_wal_size`, whose words are terms too.
     pub compounds: TermSet,
-    /// Those that no text holds.
+    /// The terms that no text holds.
     pub unknown: TermSet,
     pub wanted: Wanted,
     /// What it may mean as the name of a definition in source code, as it is written.
@@ -139,8 +139,8 @@ impl Terms {
     /// Notes which terms follow which in `question`.
     pub fn find_pairs(&mut self, question: &str) {
         let count = self.searched.len();
-        let (mut followers, mut neighbors) =
-            (vec![TermSet::default(); count], vec![TermSet::default(); count]);
+        let mut followers = vec![TermSet::default(); count];
+        let mut neighbors = vec![TermSet::default(); count];
         Matcher::new(self).each_word(question, |word| {
             if let Some((before, distance)) = word.pair {
                 followers[before] |= word.exact;
@@ -162,7 +162,7 @@ impl Terms {
         let content = terms - self.function_words;
         let mut shown = Vec::from_iter(if content.is_empty() { terms } else { content }.iter());
         shown.sort_by(|&a, &b| self.weights[b].total_cmp(&self.weights[a]));
-        shown.truncate(MOST_SHOWN);
+        shown.truncate(MAX_SHOWN);
         shown.sort_unstable();
         shown.into_iter().map(|term| self.spellings[term].clone()).collect()
     }
@@ -255,7 +255,8 @@ impl Matcher {
 
     fn in_phrases(&self, text: &str) -> TermSet {
         let is_held = |words: &[Term]| {
-            let (finder, mut held) = (TermFinder::new(words), vec![false; words.len()]);
+            let finder = TermFinder::new(words);
+            let mut held = vec![false; words.len()];
             analyzer::words(text, |bytes| {
                 finder.find(&text[bytes]).into_iter().for_each(|word| held[word] = true)
             });
@@ -266,7 +267,8 @@ impl Matcher {
 
     /// Also gives the terms that the compounds of `text` are.
     fn each_word(&mut self, text: &str, mut visit: impl FnMut(Word<'_>)) -> TermSet {
-        let (mut position, mut in_compounds) = (0, TermSet::default());
+        let mut position = 0;
+        let mut in_compounds = TermSet::default();
         let mut latest: Option<(usize, usize)> = None;
         analyzer::tokens(text, |bytes, token| {
             let text = &text[bytes];

@@ -53,7 +53,8 @@ impl<'a> Axis<'a> {
 
     /// A name at each whole number.
     pub fn of_names(names: Vec<String>) -> Self {
-        let (range, ticks) = (-0.5..names.len() as f64 - 0.5, names.len() + 1);
+        let range = -0.5..names.len() as f64 - 0.5;
+        let ticks = names.len() + 1;
         let label = move |at: &f64| {
             let name = names.get(at.round() as usize).filter(|_| (at - at.round()).abs() < 1e-6);
             name.map(|name| shortened(name, 26)).unwrap_or_default()

@@ -86,13 +86,16 @@ impl Report {
         all: impl IntoIterator<Item = Vec<String>>,
     ) {
         let all = Vec::from_iter(all);
-        let (mut columns, mut rows) = (Vec::new(), vec![Vec::new(); all.len()]);
+        let mut columns = Vec::new();
+        let mut rows = vec![Vec::new(); all.len()];
         for (at, name) in
             names.into_iter().enumerate().filter(|(at, _)| all.iter().any(|row| !row[*at].is_empty()))
         {
             let is_number = all.iter().all(|row| row[at].is_empty() || row[at].parse::<f64>().is_ok());
             columns.push((name.into(), if is_number { "number" } else { "text" }));
-            rows.iter_mut().zip(&all).for_each(|(kept, row)| kept.push(row[at].clone()));
+            for (kept, row) in rows.iter_mut().zip(&all) {
+                kept.push(row[at].clone());
+            }
         }
         if rows.is_empty() { self.text("None.") } else { self.blocks.push(Block::Table { columns, rows }) }
     }

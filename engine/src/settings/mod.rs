@@ -124,8 +124,8 @@ impl Setting {
             self.range.is_none_or(|(low, high)| value.as_f64().is_some_and(|n| (low..=high).contains(&n)));
         in_range.then(|| (self.set)(settings, value)).flatten().ok_or_else(|| {
             let shown = value.as_str().map_or_else(|| value.to_string(), |text| format!("{text:?}"));
-            let (error, takes) =
-                (Error::new(Code::InvalidSetting, format!("{} cannot be {shown}", self.name)), self.takes());
+            let error = Error::new(Code::InvalidSetting, format!("{} cannot be {shown}", self.name));
+            let takes = self.takes();
             error.suggest(&value.to_string(), self.choices.iter().copied(), &format!("it takes {takes}"))
         })
     }
@@ -185,7 +185,8 @@ impl Settings {
     /// `SHOW SETTINGS`.
     pub fn show(&self, view: &View) -> Result<Output> {
         let row = |setting: &Setting| {
-            let (value, default) = (setting.value(self), setting.default_value());
+            let value = setting.value(self);
+            let default = setting.default_value();
             vec![setting.name.into(), value, default, setting.part.stage().into(), setting.help().into()]
         };
         let mut rows: Vec<_> = TABLE.iter().map(row).collect();

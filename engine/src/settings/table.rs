@@ -131,7 +131,7 @@ settings! {
     evaluation: EvaluationSettings {
         /// Whether EVAL ASK has the language model, if one is named, judge the correctness of each answer.
         judge: bool = true, Scoring;
-        /// Retrieval metrics count only the first results that together have at most so many tokens; 0 for all.
+        /// Retrieval metrics count only the first results that together have at most this many tokens; 0 for all.
         recall_budget: usize = 0, Scoring;
         /// How TUNE chooses its trials: from the scores so far, or at random.
         sampler: Sampler = Sampler::Tpe, Tuning;

@@ -72,7 +72,9 @@ pub(crate) fn spell_dates(text: &str) -> Vec<String> {
 /// The date whose year ends at `dash`.
 fn date_at(text: &str, dash: usize) -> Option<(usize, usize, usize)> {
     let mut parts = text.get(dash.checked_sub(4)?..dash + 6)?.split('-').map(|part| part.parse().ok());
-    let (year, month, day) = (parts.next()??, parts.next()??, parts.next()??);
+    let year = parts.next()??;
+    let month = parts.next()??;
+    let day = parts.next()??;
     (year >= 1000 && (1..=12).contains(&month) && (1..=31).contains(&day)).then_some((year, month, day))
 }
 

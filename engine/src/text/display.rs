@@ -35,15 +35,16 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// What to write in place of `wrong`: all the valid names if they are few, and else the nearest.
 pub(crate) fn choices<'a>(wrong: &str, valid: impl Iterator<Item = &'a str>) -> String {
-    const MOST: usize = 10;
-    let (wrong, mut valid) = (clip(wrong, 100).to_lowercase(), Vec::from_iter(valid));
-    let is_all = valid.len() <= MOST;
+    const MAX_SHOWN: usize = 10;
+    let wrong = clip(wrong, 100).to_lowercase();
+    let mut valid = Vec::from_iter(valid);
+    let is_all = valid.len() <= MAX_SHOWN;
     let meant = clewdb_query::nearest(&wrong, valid.iter().copied());
     if !is_all {
         let likeness = |name: &str| strsim::sorensen_dice(&wrong, &name.to_lowercase());
         valid.sort_by_cached_key(|name| std::cmp::Reverse((likeness(name) * 1000.0) as u32));
     }
-    let listed = valid.iter().take(MOST).map(|name| label(name)).collect::<Vec<_>>().join(", ");
+    let listed = valid.iter().take(MAX_SHOWN).map(|name| label(name)).collect::<Vec<_>>().join(", ");
     let meant = meant.map(|name| format!("did you mean {}? ", label(name))).unwrap_or_default();
     match (valid.is_empty(), is_all) {
         (true, _) => "there are none to give".to_owned(),

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Parser};
 use super::sentence::is_heading;
 
 /// A longer heading is cut to this many bytes where it names its section.
-const LONGEST_TITLE: usize = 200;
+const MAX_TITLE_LENGTH: usize = 200;
 
 /// What a reader knows of a text beside the text itself. Lines count from 0.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -99,7 +99,8 @@ impl Outline {
     fn of_definitions(text: &str, definitions: &[Definition]) -> Self {
         let starts = Vec::from_iter(std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)));
         let start_of = |line: usize| starts.get(line).copied().unwrap_or(text.len());
-        let (mut sections, mut open) = (Vec::<Section>::new(), Vec::<usize>::new());
+        let mut sections = Vec::<Section>::new();
+        let mut open = Vec::<usize>::new();
         for Definition { name, lines } in definitions {
             let bytes = start_of(lines.start)..start_of(lines.end);
             while open.pop_if(|outer| sections[*outer].bytes.end <= bytes.start).is_some() {}
@@ -136,7 +137,8 @@ impl Outline {
     /// The text at `bytes`, with an empty line in the place of each piece of fenced code.
     pub fn prose(&self, text: &str, bytes: Range<usize>) -> String {
         let later = &self.fenced[self.fenced.partition_point(|code| code.end <= bytes.start)..];
-        let (mut prose, mut start) = (String::new(), bytes.start);
+        let mut prose = String::new();
+        let mut start = bytes.start;
         for code in later.iter().take_while(|code| code.start < bytes.end) {
             let before = &text[start..code.start.max(start)];
             // Its last line is the fence that opens the code.
@@ -175,7 +177,7 @@ fn heading(written: &str, line: usize, layout: &Layout) -> (String, Option<Strin
 }
 
 fn shortened(title: &str) -> String {
-    title[..title.floor_char_boundary(LONGEST_TITLE)].trim().to_owned()
+    title[..title.floor_char_boundary(MAX_TITLE_LENGTH)].trim().to_owned()
 }
 
 fn without_markup(heading: &str) -> String {

@@ -32,7 +32,8 @@ impl Wording {
     }
 
     pub fn repeats(&self, other: &Self) -> bool {
-        let (own, others) = (self.words.len() as f32, other.words.len() as f32);
+        let own = self.words.len() as f32;
+        let others = other.words.len() as f32;
         if own.min(others) < ALIKE * own.max(others) {
             return false;
         }

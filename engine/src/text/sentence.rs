@@ -21,7 +21,7 @@ const BEFORE_NUMBERS: &[&str] = &[
 ];
 
 /// The most bytes in the name of a speaker.
-const LONGEST_SPEAKER: usize = 40;
+const MAX_SPEAKER_LENGTH: usize = 40;
 
 /// The byte ranges of the sentences of `text`, in order, without the white space between them.
 pub(crate) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -54,7 +54,7 @@ pub(crate) fn list_mark(line: &str) -> Option<usize> {
 
 /// The length of the name and colon that open a message, as in "Ada Vane: hello".
 pub(crate) fn speaker(line: &str) -> Option<usize> {
-    let colon = line.bytes().take(LONGEST_SPEAKER).position(|byte| byte == b':' || byte == b'\n')?;
+    let colon = line.bytes().take(MAX_SPEAKER_LENGTH).position(|byte| byte == b':' || byte == b'\n')?;
     let is_name = |word: &str| {
         let word = word.trim_matches('*');
         word.starts_with(|c: char| c.is_uppercase() || c == '@') && !word.ends_with([',', ';'])

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::sentence::{is_heading, list_mark, sentences, speaker};
 
 /// The most bytes in a label.
-const LONGEST_LABEL: usize = 100;
+const MAX_LABEL_LENGTH: usize = 100;
 /// A message up to this long counts as one sentence, since its parts mean little alone.
 const SHORT_MESSAGE: usize = 320;
 
@@ -47,9 +47,11 @@ impl Sentence {
 
 /// Whether the sentence at `bytes` is a paragraph of its own that names the next one.
 pub(crate) fn is_label(text: &str, bytes: &Range<usize>) -> bool {
-    let (before, sentence, after) = (&text[..bytes.start], &text[bytes.clone()], &text[bytes.end..]);
+    let before = &text[..bytes.start];
+    let sentence = &text[bytes.clone()];
+    let after = &text[bytes.end..];
     let has_blank_line = |gap: &str| gap.matches('\n').nth(1).is_some();
-    sentence.len() <= LONGEST_LABEL
+    sentence.len() <= MAX_LABEL_LENGTH
         && (before.is_empty() || has_blank_line(&before[before.trim_end().len()..]))
         && has_blank_line(&after[..after.len() - after.trim_start().len()])
         && !sentence.contains('\n')

@@ -68,7 +68,8 @@ pub(crate) struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn new(text: &'a str) -> Self {
-        let (folded, words) = (String::with_capacity(text.len()), Vec::with_capacity(text.len() / 5));
+        let folded = String::with_capacity(text.len());
+        let words = Vec::with_capacity(text.len() / 5);
         let mut all = Self { text, folded, words };
         // The index announces a pair of unspaced characters just before the second of them.
         let mut unspaced = false;
@@ -131,7 +132,8 @@ impl<'a> Words<'a> {
                 return Gap::Sentence;
             }
         }
-        let (marks, tight) = (between.trim(), !between.contains(char::is_whitespace));
+        let marks = between.trim();
+        let tight = !between.contains(char::is_whitespace);
         if marks == "." {
             let initial = last.shape == Shape::Capital && self.is_letter(self.words.len() - 1);
             let another_initial = word.len() == 1 && self.text[word.end..].starts_with('.');

@@ -7,7 +7,7 @@ use crate::text::display::{choices, clip, quoted};
 use crate::{Error, Result};
 
 /// The most bytes in the arguments of one call.
-const LONGEST: usize = 64 << 10;
+const MAX_BYTES: usize = 64 << 10;
 
 /// A call whose arguments have their shapes.
 pub(crate) struct Call {
@@ -30,8 +30,8 @@ impl Call {
         let given = arguments.as_ref().map_err(|why| {
             Error::invalid(format!("the arguments are not a JSON object: {why}")).with_help("call it again")
         })?;
-        if given.to_string().len() > LONGEST {
-            let message = format!("the arguments pass the limit of {} KiB", LONGEST >> 10);
+        if given.to_string().len() > MAX_BYTES {
+            let message = format!("the arguments pass the limit of {} KiB", MAX_BYTES >> 10);
             return Err(Error::new(crate::Code::Limit, message));
         }
         let mut call = Self { tool, arguments: Vec::new() };

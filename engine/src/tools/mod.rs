@@ -62,7 +62,8 @@ impl<'a> Toolbox<'a> {
 
     /// `filter` is the statement's `WHERE`.
     pub fn for_agents(scope: Scope<'a>, filter: Option<&'a Filter>) -> Self {
-        let (settings, bounds) = (scope.settings, Bounds::new(scope.view, filter));
+        let settings = scope.settings;
+        let bounds = Bounds::new(scope.view, filter);
         // A pipeline could read past the bounds.
         let offer = Offer::for_agents(settings, bounds.is_none());
         Self {
@@ -92,7 +93,9 @@ impl<'a> Toolbox<'a> {
             Tool::Select | Tool::Finish | Tool::Explore | Tool::Ask => own(&timed, &call),
         };
         let mut observation = observed.map_err(|error| self.shortened(&error))?;
-        job.into_warnings().iter().for_each(|warning| observation.text.extend(["\nNote: ", warning]));
+        for warning in job.into_warnings().iter() {
+            observation.text.extend(["\nNote: ", warning]);
+        }
         if observation.text.len() > self.size {
             let mark = " [cut at the size limit]";
             observation.text =

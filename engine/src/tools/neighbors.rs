@@ -12,7 +12,7 @@ use crate::text::display::{counted, label};
 const DEFAULT_LIMIT: usize = 20;
 const HIGHEST_LIMIT: usize = 100;
 /// How many of the edges between two nodes are shown.
-const MOST_ARROWS: usize = 5;
+const MAX_ARROWS: usize = 5;
 
 impl Toolbox<'_> {
     pub(super) fn neighbors(&self, call: &Call) -> Result<Observation> {
@@ -29,7 +29,8 @@ impl Toolbox<'_> {
         let hop = Hop { node_kinds: selection.kinds.as_deref(), ..walk.hop() };
         let rows = self.page_of_neighbors(start, &walk, query, &selection)?;
 
-        let (head, total) = (self.head(start)?, rows.total.unwrap_or(rows.rows.len()));
+        let head = self.head(start)?;
+        let total = rows.total.unwrap_or(rows.rows.len());
         let is_narrowed = hop.direction.is_some() || hop.edge_kinds.is_some() || hop.node_kinds.is_some();
         let has =
             format!("{head} has {}", counted(total, if is_narrowed { "such neighbor" } else { "neighbor" }));
@@ -39,21 +40,23 @@ impl Toolbox<'_> {
             return Ok(format!("{has}, so that offset is past the last.").into());
         }
         let census = self.census(start, hop)?;
-        let (mut lines, mut shown) = (self.lines(head.len() + census.len()), Vec::new());
+        let mut lines = self.lines(head.len() + census.len());
+        let mut shown = Vec::new();
         let terms = operators::search_terms(self.scope, query.unwrap_or_default())?;
         for (row, node) in rows.rows.iter().zip(rows.nodes()) {
             let edges = row.numbered_edges(self.scope.view)?;
-            let arrows = edges.iter().take(MOST_ARROWS).map(|&edge| self.arrow(edge, node));
+            let arrows = edges.iter().take(MAX_ARROWS).map(|&edge| self.arrow(edge, node));
             let mut arrows = arrows.collect::<Result<Vec<_>>>()?.join(" ");
-            if edges.len() > MOST_ARROWS {
-                arrows += &format!(" and {} more", edges.len() - MOST_ARROWS);
+            if edges.len() > MAX_ARROWS {
+                arrows += &format!(" and {} more", edges.len() - MAX_ARROWS);
             }
             if !lines.push(&format!("{arrows} {}", self.line(node, &terms)?)) {
                 break;
             }
             shown.push((node, row.edges.clone()));
         }
-        let (first, last) = (page.offset + 1, page.offset + lines.count);
+        let first = page.offset + 1;
+        let last = page.offset + lines.count;
         let part = if lines.count < total { format!(", showing {first}-{last}") } else { String::new() };
         let order = match query {
             Some(_) if rows.rows[0].score == 0.0 => "; none of these match the query",
@@ -122,7 +125,8 @@ impl Toolbox<'_> {
                 parts.push(format!("and {} more", counts.len() - parts.len()));
                 break;
             }
-            let (kind, far) = (label(view.edge_kind_name(*kind)), label(view.node_kind_name(*neighbor_kind)));
+            let kind = label(view.edge_kind_name(*kind));
+            let far = label(view.node_kind_name(*neighbor_kind));
             parts.push(match direction {
                 Direction::Out => format!("out -{kind}-> {far} ({count})"),
                 Direction::In => format!("in <-{kind}- {far} ({count})"),

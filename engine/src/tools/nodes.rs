@@ -8,7 +8,7 @@ use crate::text::display::{choices, clip, json, label, quoted};
 use crate::{Code, Error, Result};
 
 const SNIPPET: usize = 200;
-const LONGEST_NAME: usize = 200;
+const MAX_NAME_LENGTH: usize = 200;
 /// How far down the ranking a name is looked for.
 const NAME_DEPTH: usize = 1000;
 
@@ -31,11 +31,12 @@ impl Toolbox<'_> {
             return Ok(node);
         }
         // The commonest slip is a name, or an id in another case.
-        let (mut near, wanted) = (Vec::new(), clip(id, LONGEST_NAME).to_lowercase());
+        let mut near = Vec::new();
+        let wanted = clip(id, MAX_NAME_LENGTH).to_lowercase();
         for node in self.candidates(id, None)? {
             let head = view.head(node)?;
             let likeness =
-                |text| strsim::normalized_levenshtein(&wanted, &clip(text, LONGEST_NAME).to_lowercase());
+                |text| strsim::normalized_levenshtein(&wanted, &clip(text, MAX_NAME_LENGTH).to_lowercase());
             let likeness = likeness(head.id).max(likeness(head.name));
             if likeness > 0.5 && self.admits(node)? {
                 near.push((likeness, node));
@@ -44,16 +45,18 @@ impl Toolbox<'_> {
         near.sort_by(|a, b| b.0.total_cmp(&a.0));
         let near = near.iter().take(3).map(|&(_, node)| self.head(node)).collect::<Result<Vec<_>>>()?;
         let error = Error::new(Code::UnknownNode, format!("no node has the id {}", quoted(id, 100)));
-        Err(error.with_help(match near.is_empty() {
-            true => "search finds a node's id by its name".to_owned(),
-            false => format!("nearest: {}", near.join("; ")),
+        Err(error.with_help(if near.is_empty() {
+            "search finds a node's id by its name".to_owned()
+        } else {
+            format!("nearest: {}", near.join("; "))
         }))
     }
 
     /// The distinct nodes that `text` may be the id or the name of.
     pub(super) fn candidates(&self, text: &str, kinds: Option<&[NodeKind]>) -> Result<Vec<NodeRef>> {
-        let (view, mut nodes) = (self.scope.view, Vec::new());
-        if text.len() <= LONGEST_NAME {
+        let view = self.scope.view;
+        let mut nodes = Vec::new();
+        if text.len() <= MAX_NAME_LENGTH {
             for id in [text, &text.to_uppercase(), &text.to_lowercase()] {
                 nodes.extend(view.find(id)?);
             }
@@ -93,8 +96,8 @@ impl Toolbox<'_> {
     /// `id="d1" type=drug name="Salbutamol"`, without what says nothing.
     pub fn head(&self, node: NodeRef) -> Result<String> {
         let head = self.scope.view.head(node)?;
-        let (mut line, kind) =
-            (format!("id={}", quoted(head.id, usize::MAX)), self.scope.view.node_kind_name(head.kind));
+        let mut line = format!("id={}", quoted(head.id, usize::MAX));
+        let kind = self.scope.view.node_kind_name(head.kind);
         if kind != crate::Node::DEFAULT_KIND {
             line += &format!(" type={}", label(kind));
         }
@@ -102,14 +105,15 @@ impl Toolbox<'_> {
             line += &format!(" label={}", label(self.scope.view.node_kind_name(extra)));
         }
         if head.name != head.id {
-            line += &format!(" name={}", quoted(head.name, LONGEST_NAME));
+            line += &format!(" name={}", quoted(head.name, MAX_NAME_LENGTH));
         }
         Ok(line)
     }
 
     /// The head, and the part of the text that best matches `terms`.
     pub fn line(&self, node: NodeRef, terms: &[analyzer::Term]) -> Result<String> {
-        let (head, text) = (self.head(node)?, self.scope.view.node(node)?.text);
+        let head = self.head(node)?;
+        let text = self.scope.view.node(node)?.text;
         if text.is_empty() || self.is_pooled(node)? {
             return Ok(head);
         }
@@ -119,8 +123,8 @@ impl Toolbox<'_> {
     /// An edge that leads to `node`, as it reads from its other end: `-treats->` or `<-treats-`.
     pub(super) fn arrow(&self, edge: NumberedEdge, node: NodeRef) -> Result<String> {
         let view = self.scope.view;
-        let (mut middle, properties) =
-            (label(view.edge_kind_name(edge.pair.kind)), view.properties_of(edge)?);
+        let mut middle = label(view.edge_kind_name(edge.pair.kind));
+        let properties = view.properties_of(edge)?;
         if !properties.is_empty() {
             *middle.to_mut() += &clip(&json(&properties.into()), 100);
         }

@@ -17,7 +17,7 @@ const SAMPLE: usize = 12;
 /// How many are looked at for examples of their edges.
 const EDGE_SAMPLE: usize = 300;
 /// The most types that a JSON schema lists.
-const MOST_LISTED: usize = 32;
+const MAX_LISTED: usize = 32;
 
 impl Toolbox<'_> {
     /// The types, commonest first, in about `size` bytes.
@@ -34,7 +34,8 @@ impl Toolbox<'_> {
                 break;
             }
         }
-        let (mut edges, mut counts) = (Lines::new(size / 2), self.edge_counts()?);
+        let mut edges = Lines::new(size / 2);
+        let mut counts = self.edge_counts()?;
         counts.sort_by_key(|edges| (Reverse(edges.count), view.edge_kind_name(edges.kind)));
         let examples = self.examples(&counts)?;
         counts.iter().all(|&EdgeCount { source, kind, target, count }| {
@@ -58,11 +59,12 @@ impl Toolbox<'_> {
     /// The tools with their schemas. These list the graph's types if they are few, so that a server which enforces
     /// schemas lets a model write no other.
     pub fn specs(&self) -> Result<Vec<ToolSpec>> {
-        let (view, mut specs) = (self.scope.view, self.offer.specs());
+        let view = self.scope.view;
+        let mut specs = self.offer.specs();
         let nodes = BTreeSet::from_iter(view.node_kinds().map(|(_, name)| name));
         for (argument, names) in [("node_types", nodes), ("edge_types", self.edge_names()?)] {
             let schemas = specs.iter_mut().filter_map(|spec| spec.parameters["properties"].get_mut(argument));
-            for schema in schemas.filter(|_| (1..=MOST_LISTED).contains(&names.len())) {
+            for schema in schemas.filter(|_| (1..=MAX_LISTED).contains(&names.len())) {
                 schema["items"]["enum"] = names.iter().copied().collect();
             }
         }
@@ -75,7 +77,8 @@ impl Toolbox<'_> {
 
     /// The edges by type. Under bounds, the relations between entities are left out: their names come from the text.
     fn edge_counts(&self) -> Result<Vec<EdgeCount>> {
-        let (view, mut counts) = (self.scope.view, self.scope.view.edge_counts()?);
+        let view = self.scope.view;
+        let mut counts = self.scope.view.edge_counts()?;
         let hidden = self.bounds.and(view.node_kind(schema::ENTITY));
         counts
             .retain(|edges| edges.count > 0 && (Some(edges.source), Some(edges.target)) != (hidden, hidden));
@@ -84,10 +87,12 @@ impl Toolbox<'_> {
 
     /// An edge of each type that joins two nodes of one type, where the types do not show which way it points.
     fn examples(&self, counts: &[EdgeCount]) -> Result<HashMap<(NodeKind, EdgeKind, NodeKind), String>> {
-        let (view, mut examples) = (self.scope.view, HashMap::default());
+        let view = self.scope.view;
+        let mut examples = HashMap::default();
         let kinds = counts.iter().filter(|edges| edges.source == edges.target && self.bounds.is_none());
         for kind in BTreeSet::from_iter(kinds.map(|edges| edges.source)) {
-            let (nodes, mut firsts) = (view.nodes(Some(&[kind]))?, HashMap::default());
+            let nodes = view.nodes(Some(&[kind]))?;
+            let mut firsts = HashMap::default();
             let hop = Hop { direction: Some(Direction::Out), edge_kinds: None, node_kinds: Some(&[kind]) };
             for &node in nodes.iter().step_by(nodes.len().div_ceil(EDGE_SAMPLE).max(1)) {
                 self.scope.job.check()?;
@@ -104,7 +109,8 @@ impl Toolbox<'_> {
     }
 
     fn properties(&self, kind: NodeKind) -> Result<String> {
-        let (nodes, mut names) = (self.scope.view.nodes(Some(&[kind]))?, BTreeSet::new());
+        let nodes = self.scope.view.nodes(Some(&[kind]))?;
+        let mut names = BTreeSet::new();
         for &node in nodes.iter().step_by(nodes.len().div_ceil(SAMPLE).max(1)) {
             if self.admits(node)? {
                 names.extend(self.scope.view.node(node)?.properties.into_keys());

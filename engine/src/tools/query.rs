@@ -13,7 +13,7 @@ use crate::text::display::{clip, counted, json, quoted};
 use crate::{Code, Error, Result};
 
 /// The most rows of a pipeline that are shown.
-const MOST_ROWS: usize = 100;
+const MAX_ROWS: usize = 100;
 
 /// The `query` tool: one pipeline, with no write, no file and no model.
 fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
@@ -57,11 +57,13 @@ fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
 impl Toolbox<'_> {
     pub(super) fn query(&self, statement: &str) -> Result<Observation> {
         let mut rows = run_query(self.scope, statement).map_err(|error| self.placed(error, statement))?;
-        let (passed, total) = (rows.rows.len(), rows.total.unwrap_or(0).max(rows.rows.len()));
-        rows.rows.truncate(MOST_ROWS);
+        let passed = rows.rows.len();
+        let total = rows.total.unwrap_or(0).max(rows.rows.len());
+        rows.rows.truncate(MAX_ROWS);
         let mut shown =
             Vec::from_iter(rows.rows.iter().filter_map(|row| Some((row.item.node()?, row.edges.clone()))));
-        let (mut lines, mut all) = (self.lines(0), counted(total, "row"));
+        let mut lines = self.lines(0);
+        let mut all = counted(total, "row");
         if rows.kind == RowKind::Nodes && rows.columns.is_none() {
             self.node_lines(&rows)?.iter().all(|line| lines.push(line));
         } else {
@@ -81,7 +83,8 @@ impl Toolbox<'_> {
 
     /// Each node with one of the edges that led to it, under the node that this edge comes from.
     fn node_lines(&self, rows: &Rows) -> Result<Vec<String>> {
-        let (mut lines, mut above) = (Vec::new(), None);
+        let mut lines = Vec::new();
+        let mut above = None;
         for (row, node) in rows.rows.iter().zip(rows.nodes()) {
             let mut line = self.line(node, rows.terms.as_deref().unwrap_or_default())?;
             if row.reached > 1 {

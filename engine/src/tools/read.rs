@@ -12,7 +12,8 @@ use crate::{Code, Result};
 impl Toolbox<'_> {
     /// A wrong id among good ones costs only its own line.
     pub(super) fn read(&self, ids: &[String], section: &str) -> Result<Observation> {
-        let (mut lines, mut shown) = (self.lines(0), Vec::new());
+        let mut lines = self.lines(0);
+        let mut shown = Vec::new();
         for id in ids {
             let (node, entry) = match self.node(id) {
                 Ok(node) => (Some(node), self.whole(node, section)?),
@@ -36,7 +37,8 @@ impl Toolbox<'_> {
     }
 
     fn whole(&self, node: NodeRef, section: &str) -> Result<String> {
-        let (mut entry, record) = (self.head(node)?, self.scope.view.node(node)?);
+        let mut entry = self.head(node)?;
+        let record = self.scope.view.node(node)?;
         if self.is_pooled(node)? {
             return Ok(entry);
         }

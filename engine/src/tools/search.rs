@@ -8,19 +8,20 @@ use crate::operators::{self, Page, Selection};
 use crate::text::display::{counted, quoted};
 
 const DEFAULT_HITS: usize = 5;
-const MOST_HITS: usize = 30;
+const MAX_HITS: usize = 30;
 
 impl Toolbox<'_> {
     pub(super) fn search(&self, call: &Call) -> Result<Observation> {
-        let (query, limit) =
-            (call.text("query"), call.count("limit").unwrap_or(DEFAULT_HITS).clamp(1, MOST_HITS));
+        let query = call.text("query");
+        let limit = call.count("limit").unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
         let mut selection = Selection::of_labels(self.scope.view, self.node_kinds(call.texts("node_types"))?);
         // One more than the limit tells whether there are more, and bounds may hide any number.
         let mut depth = limit + 1;
         let namesakes = self.namesakes(query, &selection)?;
         let hits = loop {
             selection.page = Page { limit: Some(depth), offset: 0 };
-            let (found, mut hits) = (operators::search(self.scope, query, &selection)?.nodes(), Vec::new());
+            let found = operators::search(self.scope, query, &selection)?.nodes();
+            let mut hits = Vec::new();
             for &node in namesakes.iter().chain(&found) {
                 hits.extend(
                     (hits.len() <= limit && !hits.contains(&node) && self.admits(node)?).then_some(node),
@@ -31,8 +32,9 @@ impl Toolbox<'_> {
             }
             depth = depth.saturating_mul(8);
         };
-        let (mut lines, mut shown, terms) =
-            (self.lines(0), Vec::new(), operators::search_terms(self.scope, query)?);
+        let mut lines = self.lines(0);
+        let mut shown = Vec::new();
+        let terms = operators::search_terms(self.scope, query)?;
         for &node in hits.iter().take(limit) {
             if !lines.push(&self.line(node, &terms)?) {
                 break;
@@ -52,7 +54,8 @@ impl Toolbox<'_> {
     /// The nodes whose id or name is `query`. BM25 often puts them below longer names that repeat its words.
     fn namesakes(&self, query: &str, selection: &Selection) -> Result<Vec<NodeRef>> {
         let kinds = selection.kinds.as_deref();
-        let (wanted, mut nodes) = (query.trim().to_lowercase(), Vec::new());
+        let wanted = query.trim().to_lowercase();
+        let mut nodes = Vec::new();
         for node in self.candidates(query.trim(), kinds)? {
             let head = self.scope.view.head(node)?;
             let is_named = [head.id, head.name].iter().any(|own| own.to_lowercase() == wanted);

@@ -60,7 +60,9 @@ pub(crate) fn apply(
     // No model may run inside the commit, so a scratch graph gets the vectors first.
     let embedded = embeds.then(|| graphs.graph(&tuned, runtime)).transpose()?;
     let mut transaction = graphs.rebuild(store, &tuned, extracts.then_some(&|_| true), runtime)?;
-    embedded.map_or(Ok(()), |graph| take_vectors(&mut transaction, &graph.view))?;
+    if let Some(graph) = embedded {
+        take_vectors(&mut transaction, &graph.view)?;
+    }
     let mut rows = Vec::new();
     for (setting, before) in changes {
         let after = setting.value(&tuned);
@@ -75,7 +77,8 @@ pub(crate) fn apply(
 /// Gives each node that has no vector the one that `donor` has for the same content.
 fn take_vectors(transaction: &mut Transaction, donor: &View) -> Result<()> {
     let (Some(space), view) = (donor.vector_space(), transaction.view()) else { return Ok(()) };
-    let (known, mut rows) = (HashMap::from_iter(donor.vectors_by_content(|_| true)), Vec::new());
+    let known = HashMap::from_iter(donor.vectors_by_content(|_| true));
+    let mut rows = Vec::new();
     for number in view.nodes_without_vector(None)? {
         let node = view.node(number)?;
         let content = Content::new(&node.name, &node.text);

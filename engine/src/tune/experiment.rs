@@ -113,7 +113,7 @@ impl Experiment {
             };
         }
         if !self.graphs.is_uniform
-            && self.space.0.iter().any(|one| Setting::named(&one.name).is_ok_and(origin::shapes_facts))
+            && self.space.0.iter().any(|one| Setting::named(&one.name).is_ok_and(origin::affects_extraction))
         {
             runtime.job.warn("the documents were extracted under different settings; a trial that rebuilds gives them all the same");
         }

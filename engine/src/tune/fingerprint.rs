@@ -9,7 +9,9 @@ use crate::operators::Filter;
 
 /// Every node, and the ends and the type of every edge.
 pub(super) fn of_graph(view: &View, job: &Job) -> Result<String> {
-    let (nodes, mut ids, mut sum) = (view.nodes(None)?, vec![0; view.node_bound() as usize], 0u64);
+    let nodes = view.nodes(None)?;
+    let mut ids = vec![0; view.node_bound() as usize];
+    let mut sum = 0u64;
     for &number in &nodes {
         job.check()?;
         let node = view.node(number)?;
@@ -41,7 +43,8 @@ pub(super) fn of_policy(view: &View) -> Result<Option<String>> {
 
 /// A condition is known by the nodes that pass it, however it is written.
 pub(super) fn of_filter(view: &View, filter: &Filter, job: &Job) -> Result<String> {
-    let (mut count, mut sum) = (0, 0u64);
+    let mut count = 0;
+    let mut sum = 0u64;
     for node in view.nodes(None)? {
         job.check()?;
         if filter.accepts(view, node)? {

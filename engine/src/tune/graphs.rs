@@ -146,7 +146,9 @@ impl TrialGraphs {
         if self.changes_vectors(settings) {
             transaction.drop_vectors();
         }
-        read.map_or(Ok(()), |read| read.replace_in(&mut transaction))?;
+        if let Some(read) = read {
+            read.replace_in(&mut transaction)?;
+        }
         runtime.job.check()?;
         Ok(transaction)
     }

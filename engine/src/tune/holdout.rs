@@ -69,11 +69,12 @@ impl Holdout {
             });
             Ok(attempts.collect())
         };
-        let (before, tuned) = (side(start)?, experiment.settings(&stored_study.values(best))?);
+        let before = side(start)?;
+        let tuned = experiment.settings(&stored_study.values(best))?;
         let after = if tuned == *start { before.clone() } else { side(&tuned)? };
         let names = metrics.iter().map(|metric| metric.name()).collect();
-        let (holdout, mut transaction) =
-            (Self { trial: best.number, metrics: names, sides: [before, after] }, store.begin()?);
+        let holdout = Self { trial: best.number, metrics: names, sides: [before, after] };
+        let mut transaction = store.begin()?;
         HOLDOUTS.put(&mut transaction, &stored_study.name, &holdout.clone().into());
         transaction.commit()?;
         Ok(Some(holdout))
@@ -118,7 +119,7 @@ impl Holdout {
 mod tests {
     use super::*;
 
-    /// The verdict on so many questions that are won, lost and unchanged.
+    /// The verdict, from the numbers of questions that are won, lost and unchanged.
     fn verdict(won: usize, lost: usize, same: usize) -> String {
         let side = |scores: [f64; 3]| {
             let scores =

@@ -76,8 +76,10 @@ impl Run<'_> {
     /// Trial 0 runs alone, since nothing can be compared if it fails. The rest go in batches that start at fixed
     /// numbers and see only the scores of earlier batches, so neither timing nor a restart changes what is tried.
     fn search(&self) -> Result<()> {
-        let (runtime, settings) = (self.runtime, &self.experiment.start);
-        let (size, started) = (settings.evaluation.tune_batch, Instant::now());
+        let runtime = self.runtime;
+        let settings = &self.experiment.start;
+        let size = settings.evaluation.tune_batch;
+        let started = Instant::now();
         let spent = || {
             [
                 started.elapsed().as_secs_f64(),
@@ -97,9 +99,10 @@ impl Run<'_> {
             ),
         ];
         // The most that a trial has cost so far, of each.
-        let mut dearest = [0.0; 3];
+        let mut highest_cost = [0.0; 3];
         loop {
-            let (entries, before) = (self.entries()?, spent());
+            let entries = self.entries()?;
+            let before = spent();
             self.announce(&entries)?;
             let mut batch = entries.clone();
             batch.retain(|entry| entry.state == State::Running);
@@ -111,10 +114,12 @@ impl Run<'_> {
                     return Ok(());
                 }
                 let ahead = count as f64 + self.experiment.holdout_in_trials();
-                let is_near =
-                    |&at: &usize| limits[at].1.is_some_and(|limit| before[at] + ahead * dearest[at] > limit);
+                let is_near = |&at: &usize| {
+                    limits[at].1.is_some_and(|limit| before[at] + ahead * highest_cost[at] > limit)
+                };
                 if let Some(at) = (0..limits.len()).find(is_near) {
-                    let (limit, trials) = (limits[at].0, self.trials);
+                    let limit = limits[at].0;
+                    let trials = self.trials;
                     runtime.job.warn(format!("stopped after {next} of {trials} trials to keep within {limit}; the same statement resumes the study"));
                     return Ok(());
                 }
@@ -130,7 +135,7 @@ impl Run<'_> {
             });
             parallel::map(&batch, size, |entry| self.trial(entry, &entries))?;
             for (at, after) in spent().into_iter().enumerate() {
-                dearest[at] = dearest[at].max((after - before[at]) / batch.len() as f64);
+                highest_cost[at] = highest_cost[at].max((after - before[at]) / batch.len() as f64);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Which settings can affect a study's score, and which of them it searches unless told.
+//! Which settings can affect a study's score, and which of them it searches by default.
 
 use clewdb_storage::View;
 
@@ -34,7 +34,9 @@ impl StudySubject {
     pub fn new(view: &View, spec: &EvalSpec, metric: Metric, questions: &[Question]) -> Result<Self> {
         let mut present = Vec::new();
         for (kind, name) in view.node_kinds() {
-            present.extend((view.node_count(kind)? > 0).then_some(name));
+            if view.node_count(kind)? > 0 {
+                present.push(name);
+            }
         }
         let has_chunks = present.contains(&schema::CHUNK);
         let is_text = |name: &&str| has_chunks && schema::NODE_TYPES.contains(name);
@@ -145,10 +147,9 @@ impl StudySubject {
         let setting = Setting::named(name)?;
         let builds = matches!(setting.part, Part::Facts | Part::Aliases | Part::Vectors);
         let imported = (builds && !self.has_documents).then(|| IMPORTED.to_owned());
-        imported.or_else(|| self.obstacle(setting, start, space)).map_or(Ok(()), |why| {
-            let message = format!("{name} cannot affect {}: {why}", self.metric.name());
-            Err(Error::new(Code::InvalidSetting, message).with_help("leave it out of OVER"))
-        })
+        let Some(why) = imported.or_else(|| self.obstacle(setting, start, space)) else { return Ok(()) };
+        let message = format!("{name} cannot affect {}: {why}", self.metric.name());
+        Err(Error::new(Code::InvalidSetting, message).with_help("leave it out of OVER"))
     }
 
     /// The six parameters of the pipeline, those of BM25 and the reach of the built-in policy, where they apply.

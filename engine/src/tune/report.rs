@@ -18,7 +18,8 @@ fn shown(value: impl Into<Value>) -> String {
 
 impl Findings<'_> {
     pub fn report(&self) -> Result<Report> {
-        let (experiment, space) = (self.experiment, &self.stored_study.plan.space);
+        let experiment = self.experiment;
+        let space = &self.stored_study.plan.space;
         let metric = experiment.metric.name();
         let mut report = Report::new(format!("Study “{}”", self.stored_study.name));
         report.text(format!(
@@ -89,7 +90,8 @@ impl Findings<'_> {
             let start = [entry.number.to_string(), score(*mean), seconds, failed];
             start.into_iter().chain(entry.values.iter().cloned().map(shown)).collect()
         });
-        let (metric, space) = (self.experiment.metric.name(), &self.stored_study.plan.space);
+        let metric = self.experiment.metric.name();
+        let space = &self.stored_study.plan.space;
         let names = space.iter().map(|dimension| dimension.name.as_str());
         report.table(["trial", &metric, "seconds", "failed questions"].into_iter().chain(names), rows);
 
@@ -142,7 +144,8 @@ impl Findings<'_> {
     }
 
     fn curve(&self, caption: &str) -> Result<Figure> {
-        let (dots, mut line) = (self.dots(|entry| Some(entry.number as f64)), Vec::<(f64, f64)>::new());
+        let dots = self.dots(|entry| Some(entry.number as f64));
+        let mut line = Vec::<(f64, f64)>::new();
         for &(_, (trial, score)) in &dots {
             let before = line.last().map_or(score, |&(_, best)| best);
             line.extend([(trial, before), (trial, before.max(score))]);
@@ -179,14 +182,14 @@ impl Findings<'_> {
         chart::dots(&caption, (320, 190), [axis, self.scores_axis()], dots, Vec::new())
     }
 
-    /// Those won most first, and those lost most last.
+    /// The questions whose score changed, from the largest gain to the largest loss.
     fn changed_questions(&self, holdout: &Holdout) -> Vec<Vec<String>> {
         let mut changed =
             Vec::from_iter(holdout.gains(0).into_iter().enumerate().filter(|(_, gain)| *gain != 0.0));
         changed.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         let row = |(at, gain): (usize, f64)| {
-            let (question, [before, after]) =
-                (&self.experiment.held[at], holdout.sides.each_ref().map(|side| &side[at]));
+            let question = &self.experiment.held[at];
+            let [before, after] = holdout.sides.each_ref().map(|side| &side[at]);
             vec![
                 if gain > 0.0 { "won" } else { "lost" }.to_owned(),
                 question.text.clone(),

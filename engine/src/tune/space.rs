@@ -154,7 +154,8 @@ impl Scale {
     pub fn number(self, place: f64) -> f64 {
         let (start, end) = self.ends();
         let warped = start + place * (end - start);
-        let (exact, width) = (if self.is_log { libm::exp(warped) } else { warped }, self.high - self.low);
+        let exact = if self.is_log { libm::exp(warped) } else { warped };
+        let width = self.high - self.low;
         let size = if self.is_log { exact.min(width) } else { width };
         let decimals = if self.is_whole { 0 } else { (3.0 - libm::log10(size).floor()) as usize };
         format!("{exact:.decimals$}").parse().unwrap_or(exact).clamp(self.low, self.high)

@@ -74,7 +74,8 @@ pub(crate) fn best(entries: &[Entry]) -> Option<(&Entry, &Score)> {
 impl Plan {
     /// For any objective.
     pub fn new(space: Space, settings: &Settings) -> Self {
-        let (is_random, seed) = (settings.evaluation.sampler == Sampler::Random, settings.run.seed as u64);
+        let is_random = settings.evaluation.sampler == Sampler::Random;
+        let seed = settings.run.seed as u64;
         Self { space: space.0, is_random, seed, metric: None, start: BTreeMap::new(), terms: BTreeMap::new() }
     }
 
@@ -99,7 +100,8 @@ impl Plan {
 
     /// How `new` differs, a clause for each of the first few differences.
     fn changes(&self, new: &Self) -> Vec<String> {
-        let (old, new) = (self.described(new), new.described(self));
+        let old = self.described(new);
+        let new = new.described(self);
         let names = BTreeSet::from_iter(old.keys().chain(new.keys()));
         let mut changed = Vec::from_iter(names.into_iter().filter(|&name| old.get(name) != new.get(name)));
         // What has a value on both sides is the cause, and brings the others about.
@@ -130,8 +132,8 @@ impl StudyStore {
 
     pub fn find(view: &View, name: &str) -> Result<Self> {
         let Some(plan) = STUDIES.get(view, name)? else {
-            let (error, all) =
-                (Error::new(Code::UnknownStudy, format!("there is no study {name:?}")), Self::all(view)?);
+            let error = Error::new(Code::UnknownStudy, format!("there is no study {name:?}"));
+            let all = Self::all(view)?;
             return Err(error.suggest(
                 name,
                 all.iter().map(|study| study.name.as_str()),
@@ -148,7 +150,7 @@ impl StudyStore {
         Ok(best(&study.entries(view)?).map(|_| study.plan))
     }
 
-    /// Takes up the study `name`, or starts it. One that has no score yet has nothing to lose, and takes any plan.
+    /// Resumes the study `name`, or starts it. One that has no score yet has nothing to lose, and takes any plan.
     pub fn open(store: &Store, name: &str, plan: Plan) -> Result<Self> {
         if name.is_empty() || name.contains(char::is_control) {
             return Err(Error::invalid(format!("{name:?} is no name for a study"))
@@ -160,7 +162,8 @@ impl StudyStore {
         {
             return Ok(study);
         }
-        let (study, mut transaction) = (Self { name: name.to_owned(), plan }, store.begin()?);
+        let study = Self { name: name.to_owned(), plan };
+        let mut transaction = store.begin()?;
         let entries = study.entries(transaction.view())?;
         if let Some(old) = STUDIES.get(transaction.view(), name)?.map(Plan::from) {
             let changes = old.changes(&study.plan).join("; ");
@@ -218,7 +221,7 @@ impl StudyStore {
             .collect()
     }
 
-    /// Those over the starting settings.
+    /// The starting settings, overridden by the trial's values.
     pub fn settings(&self, entry: &Entry) -> Properties {
         self.plan
             .start
@@ -244,7 +247,8 @@ impl StudyStore {
             })
         };
         let earlier = self.entries(transaction.view())?;
-        let (mut history, mut asked) = (Vec::from_iter(earlier.iter().filter_map(seen)), Vec::new());
+        let mut history = Vec::from_iter(earlier.iter().filter_map(seen));
+        let mut asked = Vec::new();
         for number in (earlier.len()..).take(count) {
             let starting: Option<_> =
                 space.iter().map(|dimension| start.get(&dimension.name).cloned()).collect();

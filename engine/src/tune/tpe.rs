@@ -16,10 +16,10 @@ use super::space::{Domain, Scale};
 /// How many scores it takes before they are modelled.
 const RANDOM_TRIALS: usize = 10;
 const CANDIDATES: usize = 24;
-/// One in so many trials is good, up to [`MOST_GOOD`].
+/// The best tenth of the trials count as good, up to [`MAX_GOOD`].
 const GOOD_SHARE: usize = 10;
-const MOST_GOOD: usize = 25;
-/// So many of the latest trials of a set have their full weight, and older ones less.
+const MAX_GOOD: usize = 25;
+/// This many of the latest trials of a set have their full weight, and older ones less.
 const RECENT: usize = 25;
 
 /// The bells of the good trials are at most this wide, divided by the root of the number of all trials. They may
@@ -50,7 +50,7 @@ pub(super) fn propose(
     let mut ranked: Vec<_> = seen.iter().enumerate().filter_map(|(at, one)| Some((at, one.score?))).collect();
     if !is_random && ranked.len() >= RANDOM_TRIALS {
         ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
-        ranked.truncate(ranked.len().div_ceil(GOOD_SHARE).min(MOST_GOOD));
+        ranked.truncate(ranked.len().div_ceil(GOOD_SHARE).min(MAX_GOOD));
         let [good, bad] = [true, false].map(|wanted| {
             let members = (0..seen.len()).filter(|&at| ranked.iter().any(|&(best, _)| best == at) == wanted);
             let points = Vec::from_iter(members.map(|at| &seen[at].point));
@@ -91,7 +91,8 @@ enum Kernel {
 
 impl Mixture {
     fn new(domains: &[&Domain], points: &[&Point], [least, most]: [f64; 2]) -> Self {
-        let (count, old) = (points.len(), points.len().saturating_sub(RECENT));
+        let count = points.len();
+        let old = points.len().saturating_sub(RECENT);
         let weight = |at: usize| if at < old { (at + 1) as f64 / old as f64 } else { 1.0 };
         let mut components: Vec<_> = (0..=count).map(|at| (weight(at), Vec::new())).collect();
         for (axis, domain) in domains.iter().enumerate() {
@@ -193,7 +194,8 @@ mod tests {
         seed: u64,
         score: fn(&[Value]) -> f64,
     ) -> Vec<(Vec<Value>, f64)> {
-        let (domains, mut seen) = (Vec::from_iter(space.0.iter().map(|one| &one.domain)), Vec::new());
+        let domains = Vec::from_iter(space.0.iter().map(|one| &one.domain));
+        let mut seen = Vec::new();
         let trial = |number| {
             let point = propose(&domains, &seen, is_random, seed, number);
             let values: Vec<_> =

@@ -7,7 +7,7 @@ mod sources;
 
 use clewdb_storage::analyzer;
 
-use self::sources::{SHORTEST, Source};
+use self::sources::{MIN_SOURCE_BYTES, Source};
 use super::evidence::{self, Evidence};
 use crate::explore::{Pick, Question, passages};
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, Reply};
@@ -92,7 +92,7 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>
     let mut room =
         (settings.agent.context_tokens * BYTES_PER_TOKEN).saturating_sub(rules.len() + question.len());
     loop {
-        let most = share(&lengths, room).max(SHORTEST);
+        let most = share(&lengths, room).max(MIN_SOURCE_BYTES);
         let shown: String = (1..)
             .zip(sources)
             .map(|(number, source)| format!("[{number}] {}\n", source.show(most)))
@@ -106,7 +106,7 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>
             seed,
             ..Prompt::default()
         }) {
-            Err(error) if error.code() == Code::ContextOverflow && most > SHORTEST => {
+            Err(error) if error.code() == Code::ContextOverflow && most > MIN_SOURCE_BYTES => {
                 room = lengths.iter().map(|&length| length.min(most)).sum::<usize>() / 2;
             }
             replied => {
@@ -142,7 +142,8 @@ fn split_citations(reply: &str, sources: usize) -> (String, Option<Vec<usize>>) 
             list.split(|c: char| !c.is_alphanumeric()).filter(|word| !["", "and", "none"].contains(word));
         words.map(|word| word.parse().ok()).collect::<Option<Vec<usize>>>()
     };
-    let (lower, is_source) = (reply.to_ascii_lowercase(), |number: &usize| (1..=sources).contains(number));
+    let lower = reply.to_ascii_lowercase();
+    let is_source = |number: &usize| (1..=sources).contains(number);
     let closing = ["sources:", "source:", "sources**:"].iter().find_map(|mark| {
         let at = lower.rfind(mark)?;
         Some((reply[..at].trim_end_matches(['*', '(', '[', '_']), numbers(&lower[at + mark.len()..])?))
@@ -150,7 +151,8 @@ fn split_citations(reply: &str, sources: usize) -> (String, Option<Vec<usize>>) 
     let has_closing = closing.is_some();
     let (body, mut cited) = closing.unwrap_or((reply, Vec::new()));
     let mut parts = body.split('[');
-    let (mut text, mut follows_mark) = (parts.next().unwrap_or_default().to_owned(), false);
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    let mut follows_mark = false;
     for part in parts {
         let mark = part.split_once(']').and_then(|(list, rest)| Some((numbers(list)?, rest)));
         let stands_apart = std::mem::take(&mut follows_mark) || text.ends_with([' ', '.', ',']);

@@ -10,9 +10,9 @@ use crate::rank::passage::Passage;
 use crate::text::display::{clip, json, quoted};
 
 /// The least of a source, in bytes, that is worth sending.
-pub(super) const SHORTEST: usize = 200;
+pub(super) const MIN_SOURCE_BYTES: usize = 200;
 /// The most bytes of one edge or property, and the room for all properties where a source is shortened.
-const LONGEST_FACT: usize = 600;
+const MAX_FACT_LENGTH: usize = 600;
 
 pub(super) struct Source<'a> {
     node: Node,
@@ -28,7 +28,11 @@ impl<'a> Source<'a> {
         let mut properties = Vec::new();
         for (name, value) in &node.properties {
             if node.kind != schema::CHUNK || !schema::PLACE.contains(&name.as_str()) {
-                properties.push(format!("{}:{}", quoted(name, SHORTEST), clip(&json(value), LONGEST_FACT)));
+                properties.push(format!(
+                    "{}:{}",
+                    quoted(name, MIN_SOURCE_BYTES),
+                    clip(&json(value), MAX_FACT_LENGTH)
+                ));
             }
         }
         properties.sort_by_cached_key(|property| {
@@ -52,15 +56,15 @@ impl<'a> Source<'a> {
 
     /// Its text and properties take about `room` bytes at most.
     pub fn show(&self, room: usize) -> String {
-        let mut shown = quoted(&self.node.name, SHORTEST);
+        let mut shown = quoted(&self.node.name, MIN_SOURCE_BYTES);
         if let Some(outdated) = self.passage.and_then(|passage| passage.document.outdated.as_ref()) {
-            shown += &format!(" (out of date: {})", quoted(&outdated.mark, SHORTEST));
+            shown += &format!(" (out of date: {})", quoted(&outdated.mark, MIN_SOURCE_BYTES));
         }
         let text = self.text(room);
         if !text.is_empty() {
             shown += &format!(": {}", quoted(&text, usize::MAX));
         }
-        let mut left = room.saturating_sub(text.len()).max(LONGEST_FACT);
+        let mut left = room.saturating_sub(text.len()).max(MAX_FACT_LENGTH);
         let mut properties = Vec::new();
         for property in &self.properties {
             if left > 0 {
@@ -72,7 +76,7 @@ impl<'a> Source<'a> {
             shown += &format!("\n    {{{}}}", properties.join(","));
         }
         for fact in &self.facts {
-            shown += &format!("\n    {}", quoted(fact, LONGEST_FACT));
+            shown += &format!("\n    {}", quoted(fact, MAX_FACT_LENGTH));
         }
         shown
     }

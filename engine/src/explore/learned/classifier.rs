@@ -25,11 +25,13 @@ pub(super) struct Example {
     pub right: Vec<usize>,
 }
 
-/// The probability of each of so many classes, given the weights of an example's features.
+/// The probability of each class, given the weights of an example's features.
 pub(super) fn chances<'a>(classes: usize, features: impl IntoIterator<Item = &'a Weights>) -> Vec<f32> {
     let mut scores = vec![0.0; classes];
     for &(class, weight) in features.into_iter().flatten() {
-        scores.get_mut(usize::from(class)).into_iter().for_each(|score| *score += weight);
+        for score in scores.get_mut(usize::from(class)) {
+            *score += weight;
+        }
     }
     softmax(&mut scores);
     scores
@@ -37,9 +39,13 @@ pub(super) fn chances<'a>(classes: usize, features: impl IntoIterator<Item = &'a
 
 fn softmax(scores: &mut [f32]) {
     let most = scores.iter().copied().fold(f32::MIN, f32::max);
-    scores.iter_mut().for_each(|score| *score = (*score - most).exp());
+    for score in scores.iter_mut() {
+        *score = (*score - most).exp();
+    }
     let sum: f32 = scores.iter().sum();
-    scores.iter_mut().for_each(|score| *score /= sum);
+    for score in scores.iter_mut() {
+        *score /= sum;
+    }
 }
 
 /// Each of `classes` lists the numbers of its parts. Classes that share a part share what is learned of it.
@@ -60,8 +66,8 @@ pub(super) fn fit(
     let parts = classes.iter().flatten().max().map_or(0, |last| last + 1);
     let by_class =
         |by_part: &[f32]| Vec::from_iter(classes.iter().map(|own| own.iter().map(|&at| by_part[at]).sum()));
-    let (mut weights, mut random) =
-        (vec![vec![0.0; parts]; names.len()], fastrand::Rng::with_seed(scope.settings.run.seed as u64));
+    let mut weights = vec![vec![0.0; parts]; names.len()];
+    let mut random = fastrand::Rng::with_seed(scope.settings.run.seed as u64);
     let epochs = EPOCHS.max(FEWEST_UPDATES / examples.len().max(1));
     for epoch in 0..epochs {
         scope.job.progress("fitting the policy", epoch as u64, Some(epochs as u64))?;
@@ -69,18 +75,26 @@ pub(super) fn fit(
         for (features, right) in &order {
             scope.job.check()?;
             let mut sums = vec![0.0; parts];
-            features.iter().for_each(|&feature| add(&mut sums, &weights[feature]));
+            for &feature in features.iter() {
+                add(&mut sums, &weights[feature]);
+            }
             let mut chances: Vec<f32> = by_class(&sums);
             let mut wanted = Vec::from_iter(right.iter().map(|&class| chances[class]));
             softmax(&mut chances);
             softmax(&mut wanted);
-            right.iter().zip(wanted).for_each(|(&class, share)| chances[class] -= share);
+            for (&class, share) in right.iter().zip(wanted) {
+                chances[class] -= share;
+            }
             let rate = RATE * (1.0 - epoch as f32 / epochs as f32) / features.len().max(1) as f32;
             sums.fill(0.0);
             for (own, error) in classes.iter().zip(chances) {
-                own.iter().for_each(|&part| sums[part] -= rate * error);
+                for &part in own.iter() {
+                    sums[part] -= rate * error;
+                }
             }
-            features.iter().for_each(|&feature| add(&mut weights[feature], &sums));
+            for &feature in features.iter() {
+                add(&mut weights[feature], &sums);
+            }
         }
     }
     let kept =
@@ -89,5 +103,7 @@ pub(super) fn fit(
 }
 
 fn add(sums: &mut [f32], terms: &[f32]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum += term;
+    }
 }

@@ -12,16 +12,16 @@ use crate::Result;
 use crate::scope::Scope;
 
 /// For each hop, the most edges that it may follow. A chain that fans out further says nothing of a few answers.
-const MOST_EDGES: [usize; 3] = [1_000_000, 100_000, 20_000];
+const MAX_EDGES: [usize; 3] = [1_000_000, 100_000, 20_000];
 /// The most names whose chains are intersected.
-const MOST_NAMES: usize = 3;
+const MAX_NAMES: usize = 3;
 /// How many longer chains are kept for one mention, and how many readings are tried with a further name.
 const KEPT: usize = 16;
 const EXTENDED: usize = 4;
 /// The power of precision in a fit. It is small because lists of answers are often incomplete.
 const PRECISION: f32 = 0.2;
 /// A reading with a lower fit explains nothing.
-const LEAST_FIT: f32 = 0.35;
+const MIN_FIT: f32 = 0.35;
 /// Fits that differ by less than this factor are alike.
 const ALIKE: f32 = 0.97;
 /// What each further name and each hop costs a reading, so that the simplest of equals is taken.
@@ -49,7 +49,8 @@ struct Reading {
 
 impl Reading {
     fn new(lesson: &Lesson, legs: Vec<(usize, Chain)>, ends: Vec<NodeRef>) -> Self {
-        let (mut found, mut recall) = (0, 0.0);
+        let mut found = 0;
+        let mut recall = 0.0;
         for (nodes, weight) in &lesson.answers {
             let reached = nodes.iter().filter(|node| ends.binary_search(node).is_ok()).count();
             found += reached;
@@ -120,12 +121,13 @@ impl<'a> RouteFinder<'a> {
         for (at, mention) in mentions.iter().enumerate() {
             let reading = |(chain, ends)| Reading::new(lesson, vec![(at, chain)], ends);
             let mut own = Vec::from_iter(self.chains(mention, &arrivals)?.into_iter().map(reading));
-            own.retain(|reading| reading.recall >= LEAST_FIT);
+            own.retain(|reading| reading.recall >= MIN_FIT);
             shortlist(&mut own, KEPT);
             singles.extend(own);
         }
-        let (mut all, mut latest) = (singles.clone(), singles.clone());
-        for _ in 1..MOST_NAMES {
+        let mut all = singles.clone();
+        let mut latest = singles.clone();
+        for _ in 1..MAX_NAMES {
             shortlist(&mut latest, EXTENDED);
             latest = self.narrowed(lesson, mentions, &latest[..latest.len().min(KEPT)], &singles)?;
             all.extend_from_slice(&latest);
@@ -133,7 +135,7 @@ impl<'a> RouteFinder<'a> {
 
         let mut roles = Vec::from_iter(mentions.iter().map(|_| Role::default()));
         let best = all.iter().min_by(|a, b| b.merit().total_cmp(&a.merit()));
-        let Some(best) = best.filter(|best| best.fit >= LEAST_FIT) else { return Ok(roles) };
+        let Some(best) = best.filter(|best| best.fit >= MIN_FIT) else { return Ok(roles) };
         let topics = best.names();
         for reading in all.iter().filter(|reading| reading.fit >= ALIKE * best.fit) {
             for (at, chain) in &reading.legs {
@@ -178,8 +180,8 @@ impl<'a> RouteFinder<'a> {
         let mut taken = BTreeSet::new();
         for starts in &mention.groups {
             let mut level = vec![(Chain::new(), starts.clone())];
-            for (hop, most) in MOST_EDGES.into_iter().enumerate() {
-                let is_last = hop + 1 == MOST_EDGES.len();
+            for (hop, most) in MAX_EDGES.into_iter().enumerate() {
+                let is_last = hop + 1 == MAX_EDGES.len();
                 let mut next = Vec::new();
                 for (chain, from) in level.iter().filter(|(_, from)| from.len() <= most / 10) {
                     for (run, mut ends) in self.step(from, most, is_last.then_some(arrivals))? {

@@ -16,7 +16,7 @@ use crate::scope::Scope;
 use crate::text::words::Shape;
 
 /// The most mentions of one question, and the most nodes that one of them stands for.
-const MOST_MENTIONS: usize = 16;
+const MAX_MENTIONS: usize = 16;
 const NAMESAKES: usize = 32;
 /// Below this probability a mention is only a common word that some node bears as its name.
 const POSSIBLE: f32 = 0.02;
@@ -37,7 +37,8 @@ impl Mention {
 
 /// All the mentions of a question, overlapping ones too. Those that look most like a name come first.
 pub(crate) fn mentions(scope: Scope<'_>, question: &Question<'_>) -> Result<Vec<Mention>> {
-    let (view, words) = (scope.view, &question.words);
+    let view = scope.view;
+    let words = &question.words;
     // A document's parts bear its title, and so does the entity that leads to them all.
     let has_chunks = view.node_kind(schema::CHUNK).is_some();
     let is_part = |name| has_chunks && [schema::CHUNK, schema::DOCUMENT, schema::SUMMARY].contains(&name);
@@ -66,18 +67,21 @@ pub(crate) fn mentions(scope: Scope<'_>, question: &Question<'_>) -> Result<Vec<
     mentions.sort_by_key(|Mention { run, .. }| {
         (Reverse((question.reads_as_name(run), words.written(run.clone()).len())), run.start)
     });
-    mentions.truncate(MOST_MENTIONS);
+    mentions.truncate(MAX_MENTIONS);
     Ok(mentions)
 }
 
 /// What tells whether `mentions[at]` is a topic, or only words that happen to name a node.
 pub(super) fn topic_features(question: &Question<'_>, mentions: &[Mention], at: usize) -> Vec<String> {
-    let (words, own) = (&question.words, &mentions[at]);
-    let (run, rivals) = (&own.run, || mentions.iter().filter(|other| other.run != own.run));
+    let words = &question.words;
+    let own = &mentions[at];
+    let run = &own.run;
+    let rivals = || mentions.iter().filter(|other| other.run != own.run);
     let is_inside = rivals().any(|other| other.run.start <= run.start && run.end <= other.run.end);
     let place = if is_inside { "inside" } else { "whole" };
     let is_capital = |at: usize| words.get(at).is_some_and(|word| word.shape == Shape::Capital);
-    let (before, after) = (run.start.checked_sub(1), run.end);
+    let before = run.start.checked_sub(1);
+    let after = run.end;
     vec![
         "topic".to_owned(),
         format!("topic {place}"),
@@ -124,7 +128,8 @@ pub(super) fn chain_features(
     own: &Mention,
     topics: &[&Mention],
 ) -> Result<Vec<String>> {
-    let (mut features, mut last) = (BTreeSet::from(["chain".to_owned()]), "^".to_owned());
+    let mut features = BTreeSet::from(["chain".to_owned()]);
+    let mut last = "^".to_owned();
     for at in 0..question.words.len() {
         let others = topics.iter().copied().filter(|topic| !topic.overlaps(own));
         let term = match [own].into_iter().chain(others).find(|topic| topic.run.contains(&at)) {

@@ -85,14 +85,16 @@ fn follow(
     chains: &[Vec<HopRow>],
     selection: &Selection,
 ) -> Result<Result<Exploration, Doubt>> {
-    let (view, words) = (scope.view, &question.words);
+    let view = scope.view;
+    let words = &question.words;
     let weights = |feature: &str| Ok(WEIGHTS.get(view, feature)?);
     let mentions = mentions::mentions(scope, question)?;
     let topics = topics(question, &mentions, weights)?;
     if topics.is_empty() {
         return Ok(Err("it names no node"));
     }
-    let (mut known, mut unknown) = (0, Vec::new());
+    let mut known = 0;
+    let mut unknown = Vec::new();
     for at in (0..words.len()).filter(|at| !topics.iter().any(|topic| topic.run.contains(at))) {
         let term = analyzer::term(words.word(at));
         if !analyzer::is_stop_word(words.word(at)) {
@@ -106,7 +108,8 @@ fn follow(
         return Ok(Err("its wording is new"));
     }
 
-    let (mut legs, mut doubt) = (Vec::new(), "no chain fits its wording");
+    let mut legs = Vec::new();
+    let mut doubt = "no chain fits its wording";
     for topic in &topics {
         let features = mentions::chain_features(view, question, topic, &topics)?;
         let mut likely = Vec::from_iter(chains.iter().zip(chances(chains.len() + 1, &features, weights)?));
@@ -126,7 +129,8 @@ fn follow(
 
     let confidence = legs.iter().map(|(_, _, chance, _)| *chance).fold(1.0, f32::min);
     let all = Vec::from_iter(legs.iter().map(|(.., leg)| leg));
-    let (mut picks, mut steps) = (Vec::new(), Vec::new());
+    let mut picks = Vec::new();
+    let mut steps = Vec::new();
     for node in walk::best_ends(scope, &all, &unknown, selection)? {
         let mut pick = Pick { worth: 1.0, ..Pick::new(node, confidence) };
         for (name, hops, _, leg) in legs.iter().filter(|(.., leg)| leg.reaches(node)) {

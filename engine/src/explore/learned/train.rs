@@ -17,7 +17,7 @@ use crate::scope::Scope;
 use crate::{Code, Error, Output, Result};
 
 /// The most chains that a policy knows.
-const MOST_CHAINS: usize = 256;
+const MAX_CHAINS: usize = 256;
 
 /// A question, and what should be found for it.
 pub(crate) struct Lesson {
@@ -45,7 +45,8 @@ impl Case<'_> {
     /// and would do no harm may be a topic or not, and is left out.
     fn topic_examples(&self, scope: Scope<'_>, has_chain: impl Fn(&Role) -> bool) -> Result<Vec<Example>> {
         let text = self.question.text.to_lowercase();
-        let (lower, mut examples) = (Question::new(&text), Vec::new());
+        let lower = Question::new(&text);
+        let mut examples = Vec::new();
         let differs = text != self.question.text && lower.words.len() == self.question.words.len();
         let in_lower = if differs { mentions::mentions(scope, &lower)? } else { Vec::new() };
         for (question, mentions) in [(&self.question, &self.mentions), (&lower, &in_lower)] {
@@ -71,7 +72,9 @@ pub(crate) struct Learned {
 }
 
 pub(crate) fn learn(scope: Scope<'_>, lessons: &[Lesson]) -> Result<Learned> {
-    let (view, routes_of_graph, done) = (scope.view, RouteFinder::new(scope), AtomicU64::new(0));
+    let view = scope.view;
+    let routes_of_graph = RouteFinder::new(scope);
+    let done = AtomicU64::new(0);
     let cases = parallel::map(&Vec::from_iter(lessons), parallel::cores(), |&lesson| {
         scope.job.progress("finding chains", done.fetch_add(1, Relaxed), Some(lessons.len() as u64))?;
         let question = Question::new(&lesson.question);
@@ -134,12 +137,15 @@ pub(crate) fn learn(scope: Scope<'_>, lessons: &[Lesson]) -> Result<Learned> {
 /// many those were, and with the question that leaves the least doubt of it.
 fn cover<'a>(cases: &'a [Case<'_>]) -> Vec<(&'a Chain, (usize, &'a str))> {
     let topics = |case: &'a Case| case.topics().map(|(_, role)| (&role.chains, case.question.text));
-    let (mut open, mut chosen) = (Vec::from_iter(cases.iter().flat_map(topics)), Vec::new());
+    let mut open = Vec::from_iter(cases.iter().flat_map(topics));
+    let mut chosen = Vec::new();
     open.sort_by_key(|(chains, _)| chains.len());
-    while chosen.len() < MOST_CHAINS {
+    while chosen.len() < MAX_CHAINS {
         let mut uses = BTreeMap::<&Chain, (usize, &str)>::new();
         for &(chains, question) in &open {
-            chains.iter().for_each(|chain| uses.entry(chain).or_insert((0, question)).0 += 1);
+            for chain in chains.iter() {
+                uses.entry(chain).or_insert((0, question)).0 += 1;
+            }
         }
         let Some(best) = uses.into_iter().min_by_key(|(chain, (count, _))| (Reverse(*count), chain.len()))
         else {
@@ -159,7 +165,8 @@ fn parts(chains: &[&Chain]) -> Vec<Vec<usize>> {
         First(T),
         Last(T),
     }
-    let (mut numbers, mut classes) = (BTreeMap::new(), Vec::from_iter((0..=chains.len()).map(|at| vec![at])));
+    let mut numbers = BTreeMap::new();
+    let mut classes = Vec::from_iter((0..=chains.len()).map(|at| vec![at]));
     for (chain, class) in chains.iter().zip(&mut classes) {
         for part in [Part::Length(chain.len()), Part::First(chain.first()), Part::Last(chain.last())] {
             let next = chains.len() + 1 + numbers.len();
@@ -173,8 +180,12 @@ impl Learned {
     /// Replaces the stored policy, and says what was learned.
     pub fn store(self, transaction: &mut Transaction) -> Result<Output> {
         let old = WEIGHTS.scan(transaction.view(), "").collect::<Result<Vec<_>, _>>()?;
-        old.iter().for_each(|(feature, _)| WEIGHTS.delete(transaction, feature));
-        self.weights.iter().for_each(|(feature, weights)| WEIGHTS.put(transaction, feature, weights));
+        for (feature, _) in old.iter() {
+            WEIGHTS.delete(transaction, feature);
+        }
+        for (feature, weights) in self.weights.iter() {
+            WEIGHTS.put(transaction, feature, weights);
+        }
         CHAINS.put(transaction, CHAINS_ROW, &self.chains);
         Ok(self.summary)
     }

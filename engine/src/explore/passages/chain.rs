@@ -12,7 +12,7 @@ use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
 
 /// Below this, the logarithm of a likelihood tells nothing more.
-const LEAST_EVIDENCE: f32 = -14.0;
+const MIN_EVIDENCE: f32 = -14.0;
 
 /// One way to choose a passage next: for itself, or through one link.
 pub(crate) struct Candidate {
@@ -110,7 +110,8 @@ impl<'a> Chain<'a> {
     /// Notes the facts of the passages that have joined the pool.
     fn add_facts(&mut self) {
         for place in self.facts.len()..self.pool.nodes.len() {
-            let (node, passage) = (self.pool.nodes[place], &self.pool.passages[place]);
+            let node = self.pool.nodes[place];
+            let passage = &self.pool.passages[place];
             let mut namings = Vec::new();
             for (number, name) in self.names.iter().enumerate() {
                 let subject = name.entity.is_subject_of(node);
@@ -142,7 +143,8 @@ impl<'a> Chain<'a> {
     }
 
     pub(super) fn push(&mut self, place: usize, link: Option<Link>, trust: f32) {
-        let (passage, facts) = (&self.pool.passages[place], &mut self.facts[place]);
+        let passage = &self.pool.passages[place];
+        let facts = &mut self.facts[place];
         facts.is_chosen = true;
         for (best, own) in self.best_by_term.iter_mut().zip(&facts.by_term) {
             raise(best, *own);
@@ -189,7 +191,7 @@ impl<'a> Chain<'a> {
         let terms = &self.pool.reader.matches.terms;
         let unchosen = self.facts.iter().filter(|facts| !facts.is_chosen);
         ChainFeatures {
-            behind_best: unchosen.map(|facts| facts.evidence).fold(LEAST_EVIDENCE, f32::max),
+            behind_best: unchosen.map(|facts| facts.evidence).fold(MIN_EVIDENCE, f32::max),
             is_first: f32::from(self.steps.is_empty()),
             step: (self.steps.len().min(8) as f32).ln_1p(),
             open_share: terms.share(terms.all() - terms.unknown - self.held),
@@ -210,10 +212,11 @@ impl<'a> Chain<'a> {
     }
 
     fn of_passage(&self, shared: &ChainFeatures, place: usize) -> ChainFeatures {
-        let (passage, facts) = (&self.pool.passages[place], &self.facts[place]);
+        let passage = &self.pool.passages[place];
+        let facts = &self.facts[place];
         let terms = &passage.terms;
         let open = |set: TermSet| terms.cover(set - self.held).min(1.5);
-        let evidence = facts.evidence.clamp(LEAST_EVIDENCE, 0.0);
+        let evidence = facts.evidence.clamp(MIN_EVIDENCE, 0.0);
         let mut features = ChainFeatures {
             evidence,
             likelihood: evidence.exp(),
@@ -277,7 +280,8 @@ impl<'a> Chain<'a> {
     }
 
     fn with_link(&self, unlinked: &ChainFeatures, link: &Link) -> ChainFeatures {
-        let (source, target) = (&self.pool.passages[link.from], &self.pool.passages[link.to]);
+        let source = &self.pool.passages[link.from];
+        let target = &self.pool.passages[link.to];
         let terms = &source.terms;
         let step = self.steps.iter().position(|step| step.place == link.from).unwrap_or_default();
         let taken = || self.steps.iter().filter_map(|step| step.link);

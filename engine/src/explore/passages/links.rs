@@ -19,7 +19,7 @@ const READ_FOR_LINKS: usize = 12;
 /// An entity with more chunks than this says too little to have any of them read.
 const HUB: usize = 1000;
 /// Of an entity that more chunks are about, it is not asked which bear it as their title.
-const MOST_SUBJECTS: usize = 64;
+const MAX_SUBJECTS: usize = 64;
 /// The most links from one passage to another.
 const PARALLEL_LINKS: usize = 2;
 /// What a name counts for if it is in lower case where others have capitals, or lies inside a longer name.
@@ -134,7 +134,8 @@ impl<'a> Graph<'a> {
         if let Some(known) = self.entities.get(&node) {
             return Ok(known.clone());
         }
-        let (mut about, mut mentions) = (Vec::new(), Vec::new());
+        let mut about = Vec::new();
+        let mut mentions = Vec::new();
         let hop = Hop { direction: Some(Direction::In), node_kinds: Some(&[self.chunk]), ..Hop::default() };
         self.view.runs(node, hop, |run, chunks| match Some(run.kind) {
             kind if kind == self.about => about.extend_from_slice(chunks),
@@ -151,7 +152,7 @@ impl<'a> Graph<'a> {
     /// For each chunk that is about an entity, how sure it is that a mention of the entity means that chunk's document.
     fn certainty(&self, entity: NodeRef, about: &[NodeRef]) -> Result<Vec<f32>> {
         let among = |documents: usize| (documents as f32).powf(-AMBIGUITY);
-        if !(2..=MOST_SUBJECTS).contains(&about.len()) {
+        if !(2..=MAX_SUBJECTS).contains(&about.len()) {
             return Ok(vec![among(about.len()); about.len()]);
         }
         let key = schema::entity_key(self.view.head(entity)?.id);
@@ -182,7 +183,8 @@ impl<'a> Graph<'a> {
             .enumerate()
             .map(|(term, own)| (own.stem.as_str(), TermSet::of(term)))
             .collect();
-        let (mut found, mut tried) = (Vec::new(), HashSet::default());
+        let mut found = Vec::new();
+        let mut tried = HashSet::default();
         for run in question.runs() {
             let own: Option<TermSet> = question
                 .terms_in(&run)
@@ -198,7 +200,8 @@ impl<'a> Graph<'a> {
                 found.push((run, own, self.entity(node)?));
             }
         }
-        let (mut names, mut subjects) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut subjects = Vec::new();
         for (run, own, entity) in &found {
             let is_nested = found
                 .iter()
@@ -224,7 +227,7 @@ impl<'a> Graph<'a> {
         // A definition may have a name as common as `new`, which the words of the question do not single out.
         for identifier in terms.identifiers.iter().filter(|_| terms.wanted == Wanted::Definition) {
             if let Some(node) = self.view.find(&schema::entity_id(&Words::new(identifier).into_key()))? {
-                for &chunk in self.entity(node)?.about.iter().take(MOST_SUBJECTS) {
+                for &chunk in self.entity(node)?.about.iter().take(MAX_SUBJECTS) {
                     pool.admit(chunk)?;
                 }
             }
@@ -314,7 +317,8 @@ impl<'a> Graph<'a> {
 
     /// The entities of a chunk, and its edges to other chunks.
     fn leads(&mut self, chunk: NodeRef) -> Result<(Vec<Lead<'a>>, Vec<EdgeRef>)> {
-        let (mut leads, mut chunk_edges) = (Vec::new(), Vec::new());
+        let mut leads = Vec::new();
+        let mut chunk_edges = Vec::new();
         let mut edges = self.view.edges(chunk, Hop::default())?;
         // Equal links go to the first, so the order must not depend on when nodes were made.
         edges.sort_by_cached_key(|edge| self.view.head(edge.target).map(|head| head.id).ok());
@@ -340,7 +344,8 @@ impl<'a> Graph<'a> {
     fn add_links(&self, pool: &mut Pool<'_>, from: usize, lead: &Lead<'_>, links: &mut Vec<Link>) {
         let nearby_terms =
             if lead.is_subject { TermSet::default() } else { pool.terms_before(from, lead.name) };
-        let (entity, source) = (&lead.entity, &pool.passages[from]);
+        let entity = &lead.entity;
+        let source = &pool.passages[from];
         let targets: Vec<usize> = if entity.len() < pool.nodes.len() {
             entity.chunks().filter_map(|chunk| pool.place(chunk)).collect()
         } else {
@@ -377,7 +382,8 @@ impl<'a> Graph<'a> {
 impl Lead<'_> {
     /// The kind and strength of the link to one of the entity's chunks.
     fn link_to(&self, chunk: NodeRef) -> (LinkKind, f32) {
-        let (rarity, certainty) = (self.entity.rarity, self.entity.is_subject_of(chunk));
+        let rarity = self.entity.rarity;
+        let certainty = self.entity.is_subject_of(chunk);
         match (self.is_subject, certainty > 0.0) {
             (false, true) => (LinkKind::Forward, rarity * certainty),
             (true, true) => (LinkKind::SameSubject, rarity * certainty),

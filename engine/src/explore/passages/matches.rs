@@ -13,7 +13,7 @@ use crate::embed::Query;
 use crate::explore::question::TermUse;
 use crate::explore::{Question, summaries};
 use crate::rank::passage::Match;
-use crate::rank::terms::{MOST_TERMS, TermSet, Terms};
+use crate::rank::terms::{MAX_TERMS, TermSet, Terms};
 use crate::scope::Scope;
 
 /// What is left of the weight of a word such as "my" or "should". A manual seldom has them, so they look rare.
@@ -168,7 +168,9 @@ impl<'a> Matches<'a> {
             }
         }
         let best = self.documents.iter().map(|document| document.bm25).fold(f32::EPSILON, f32::max);
-        self.documents.iter_mut().for_each(|document| document.bm25 /= best);
+        for document in self.documents.iter_mut() {
+            document.bm25 /= best;
+        }
         Ok(())
     }
 
@@ -259,7 +261,9 @@ fn weigh_terms(
             summaries::credit(scope.view, &mut scores, |kind| Ok(among(kind)?.scores))?;
             if let Some(document) = scope.view.node_kind(schema::DOCUMENT) {
                 let TermScores { idf: own_idf, scores: mut holders } = among(document)?;
-                holders.iter_mut().for_each(|hit| hit.score *= idf / own_idf);
+                for hit in holders.iter_mut() {
+                    hit.score *= idf / own_idf;
+                }
                 document_nodes::credit(scope.view, &mut scores, holders)?;
             }
         }
@@ -267,11 +271,13 @@ fn weigh_terms(
             continue;
         }
         let share = if uses[term].is_function_word { FUNCTION_WORD } else { 1.0 };
-        scores.iter_mut().for_each(|hit| hit.score *= share);
+        for hit in scores.iter_mut() {
+            hit.score *= share;
+        }
         weighed.push((term, idf * share, scores));
     }
     weighed.sort_by(|a, b| a.2.is_empty().cmp(&b.2.is_empty()).then(b.1.total_cmp(&a.1)));
-    weighed.truncate(MOST_TERMS);
+    weighed.truncate(MAX_TERMS);
     weighed.sort_by_key(|&(term, ..)| term);
 
     let mut terms = Terms {

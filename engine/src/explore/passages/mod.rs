@@ -39,7 +39,7 @@ const FIRST_SCORE: f32 = 1.3;
 const TELLING_LINK: f32 = 0.7;
 /// How sure a naming must be for that.
 const TELLING_NAME: f32 = 0.25;
-/// A passage is quoted down to the best sentence of the one that is so many places behind it.
+/// A passage's sentences are quoted if they outscore the best sentence of the passage this many places lower.
 const RIVAL: usize = 7;
 /// What a sentence's score loses if an earlier passage has said the same.
 const REPEAT: f32 = 6.0;
@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
         let score = |Candidate { place, features, .. }: &Candidate| {
             features.evidence
                 + weights.chain.score(features)
-                + priors::in_chain(&self.chain.pool.passages[*place])
+                + priors::chain_bonus(&self.chain.pool.passages[*place])
         };
         let scores: Vec<_> = candidates.iter().map(score).collect();
         // By passage: its candidates, and their scores together.
@@ -138,7 +138,8 @@ impl<'a> Search<'a> {
         let Pool { reader, nodes, passages: read, .. } = &self.chain.pool;
         let place = |own: &Range<usize>| candidates[own.start].place;
         for at in 0..passages.len() {
-            let (old, score) = (place(&passages[at].0), passages[at].1);
+            let old = place(&passages[at].0);
+            let score = passages[at].1;
             let document = &read[old].document;
             let Some(outdated) = document.outdated.as_ref().filter(|_| document.is_demoted) else { continue };
             let (id, _) = schema::place_of(reader.scope.view.head(nodes[old])?.id);
@@ -164,7 +165,8 @@ impl<'a> Search<'a> {
             if passage.repeated[at] || self.said.is_empty() {
                 continue;
             }
-            let (wording, terms) = (Wording::new(passage.sentence(at)), passage.terms_of(at));
+            let wording = Wording::new(passage.sentence(at));
+            let terms = passage.terms_of(at);
             // The same words under another heading or title may be about what the question asks.
             if self.said.iter().any(|(other, had)| (terms - *had).is_empty() && wording.repeats(other)) {
                 passage.repeated[at] = true;
@@ -185,7 +187,8 @@ impl<'a> Search<'a> {
         while self.chain.steps.len() < count.max(decline::PASSAGES) && self.advance()?.is_some() {}
         let declines = decline::declines(self.chain.pool.reader.weights, &self.chosen());
         let Pool { reader, filter, nodes, passages, .. } = &self.chain.pool;
-        let (view, matches) = (reader.scope.view, &reader.matches);
+        let view = reader.scope.view;
+        let matches = &reader.matches;
         let mut picks = Vec::new();
         for (step, &chance) in self.chain.steps.iter().zip(&self.chances).take(count) {
             let naming = self.chain.naming(step.place).filter(|&(_, certainty)| certainty >= TELLING_NAME);

@@ -63,7 +63,8 @@ impl<'a> Pool<'a> {
         question: &str,
         query: Option<&Query<'_>>,
     ) -> Result<Self> {
-        let (scope, matches) = (reader.scope, &reader.matches);
+        let scope = reader.scope;
+        let matches = &reader.matches;
         let mut best = ranking::best(scope.view, &matches.by_words(), filter, BY_WORDS)?;
         best.extend(ranking::best(scope.view, &matches.by_meaning(), filter, BY_MEANING)?);
         let mut pool = Self::unscaled(reader, filter, best.iter().map(|hit| hit.node))?;
@@ -161,7 +162,9 @@ impl<'a> Pool<'a> {
         for refinement in &self.refinements {
             refinement.add_to_scores(self.reader.weights, &mut passage);
         }
-        passage.scores.iter_mut().for_each(|score| *score -= self.normalizer);
+        for score in passage.scores.iter_mut() {
+            *score -= self.normalizer;
+        }
         self.places.insert(node, Some(self.nodes.len()));
         self.nodes.push(node);
         self.passages.push(passage);

@@ -20,9 +20,9 @@ use crate::text::date::spell_dates;
 use crate::text::structure::{self, Kind, Sentence};
 
 /// A longer value is a text of its own, and no fact about its document.
-const LONGEST_VALUE: usize = 200;
+const MAX_VALUE_LENGTH: usize = 200;
 /// How many chunks back the header of a table is sought.
-const LONGEST_TABLE: usize = 256;
+const MAX_TABLE_LENGTH: usize = 256;
 
 pub(super) struct Reader<'a> {
     pub scope: Scope<'a>,
@@ -48,13 +48,17 @@ impl<'a> Reader<'a> {
         let document = self.document(document_id, &node)?;
         let terms = self.matches.terms.clone();
         let place = places::of(self.scope.view, &node.id)?;
-        let sentences = match place.is_source {
-            true => structure::source_code(&node.text),
-            false => structure::parse(&node.text, place.is_fenced),
+        let sentences = if place.is_source {
+            structure::source_code(&node.text)
+        } else {
+            structure::parse(&node.text, place.is_fenced)
         };
-        let of_title = |title: &String| match *title == node.name && !place.is_source {
-            true => Found::default(),
-            false => self.matcher.find(&terms, title),
+        let of_title = |title: &String| {
+            if *title == node.name && !place.is_source {
+                Found::default()
+            } else {
+                self.matcher.find(&terms, title)
+            }
         };
         let sections = place.path.iter().map(of_title).collect();
         let found =
@@ -131,8 +135,9 @@ impl<'a> Reader<'a> {
 
     /// The first row of the table that the chunks before `position` end with, if they end with one.
     fn header_before(&mut self, document: &str, number: usize, position: usize) -> Result<Option<String>> {
-        let (mut header, mut start) = (None, position);
-        while start > 0 && position - start < LONGEST_TABLE {
+        let mut header = None;
+        let mut start = position;
+        while start > 0 && position - start < MAX_TABLE_LENGTH {
             if let Some(known) = self.headers.get(&(number, start)) {
                 header = known.clone().or(header);
                 break;
@@ -145,7 +150,7 @@ impl<'a> Reader<'a> {
             }
             start -= 1;
         }
-        if position - start == LONGEST_TABLE {
+        if position - start == MAX_TABLE_LENGTH {
             return Ok(None);
         }
         self.headers.extend((start + 1..=position).map(|position| ((number, position), header.clone())));
@@ -171,7 +176,9 @@ impl<'a> Reader<'a> {
         let mut document = Document { number, bm25: matched.bm25, ..Document::default() };
         let mut holders = vec![0.0; terms.weights.len()];
         for row in rows {
-            row.own.terms.iter().for_each(|term| holders[term] += 1.0);
+            for term in row.own.terms.iter() {
+                holders[term] += 1.0;
+            }
             document.terms |= row.own.terms;
             document.best_bm25 = document.best_bm25.max(row.own.bm25);
             document.best_nearness = document.best_nearness.max(row.own.nearness);
@@ -203,7 +210,7 @@ impl<'a> Reader<'a> {
 
     fn add_value(&mut self, document: &mut Document, value: &Value) {
         let text = match value {
-            Value::String(text) if text.len() <= LONGEST_VALUE => text.clone(),
+            Value::String(text) if text.len() <= MAX_VALUE_LENGTH => text.clone(),
             Value::Int(number) => number.to_string(),
             _ => return,
         };
@@ -215,7 +222,9 @@ impl<'a> Reader<'a> {
     /// Whether `text` had a date.
     fn add_dates(&mut self, document: &mut Document, text: &str) -> bool {
         let spellings = spell_dates(text);
-        spellings.iter().for_each(|spelling| self.add_words(document, spelling));
+        for spelling in spellings.iter() {
+            self.add_words(document, spelling);
+        }
         !spellings.is_empty()
     }
 

@@ -19,7 +19,7 @@ const BY_STEMS: f32 = 0.8;
 pub(crate) const BY_KEY: f32 = 0.95;
 /// The most nodes that one name may stand for, and the most names in a question.
 const NAMESAKES: usize = 8;
-const MOST_ANCHORS: usize = 8;
+const MAX_ANCHORS: usize = 8;
 
 /// A run of the question's words, and the nodes that it may mean.
 pub(super) struct Anchor {
@@ -38,7 +38,8 @@ pub(crate) fn names(
     candidates: impl Iterator<Item = Range<usize>>,
     kinds: &[NodeKind],
 ) -> Result<(Names, Vec<f32>)> {
-    let (view, words) = (scope.view, &question.words);
+    let view = scope.view;
+    let words = &question.words;
     let stems: Vec<_> = (0..words.len()).map(|at| analyzer::term(words.word(at))).collect();
     let mut runs: HashMap<&[String], Vec<Range<usize>>> = HashMap::default();
     let mut found = Names::default();
@@ -53,7 +54,9 @@ pub(crate) fn names(
     }
     // A name of nothing but stop words, such as "The Who", shows by its capitals.
     let capitalised = (1..words.len()).filter(|&at| words[at].shape == Shape::Capital).map(|at| &stems[at]);
-    let (mut holders, mut idfs, mut nodes) = (Vec::new(), Vec::new(), 0);
+    let mut holders = Vec::new();
+    let mut idfs = Vec::new();
+    let mut nodes = 0;
     for &kind in kinds {
         nodes += view.node_count(kind)?;
     }
@@ -116,7 +119,7 @@ pub(super) fn choose(scope: Scope<'_>, question: &Question<'_>, found: Names, cu
     let mut anchors: Vec<Anchor> = Vec::new();
     for (run, mut nodes) in found {
         let overlaps = anchors.iter().any(|anchor| anchor.run.start < run.end && run.start < anchor.run.end);
-        if !overlaps && anchors.len() < MOST_ANCHORS {
+        if !overlaps && anchors.len() < MAX_ANCHORS {
             let id = |node: NodeRef| scope.view.head(node).map(|head| head.id).ok();
             nodes.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| id(a.0).cmp(&id(b.0))));
             nodes.dedup_by_key(|(node, _)| *node);

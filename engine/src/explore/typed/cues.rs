@@ -55,9 +55,12 @@ pub(super) fn asked(question: &Question<'_>, cues: &[Cue]) -> Option<usize> {
 /// The terms in a type's name, such as `hasPhenotype`, `directed_by` or `https://schema.org/author`.
 fn terms(name: &str) -> Vec<String> {
     let local = if name.contains("://") { name.rsplit(['/', '#']).next().unwrap_or(name) } else { name };
-    let (mut spaced, mut after_lower) = (String::new(), false);
+    let mut spaced = String::new();
+    let mut after_lower = false;
     for c in local.chars() {
-        spaced.extend((after_lower && c.is_uppercase()).then_some(' '));
+        if after_lower && c.is_uppercase() {
+            spaced.push(' ');
+        }
         spaced.push(c);
         after_lower = c.is_lowercase();
     }

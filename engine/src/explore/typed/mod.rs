@@ -32,11 +32,11 @@ const MEANING: f32 = 0.18;
 
 #[derive(Clone, Copy)]
 pub(super) struct Kinds<'a> {
-    /// Those that some node has.
+    /// The types that some node has.
     pub present: &'a [NodeKind],
-    /// Those that extraction made.
+    /// The types that extraction made.
     pub extracted: &'a [NodeKind],
-    /// Those to return.
+    /// The types to return.
     pub wanted: &'a [NodeKind],
 }
 
@@ -71,7 +71,9 @@ pub(super) fn explore(
     for run in
         anchors.iter().map(|anchor| anchor.run.clone()).chain(cues.iter().map(|cue| cue.word..cue.word + 1))
     {
-        question.terms_in(&run).for_each(|term| other_terms.retain(|&other| other != term));
+        for term in question.terms_in(&run) {
+            other_terms.retain(|&other| other != term);
+        }
     }
     // An id, or a name of stop words, has no rare term but names its node as surely as any.
     let rarest = (1.0 + f32::max(view.node_bound() as f32, 1.0)).ln();
@@ -96,7 +98,9 @@ pub(super) fn explore(
             routes[0].worth = staying;
             reach.add(routes, sure * weight / whole);
         }
-        reach.best.iter().for_each(|(&node, (worth, _))| *scores.entry(node).or_default() += worth);
+        for (&node, (worth, _)) in reach.best.iter() {
+            *scores.entry(node).or_default() += worth;
+        }
         reaches.push(reach);
     }
 
@@ -112,7 +116,8 @@ pub(super) fn explore(
     let meaning = |node| query.map_or(0.0, |query| MEANING * query.similarity(node).max(0.0));
     let mut depth = count.max(100);
     let mut passed = loop {
-        let (mut nodes, mut more) = (scores.keys().copied().collect::<Vec<_>>(), false);
+        let mut nodes = scores.keys().copied().collect::<Vec<_>>();
+        let mut more = false;
         for (scorer, _) in &scorers {
             let top = scorer.top(depth, Some(kinds.wanted))?;
             more |= top.len() >= depth;
@@ -129,7 +134,9 @@ pub(super) fn explore(
             let text = by_text[0][at] * scorers[0].1 + by_text[1][at] * scorers[1].1;
             let fit = if asked_kinds.contains(&kind) { ASKED_KIND } else { 1.0 };
             let score = fit * (scores.get(&node).unwrap_or(&0.0) + text + meaning(node));
-            ranked.extend(kinds.wanted.contains(&kind).then_some(Scored { node, score }));
+            if kinds.wanted.contains(&kind) {
+                ranked.push(Scored { node, score });
+            }
         }
         view.rank(&mut ranked, if filter.is_some() { usize::MAX } else { count })?;
         let mut passed = Vec::new();
@@ -147,12 +154,16 @@ pub(super) fn explore(
     let first = passed.first().map_or(1.0, |pick| pick.score);
     for pick in &mut passed {
         pick.worth = pick.score / first;
-        reaches.iter().for_each(|reach| reach.explain(pick));
+        for reach in reaches.iter() {
+            reach.explain(pick);
+        }
     }
     for (&term, word) in other_terms.iter().zip(other_words) {
         let scorer = view.scorer(&[word], settings.search.bm25())?;
         for pick in &mut passed {
-            pick.words.extend((scorer.scores(&[pick.node])?[0] > 0.0).then(|| question.spelling(term)));
+            if scorer.scores(&[pick.node])?[0] > 0.0 {
+                pick.words.push(question.spelling(term));
+            }
         }
     }
     Ok(passed)

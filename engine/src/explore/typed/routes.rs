@@ -13,13 +13,13 @@ use super::cues::Cue;
 use crate::Result;
 use crate::scope::Scope;
 
-const MOST_HOPS: usize = 3;
+const MAX_HOPS: usize = 3;
 /// What each further edge from a named node counts for, against the one before.
 const HOP: f32 = 0.5;
 /// What it counts for that the question spells out the type of an edge or node on the way.
 const CUE: f32 = 0.8;
 /// The most nodes of one route whose edges are read.
-const MOST_FOLLOWED: usize = 400;
+const MAX_FOLLOWED: usize = 400;
 
 pub(super) struct Route {
     /// The route that it extends, and by what.
@@ -64,9 +64,9 @@ impl Walker<'_> {
         let used = self.cues.iter().position(describes).map_or(0, |cue| 1 << cue);
         let mut routes = vec![Route { from: None, hops: 0, used, credit: 0.0, worth: 0.0, ends }];
         let mut level = 0..1;
-        for hops in 1..=MOST_HOPS {
+        for hops in 1..=MAX_HOPS {
             let mut open: Vec<_> = level.clone().collect();
-            open.retain(|&at| hops < MOST_HOPS || (routes[at].used.count_ones() as usize) < self.cues.len());
+            open.retain(|&at| hops < MAX_HOPS || (routes[at].used.count_ones() as usize) < self.cues.len());
             open.sort_by(|&a, &b| routes[b].worth.total_cmp(&routes[a].worth));
             for at in open.into_iter().take(settings.explore.explore_beam) {
                 for (run, ends) in self.step(&routes[at], start)? {
@@ -87,7 +87,7 @@ impl Walker<'_> {
     /// Where each kind of edge leads from the ends of `route`.
     fn step(&self, route: &Route, start: NodeRef) -> Result<BTreeMap<Run, Vec<End>>> {
         let mut reached: BTreeMap<Run, Vec<End>> = BTreeMap::new();
-        for (before, end) in (0..).zip(route.ends.iter().take(MOST_FOLLOWED)) {
+        for (before, end) in (0..).zip(route.ends.iter().take(MAX_FOLLOWED)) {
             self.scope.job.check()?;
             let from_extracted = self.extracted.contains(&self.scope.view.head(end.node)?.kind);
             self.scope.view.runs(end.node, Hop::default(), |run, nodes| {
@@ -122,7 +122,8 @@ impl Walker<'_> {
             share.or((cue.returns && goes_back).then_some(1.0))
         };
         let node_share = |cue: &Cue| cue.node_kinds.contains(&run.neighbor_kind).then_some(1.0_f32);
-        let (mut used, mut credit) = (route.used, 0.0);
+        let mut used = route.used;
+        let mut credit = 0.0;
         for share in [&node_share as &dyn Fn(&Cue) -> Option<f32>, &edge_share] {
             // A question nests outward from the name, so the nearest word belongs to the earliest step.
             let free = self.cues.iter().enumerate().filter(|(at, _)| used & 1 << at == 0);

@@ -54,7 +54,9 @@ pub(crate) fn facts(document: &Document, chunks: &[Range<usize>]) -> Vec<Facts> 
         let usage = Usage::of(&words);
         let phrases = Vec::from_iter(words.iter().map(|words| phrases::phrases(words, &usage)));
         let mut short_names = ShortNames::default();
-        words.iter().zip(&phrases).for_each(|(words, phrases)| short_names.add(words, phrases, &usage));
+        for (words, phrases) in words.iter().zip(&phrases) {
+            short_names.add(words, phrases, &usage);
+        }
         for ((text, words), phrases) in texts.iter().zip(&words).zip(&phrases) {
             let mut about = of_document.clone();
             about.extend(subjects(text, words, phrases, &usage, all.is_empty()));
@@ -87,7 +89,8 @@ fn of_prose(
     short_names: &ShortNames<'_>,
 ) -> Facts {
     let mut relations = relations::relations(words, phrases, about.first().map(|name| name.key.as_str()));
-    let (mut mentions, mut parts) = (Vec::new(), Vec::new());
+    let mut mentions = Vec::new();
+    let mut parts = Vec::new();
     for phrase in phrases {
         let full = short_names.find(words, phrase);
         if let Some(full) = full {
@@ -121,8 +124,10 @@ fn subjects(
     usage: &Usage<'_>,
     opens_document: bool,
 ) -> Vec<Name> {
-    let (mut names, mut first_paragraph) = (Vec::new(), opens_document);
-    let (mut offset, mut after_break) = (0, true);
+    let mut names = Vec::new();
+    let mut first_paragraph = opens_document;
+    let mut offset = 0;
+    let mut after_break = true;
     for line in text.split_inclusive('\n') {
         let start = words.partition_point(|word| word.bytes.start < offset);
         offset += line.len();
@@ -169,7 +174,7 @@ fn opening_subjects(words: &Words, start: usize, phrases: &[Range<usize>]) -> Ve
     names
 }
 
-/// Whether a name has at least so many words, none of them a common one.
+/// Whether a name has at least `least_words` words, none of them a common one.
 fn is_proper(name: &Name, least_words: usize) -> bool {
     let own = Words::new(&name.spelling);
     own.len() >= least_words && !own.iter().any(|word| word.is_common() || word.gap == Gap::Other)

@@ -7,14 +7,15 @@ use crate::text::lexicon::{self, Class};
 use crate::text::words::{Gap, Shape, Words};
 
 /// No phrase has more words. A longer run is shouting, or a list without commas.
-pub(super) const LONGEST_PHRASE: usize = 14;
+pub(super) const MAX_PHRASE_LENGTH: usize = 14;
 
 const BEFORE_TIMES: [&str; 10] =
     ["every", "in", "last", "next", "on", "since", "that", "this", "till", "until"];
 
 /// The runs of capitalised words, with the small words inside them, in text order.
 pub(super) fn phrases(words: &Words, usage: &Usage<'_>) -> Vec<Range<usize>> {
-    let (mut found, mut at) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut at = 0;
     while at < words.len() {
         let start = at;
         at += 1;
@@ -29,7 +30,7 @@ pub(super) fn phrases(words: &Words, usage: &Usage<'_>) -> Vec<Range<usize>> {
                 names_alone(words, start)
                     && (words.gap(start) != Gap::Sentence || usage.is_name(words, start))
             }
-            length => length <= LONGEST_PHRASE && tells_subject(words, start..at),
+            length => length <= MAX_PHRASE_LENGTH && tells_subject(words, start..at),
         };
         if is_name {
             found.push(start..at);
@@ -86,7 +87,8 @@ fn continuation(words: &Words, end: usize) -> Option<usize> {
 
 /// The names inside a phrase: "Duke Ernest of Saxony" holds "Ernest of Saxony" and "Saxony".
 pub(super) fn parts(words: &Words, phrase: Range<usize>) -> Vec<Range<usize>> {
-    let (mut found, mut start) = (Vec::new(), phrase.start);
+    let mut found = Vec::new();
+    let mut start = phrase.start;
     for at in phrase.start + 1..=phrase.end {
         if at == phrase.end || (matches!(words.word(at), "of" | "the") && words[at].shape == Shape::Lower) {
             // A first word alone is mostly a kind of thing: "University of Leeds".
@@ -118,7 +120,8 @@ pub(crate) struct Known {
 pub(super) fn titles(words: &Words, mut known: impl FnMut(&str) -> Known) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     for start in 0..words.len() {
-        let (covered, mut longest) = (found.last().map_or(0, |last| last.end), None);
+        let covered = found.last().map_or(0, |last| last.end);
+        let mut longest = None;
         for end in start + 1..=words.len() {
             let entry = known(words.key(start..end));
             if entry.title && end > covered && reads_as_title(words, start..end) {
@@ -139,7 +142,8 @@ fn reads_as_title(words: &Words, run: Range<usize>) -> bool {
         let telling = words[run.clone()].iter().filter(|word| word.class != Class::Function).count();
         return telling > 1 || words[run].iter().any(|word| word.is_proper());
     }
-    let (at, word) = (run.start, &words[run.start]);
+    let at = run.start;
+    let word = &words[run.start];
     let joins = |next: usize| {
         matches!(words.gap(next), Gap::Space | Gap::Joint)
             && words[next - 1].is_proper()

@@ -12,7 +12,8 @@ use crate::text::words::{Gap, Shape, Words};
 /// The relations between `phrases`. A sentence that opens with a pronoun speaks of `subject`, a key.
 pub(super) fn relations(words: &Words, phrases: &[Range<usize>], subject: Option<&str>) -> Vec<Relation> {
     let mut found = Vec::new();
-    let (mut topic, mut previous) = (None, 0..0);
+    let mut topic = None;
+    let mut previous = 0..0;
     // A denial reaches to the end of its sentence, or to a "but".
     let mut is_denied = false;
     for phrase in phrases {

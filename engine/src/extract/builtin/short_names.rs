@@ -11,7 +11,7 @@ use crate::text::words::Words;
 
 /// The words before a place or a thing, and seldom before a person.
 const NOT_BEFORE_PEOPLE: [&str; 8] = ["a", "an", "at", "in", "into", "near", "on", "the"];
-const LONGEST_NAME: usize = 4;
+const MAX_NAME_LENGTH: usize = 4;
 
 /// By the first or last word of a full name as it is written, since an accent may be all that tells two people apart.
 /// None where several have that word.
@@ -30,7 +30,7 @@ impl<'a> ShortNames<'a> {
     pub fn add(&mut self, words: &Words<'a>, phrases: &[Range<usize>], usage: &Usage<'_>) {
         for run in phrases.iter().filter_map(|phrase| of_person(words, phrase)) {
             let is_plain = |at: usize| words[at].class != Class::Function || words.is_letter(at);
-            if !(2..=LONGEST_NAME).contains(&run.len()) || !run.clone().all(is_plain) {
+            if !(2..=MAX_NAME_LENGTH).contains(&run.len()) || !run.clone().all(is_plain) {
                 continue;
             }
             let ends = [run.start, run.end - 1];

@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
-use super::phrases::LONGEST_PHRASE;
+use super::phrases::MAX_PHRASE_LENGTH;
 use crate::extract::facts::Name;
 use crate::text::lexicon::Class;
 use crate::text::words::{Gap, Shape, Words};
 
 /// How many words may stand before the verb of a definition.
-const LONGEST_OPENING: usize = 70;
+const MAX_OPENING_LENGTH: usize = 70;
 
 /// A title, then the same without its qualifier: "Heron (film)" and "Heron, Ohio" are also "Heron".
 pub(super) fn of_title(title: &str) -> impl Iterator<Item = Name> {
@@ -24,7 +24,7 @@ pub(super) fn of_title(title: &str) -> impl Iterator<Item = Name> {
 /// The names of what the sentence at word `start` defines, the main one first; none if it defines nothing.
 pub(super) fn defined(words: &Words, start: usize, phrases: &[Range<usize>]) -> Vec<Name> {
     let verb = verb(words, start);
-    let limit = verb.unwrap_or(words.len().min(start + LONGEST_OPENING));
+    let limit = verb.unwrap_or(words.len().min(start + MAX_OPENING_LENGTH));
     let stops = |at: usize| {
         matches!(words.gap(at), Gap::Open | Gap::Comma)
             || (words[at].shape == Shape::Lower && matches!(words.word(at), "or" | "also" | "born"))
@@ -44,7 +44,7 @@ pub(super) fn defined(words: &Words, start: usize, phrases: &[Range<usize>]) -> 
     } else {
         common <= 1 && proper && (bracket || verb.is_some())
     };
-    if !defines || end - start > LONGEST_PHRASE || words.written(start..end).contains("\n\n") {
+    if !defines || end - start > MAX_PHRASE_LENGTH || words.written(start..end).contains("\n\n") {
         return Vec::new();
     }
     let definite = words.word(start) == "the";
@@ -57,7 +57,7 @@ pub(super) fn defined(words: &Words, start: usize, phrases: &[Range<usize>]) -> 
     // "John IV, Duke of Brittany"
     if end < limit && words.gap(end) == Gap::Comma && words[end].shape != Shape::Lower {
         let further = (end + 1..limit).find(|&at| stops(at)).unwrap_or(limit);
-        runs.extend(Some(first..further).filter(|run| run.len() <= LONGEST_PHRASE));
+        runs.extend(Some(first..further).filter(|run| run.len() <= MAX_PHRASE_LENGTH));
     }
     if let Some(verb) = verb {
         let later = &phrases[phrases.partition_point(|phrase| phrase.start < end)..];
@@ -77,7 +77,7 @@ pub(super) fn defined(words: &Words, start: usize, phrases: &[Range<usize>]) -> 
 /// The verb that follows the subject of the sentence at `start`.
 fn verb(words: &Words, start: usize) -> Option<usize> {
     let mut bracketed = false;
-    for at in start + 1..words.len().min(start + LONGEST_OPENING) {
+    for at in start + 1..words.len().min(start + MAX_OPENING_LENGTH) {
         match words.gap(at) {
             Gap::Open => bracketed = true,
             Gap::Close => bracketed = false,

@@ -22,7 +22,9 @@ pub(crate) fn check(view: &View, job: &Job) -> Result<()> {
             let row = CHUNKS
                 .get(view, &id)?
                 .ok_or_else(|| Error::Corrupt(format!("the facts of {id:?} are missing")))?;
-            row.about.into_iter().for_each(|[key, _]| *titles.entry(key).or_default() += 1);
+            for [key, _] in row.about {
+                *titles.entry(key).or_default() += 1;
+            }
             for [key, kind, description] in row.details {
                 if DETAILS.get(view, &stored::key(&key, &id))? != Some((kind, description)) {
                     return Err(Error::Corrupt(format!("what {id:?} says of {key:?} is not filed")).into());

@@ -29,7 +29,8 @@ impl Deleted {
 /// Notes the extracted entities among `nodes`, which are about to be deleted. One whose chunks all go with it is not
 /// rejected by the user, and comes back with them.
 pub(crate) fn remember(tx: &mut Transaction, nodes: &[NodeRef]) -> Result<()> {
-    let (view, mut hashes) = (tx.view(), Vec::new());
+    let view = tx.view();
+    let mut hashes = Vec::new();
     let going: HashSet<_> = nodes.iter().collect();
     for &node in nodes {
         if let Some(key) = schema::entity_key(view.head(node)?.id)
@@ -38,13 +39,16 @@ pub(crate) fn remember(tx: &mut Transaction, nodes: &[NodeRef]) -> Result<()> {
             hashes.push(hash(key));
         }
     }
-    hashes.iter().for_each(|hash| DELETED_ENTITIES.put(tx, hash, &()));
+    for hash in hashes.iter() {
+        DELETED_ENTITIES.put(tx, hash, &());
+    }
     Ok(())
 }
 
 /// Makes them again from the stored facts, and says whether there were any.
 pub(crate) fn restore(tx: &mut Transaction) -> Result<bool> {
-    let (view, deleted) = (tx.view(), Deleted::load(tx.view())?);
+    let view = tx.view();
+    let deleted = Deleted::load(tx.view())?;
     if deleted.0.is_empty() {
         return Ok(false);
     }

@@ -13,8 +13,8 @@ use crate::base::schema;
 use crate::base::stored;
 use crate::base::stored::DETAILS;
 
-const MOST_HEARD: usize = 32;
-const MOST_DESCRIPTIONS: usize = 4;
+const MAX_HEARD: usize = 32;
+const MAX_DESCRIPTIONS: usize = 4;
 
 #[derive(PartialEq)]
 struct Description {
@@ -24,13 +24,13 @@ struct Description {
 
 fn description_of(view: &View, key: &str) -> Result<Description> {
     let (mut votes, mut descriptions) = (BTreeMap::<String, usize>::new(), Vec::new());
-    for entry in DETAILS.scan(view, &stored::key(key, "")).take(MOST_HEARD) {
+    for entry in DETAILS.scan(view, &stored::key(key, "")).take(MAX_HEARD) {
         let (_, (kind, description)) = entry?;
         if !kind.is_empty() {
             *votes.entry(kind).or_default() += 1;
         }
         if !description.is_empty()
-            && descriptions.len() < MOST_DESCRIPTIONS
+            && descriptions.len() < MAX_DESCRIPTIONS
             && !descriptions.contains(&description)
         {
             descriptions.push(description);
@@ -43,7 +43,9 @@ fn description_of(view: &View, key: &str) -> Result<Description> {
 /// Takes back the details that `changes` bring, so that [`update`] finds them new.
 pub(super) fn withdraw(tx: &mut Transaction, changes: &[Change]) {
     for Change { id, after, .. } in changes {
-        after.facts.details.iter().for_each(|detail| DETAILS.delete(tx, &stored::key(&detail.key, id)));
+        for detail in after.facts.details.iter() {
+            DETAILS.delete(tx, &stored::key(&detail.key, id));
+        }
     }
 }
 
@@ -57,7 +59,9 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<()> {
     let olds = keys.iter().map(|key| description_of(tx.view(), key)).collect::<Result<Vec<_>>>()?;
     for Change { id, before, after, .. } in changes() {
         let place = |key: &str| stored::key(key, id);
-        before.facts.details.iter().for_each(|detail| DETAILS.delete(tx, &place(&detail.key)));
+        for detail in before.facts.details.iter() {
+            DETAILS.delete(tx, &place(&detail.key));
+        }
         for detail in &after.facts.details {
             DETAILS.put(tx, &place(&detail.key), &(detail.kind.clone(), detail.description.clone()));
         }

@@ -60,9 +60,15 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<Nod
                 *best = Some(spelling);
             }
         }
-        after.titles.iter().for_each(|name| entities.entry(&name.key).linked_as = Some(&name.spelling));
-        before.facts.names().for_each(|name| entities.entry(&name.key).lost.push(&name.spelling));
-        before.titles.iter().for_each(|name| _ = entities.entry(&name.key));
+        for name in after.titles.iter() {
+            entities.entry(&name.key).linked_as = Some(&name.spelling);
+        }
+        for name in before.facts.names() {
+            entities.entry(&name.key).lost.push(&name.spelling);
+        }
+        for name in before.titles.iter() {
+            _ = entities.entry(&name.key);
+        }
     }
     let mut unsupported = Vec::new();
     let deleted = Deleted::load(tx.view())?;
@@ -79,7 +85,8 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<Nod
 impl Entity<'_> {
     /// Creates or renames its node, and says whether anything still supports it.
     fn write(&mut self, tx: &mut Transaction, deleted: &Deleted) -> Result<bool> {
-        let (id, view) = (schema::entity_id(self.key), tx.view());
+        let id = schema::entity_id(self.key);
+        let view = tx.view();
         let Some(node) = view.find(&id)? else {
             if let Some(name) = self.best.or(self.linked_as).filter(|_| !deleted.has(self.key)) {
                 self.node = Some(tx.put_node(&Node::new(id).with_kind(schema::ENTITY).with_name(name))?);
@@ -100,9 +107,10 @@ impl Entity<'_> {
             return Ok(true);
         }
         let renamed_by_hand = Name::new(name).key != self.key;
-        let standing = match self.lost.contains(&name) || (renamed_by_hand && !self.lost.is_empty()) {
-            true => self.standing_spelling(view, node, |spelling| renamed_by_hand || spelling == name)?,
-            false => Some(name.to_owned()),
+        let standing = if self.lost.contains(&name) || (renamed_by_hand && !self.lost.is_empty()) {
+            self.standing_spelling(view, node, |spelling| renamed_by_hand || spelling == name)?
+        } else {
+            Some(name.to_owned())
         };
         let Some(best) = standing.as_deref().into_iter().chain(self.best).min_by_key(|best| preference(best))
         else {
@@ -143,14 +151,16 @@ pub(super) fn chunks_of(view: &View, entity: NodeRef) -> Result<Vec<NodeRef>> {
 }
 
 fn link_chunks(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Result<()> {
-    let (about, mentions) = (tx.edge_kind(schema::ABOUT)?, tx.edge_kind(schema::MENTIONS)?);
+    let about = tx.edge_kind(schema::ABOUT)?;
+    let mentions = tx.edge_kind(schema::MENTIONS)?;
     let edges = |source: NodeRef, Contribution { facts, titles }: &Contribution, edges: &mut Vec<EdgeRef>| {
         for (names, kind) in [(&facts.about, about), (&facts.mentions, mentions), (titles, mentions)] {
             let targets = names.iter().filter_map(|name| entities.node(&name.key));
             edges.extend(targets.map(|target| EdgeRef { source, kind, target }));
         }
     };
-    let (mut old, mut new) = (Vec::new(), Vec::new());
+    let mut old = Vec::new();
+    let mut new = Vec::new();
     for change in changes {
         if let Some(chunk) = change.node {
             edges(chunk, &change.before, &mut old);
@@ -185,7 +195,8 @@ fn relate(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Resu
             }
         }
     }
-    let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
+    let mut dropped = Vec::new();
     for (edge, [mut going, mut support]) in edits {
         let mut properties: Properties = tx.view().edge_properties(edge)?;
         let [chunks, phrases] = [SUPPORT, PHRASES].map(|name| properties.remove(name));

@@ -57,7 +57,9 @@ pub(super) fn heirs(old: &[&str], new: &[&str]) -> Vec<Vec<usize>> {
     let overlaps: Vec<Overlap> = new.iter().map(|text| Overlap::of(text, &mut holders)).collect();
     let mut sharers = vec![Vec::new(); old.len()];
     for (place, overlap) in overlaps.iter().enumerate() {
-        overlap.shared.keys().for_each(|&holder| sharers[holder].push(place));
+        for &holder in overlap.shared.keys() {
+            sharers[holder].push(place);
+        }
     }
     let mut heirs = Vec::with_capacity(old.len());
     for (holder, mut places) in sharers.into_iter().enumerate() {
@@ -102,7 +104,8 @@ fn unwrapped(sentence: &str) -> String {
 /// The first of the candidates with the largest share of words in common, if that is more than half.
 fn most_alike<'a>(text: &str, candidates: impl Iterator<Item = (usize, &'a str)>) -> Option<usize> {
     let own = words(text);
-    let (mut best, mut best_share) = (None, 0.5);
+    let mut best = None;
+    let mut best_share = 0.5;
     for (place, candidate) in candidates {
         let other = words(candidate);
         let share = 2.0 * own.intersection(&other).count() as f64 / (own.len() + other.len()) as f64;

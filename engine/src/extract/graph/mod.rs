@@ -57,7 +57,8 @@ struct Change {
 ///
 /// No id may occur twice among them. Large batches are much the fastest.
 pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove: &[String]) -> Result<()> {
-    let (mut changes, mut gone) = (Vec::new(), Vec::new());
+    let mut changes = Vec::new();
+    let mut gone = Vec::new();
     let olds =
         put.iter().map(|(document, _)| replaced(tx.view(), &document.id)).collect::<Result<Vec<_>>>()?;
     let removed =
@@ -82,7 +83,8 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
         withdraw(tx.view(), &document.id, surplus, &mut changes, &mut gone)?;
     }
     let withdrawn = changes.len();
-    let (mut texts, mut written) = (Vec::new(), Vec::new());
+    let mut texts = Vec::new();
+    let mut written = Vec::new();
     for ((document, Reading { recipe, chunks, failed, .. }), old) in put.into_iter().zip(olds) {
         let name = name_of(document, chunks.first().map(|(_, facts)| facts));
         documents::put(tx, document, recipe, chunks.len(), failed);
@@ -111,7 +113,8 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     // This searches the text index, which is cheap only before any node is written.
     titles::link(tx, &mut changes, withdrawn, &texts)?;
 
-    let (mut edges, mut first) = (Vec::new(), withdrawn);
+    let mut edges = Vec::new();
+    let mut first = withdrawn;
     for nodes in &written {
         nodes.write(tx, &mut changes[first..], &mut edges)?;
         first += nodes.ranges.len();
@@ -125,7 +128,9 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
         CHUNKS.delete(tx, &change.id);
         PLACES.delete(tx, &change.id);
     }
-    changes[withdrawn..].iter().for_each(|change| change.after.put(tx, &change.id));
+    for change in changes[withdrawn..].iter() {
+        change.after.put(tx, &change.id);
+    }
     tx.add_edges(&edges)?;
     gone.extend(entities::update(tx, &changes)?);
     details::update(tx, &changes)?;
@@ -177,7 +182,8 @@ fn withdraw(
     gone: &mut Vec<NodeRef>,
 ) -> Result<()> {
     for id in indexes.map(|index| schema::chunk_id(document, index)) {
-        let (node, before) = (view.find(&id)?, Contribution::of(view, &id)?.unwrap_or_default());
+        let node = view.find(&id)?;
+        let before = Contribution::of(view, &id)?.unwrap_or_default();
         gone.extend(node);
         changes.push(Change { id, node, before, after: Contribution::default() });
     }

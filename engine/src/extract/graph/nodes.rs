@@ -34,9 +34,13 @@ impl DocumentNodes<'_> {
         if whole.text.is_empty() || self.old.as_ref().is_some_and(was_extracted) {
             whole.text = metadata::search_text(self.document);
         }
-        let (whole, part_of) = (tx.put_node(&whole)?, tx.edge_kind(schema::PART_OF)?);
-        let (mut previous, mut page, mut read) = (None, text.contains(PAGE_END).then_some(1), 0);
-        let (first_new, old_chunks) = (tx.view().node_bound(), self.old.as_ref().map_or(0, |old| old.chunks));
+        let whole = tx.put_node(&whole)?;
+        let part_of = tx.edge_kind(schema::PART_OF)?;
+        let mut previous = None;
+        let mut page = text.contains(PAGE_END).then_some(1);
+        let mut read = 0;
+        let first_new = tx.view().node_bound();
+        let old_chunks = self.old.as_ref().map_or(0, |old| old.chunks);
         places::put(tx, self.document, &self.ranges, old_chunks);
         let put = |tx: &mut Transaction, node: &Node, was_extracted: bool| match tx.put_node(node)? {
             number if number.0 < first_new && !was_extracted => Err(taken(&node.id)),
@@ -61,10 +65,8 @@ impl DocumentNodes<'_> {
             }
             if let Some(summary) = &change.after.facts.summary {
                 let node = part(tx.view(), schema::summary_id(&change.id), schema::SUMMARY, summary)?;
-                let (kind, target) = (
-                    tx.edge_kind(schema::HAS_SUMMARY)?,
-                    put(tx, &node, change.before.facts.summary.is_some())?,
-                );
+                let kind = tx.edge_kind(schema::HAS_SUMMARY)?;
+                let target = put(tx, &node, change.before.facts.summary.is_some())?;
                 edges.push(EdgeRef { source: chunk, kind, target });
             }
         }

@@ -56,7 +56,7 @@ impl From<ChunkRow> for Contribution {
 }
 
 impl Contribution {
-    /// That of the chunk `id`. One that was made by hand or imported has none.
+    /// The stored facts of the chunk `id`. A chunk that was made by hand or imported has none.
     pub fn of(view: &View, id: &str) -> Result<Option<Self>> {
         Ok(CHUNKS.get(view, id)?.map(Self::from))
     }

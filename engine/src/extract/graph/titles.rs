@@ -44,7 +44,8 @@ pub(super) fn link(
     }
 
     let relinked = parallel::in_shares(&others, |share| {
-        let (mut matcher, mut relinked) = (matcher(), Vec::new());
+        let mut matcher = matcher();
+        let mut relinked = Vec::new();
         for &node in share {
             let chunk = view.node(node)?;
             let Some(before) = Contribution::of(view, &chunk.id)? else { continue };
@@ -70,7 +71,8 @@ fn recount(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<NodeRef>> {
             }
         }
     }
-    let (chunk, mut concerned) = (tx.view().node_kind(schema::CHUNK), Vec::new());
+    let chunk = tx.view().node_kind(schema::CHUNK);
+    let mut concerned = Vec::new();
     for (key, (growth, spelling)) in growth.into_iter().filter(|(_, (growth, _))| *growth != 0) {
         let view = tx.view();
         let before = if chunk.is_some() { TITLES.get(view, key)?.unwrap_or(0) } else { 0 };

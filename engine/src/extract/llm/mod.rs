@@ -20,7 +20,7 @@ use crate::{Code, Error, Result};
 /// How often one run asks for the same thing.
 const ATTEMPTS: usize = 2;
 /// How often a passage is halved while the replies about it are cut off. A model that rambles is cut off every time.
-const MOST_HALVINGS: usize = 3;
+const MAX_HALVINGS: usize = 3;
 /// A retry is sampled, since the same prompt at zero would fail in the same way.
 const RETRY_TEMPERATURE: f64 = 0.4;
 /// About how many tokens a summary or a caption takes.
@@ -61,7 +61,9 @@ impl<'a> ModelReader<'a> {
     pub fn estimate(&self) -> Usage {
         let mut total = Usage::default();
         if let Some(planned) = &self.planned {
-            planned.lock().unwrap_or_else(PoisonError::into_inner).values().for_each(|&call| total += call);
+            for &call in planned.lock().unwrap_or_else(PoisonError::into_inner).values() {
+                total += call;
+            }
         }
         total
     }
@@ -73,7 +75,7 @@ impl<'a> ModelReader<'a> {
     }
 
     pub fn graph(&self, passage: Passage<'_>) -> Result<ParsedReply> {
-        self.graph_in_parts(passage, MOST_HALVINGS)
+        self.graph_in_parts(passage, MAX_HALVINGS)
     }
 
     /// A passage with more facts than one reply holds is asked about in halves.
@@ -92,9 +94,10 @@ impl<'a> ModelReader<'a> {
         Ok(if parts.is_cut && parts.size() < whole.size() { whole } else { parts })
     }
 
-    /// It settles for a reply that is cut off after so many `attempts`.
+    /// Asks for the passage's graph. After the last of the `attempts`, it accepts a reply that is cut off.
     fn whole_graph(&self, passage: Passage<'_>, attempts: usize) -> Result<ParsedReply> {
-        let (data, form) = (marked(passage), include_str!("form.txt"));
+        let data = marked(passage);
+        let form = include_str!("form.txt");
         let entities = ("entities", ["name", "type", "description"]);
         let relations = ("relations", ["source", "relation", "target"]);
         let ask = |task: &str, data: String, lists: &[_]| {
@@ -157,7 +160,7 @@ impl<'a> ModelReader<'a> {
         Prompt { messages: vec![system, Message::user(data)], max_tokens, ..Prompt::default() }
     }
 
-    /// Asks until `read` finds a reply whole, and after so many `attempts` settles for the largest part. `read` says
+    /// Asks until `read` finds a reply whole, and after the last of the `attempts` accepts the largest part. `read` says
     /// whether it is whole and how large, beside what it found.
     ///
     /// Useless replies are cached like any other. They do not count as attempts, so the next run gets past them.
@@ -169,7 +172,9 @@ impl<'a> ModelReader<'a> {
         attempts: usize,
         read: impl Fn(&Reply) -> Option<((bool, usize), T)>,
     ) -> Result<T> {
-        let (mut best, mut seen, mut paid) = (None::<((bool, usize), T)>, 0, 0);
+        let mut best = None::<((bool, usize), T)>;
+        let mut seen = 0;
+        let mut paid = 0;
         loop {
             let Some(reply) = self.reply(document, &prompt, expected_tokens)? else {
                 return Ok(best.map(|(_, part)| part).unwrap_or_default());

@@ -31,7 +31,8 @@ pub(in crate::extract) struct ParsedReply {
 impl ParsedReply {
     /// None if the text holds no list, or nothing but faults.
     pub fn of(text: &str) -> Option<Self> {
-        let (mut this, lower) = (Self::default(), text.to_ascii_lowercase());
+        let mut this = Self::default();
+        let lower = text.to_ascii_lowercase();
         let [entities, mut relations] = [ENTITY_LISTS, RELATION_LISTS].map(|names| starts(&lower, names));
         if entities.is_empty() && relations.is_empty() {
             // A bare list of triples.
@@ -81,7 +82,8 @@ impl ParsedReply {
 
     /// The items that are valid JSON, of the lists whose insides begin at `starts`.
     fn items(&mut self, text: &str, starts: &[usize]) -> Vec<Json> {
-        let (mut items, mut rest) = (Vec::new(), text);
+        let mut items = Vec::new();
+        let mut rest = text;
         for &start in starts {
             if text.len() - start > rest.len() {
                 continue;

@@ -10,7 +10,7 @@ use crate::formats::documents::markdown::first_heading;
 use crate::text::pattern::compile;
 
 /// A longer value is not put in, so that a small file cannot grow without bound.
-const LONGEST_VALUE: usize = 200;
+const MAX_VALUE_LENGTH: usize = 200;
 
 static DEFINITION: LazyLock<Regex> = LazyLock::new(|| compile(r"^:([\w!-]+):(?: +(.*))?$"));
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| compile(r"\{([\w-]+)\}"));
@@ -34,7 +34,7 @@ pub(super) fn read(asciidoc: &str) -> Converted {
             continue;
         } else if let Some(definition) = DEFINITION.captures(line) {
             let value = filled(definition.get(2).map_or("", |value| value.as_str()));
-            if value.len() <= LONGEST_VALUE {
+            if value.len() <= MAX_VALUE_LENGTH {
                 values.insert(definition[1].to_owned(), value);
             }
             continue;

@@ -24,10 +24,10 @@ const DEFINITIONS: &[&str] = &[
     "struct_item", "trait_declaration", "trait_item", "type_alias", "type_alias_declaration", "type_definition",
     "type_item", "type_spec", "union_item",
 ];
-/// Those that only declare or mention it unless they have a body.
+/// The kinds of syntax node that define a name only if they have a body.
 const WITH_BODY: &[&str] =
     &["class_specifier", "enum_specifier", "mod_item", "struct_specifier", "union_specifier"];
-/// Those that count only near the top of the tree, outside any function.
+/// The kinds of syntax node that count only near the top of the tree, outside any function.
 const VARIABLES: &[&str] =
     &["assignment", "const_spec", "init_declarator", "var_spec", "variable_declarator"];
 const DEEPEST_VARIABLE: usize = 3;
@@ -55,11 +55,15 @@ fn grammar(extension: &str) -> Option<Language> {
 /// Empty for a language that has no grammar here. None if the file is too large or too slow to parse.
 pub(crate) fn definitions(code: &str, extension: &str) -> Option<Vec<Definition>> {
     let Some(grammar) = grammar(extension) else { return Some(Vec::new()) };
-    let (mut parser, started) = (Parser::new(), Instant::now());
+    let mut parser = Parser::new();
+    let started = Instant::now();
     parser.set_language(&grammar).ok().filter(|()| code.len() <= LARGEST)?;
-    let mut watch = |_: &_| match started.elapsed() > PATIENCE {
-        true => std::ops::ControlFlow::Break(()),
-        false => std::ops::ControlFlow::Continue(()),
+    let mut watch = |_: &_| {
+        if started.elapsed() > PATIENCE {
+            std::ops::ControlFlow::Break(())
+        } else {
+            std::ops::ControlFlow::Continue(())
+        }
     };
     let options = ParseOptions::new().progress_callback(&mut watch);
     let tree = parser.parse_with_options(
@@ -68,7 +72,8 @@ pub(crate) fn definitions(code: &str, extension: &str) -> Option<Vec<Definition>
         Some(options),
     )?;
     let mut found = Found { code, lines: code.lines().collect(), ..Found::default() };
-    let (mut cursor, mut depth) = (tree.walk(), 0);
+    let mut cursor = tree.walk();
+    let mut depth = 0;
     loop {
         found.visit(cursor.node(), depth);
         if cursor.goto_first_child() {
@@ -99,7 +104,8 @@ struct Found<'a> {
 
 impl Found<'_> {
     fn visit(&mut self, node: Node<'_>, depth: usize) {
-        let (kind, row) = (node.kind(), node.start_position().row);
+        let kind = node.kind();
+        let row = node.start_position().row;
         if !node.is_named() || node.child_count() == 0 {
             return;
         }

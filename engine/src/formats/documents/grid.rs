@@ -1,8 +1,8 @@
 //! Keeps the cells of a table in their columns where some span several rows or columns.
 
-/// Spans are followed in so many columns, and so many bytes of a cell are repeated below it.
-const MOST_COLUMNS: usize = 64;
-const LONGEST_REPEAT: usize = 200;
+/// In how many columns spans are followed, and how many bytes of a cell are repeated below it.
+const MAX_COLUMNS: usize = 64;
+const MAX_REPEAT_LENGTH: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Grid {
@@ -22,13 +22,13 @@ struct Cell {
 
 impl Grid {
     pub fn set_span(&mut self, columns: usize, rows: usize) {
-        self.open.more_columns = columns.clamp(1, MOST_COLUMNS) - 1;
+        self.open.more_columns = columns.clamp(1, MAX_COLUMNS) - 1;
         self.open.more_rows = rows.saturating_sub(1);
     }
 
     pub fn add_word(&mut self, word: &str, after_space: bool) {
         let text = &mut self.open.text;
-        if text.len() + word.len() < LONGEST_REPEAT {
+        if text.len() + word.len() < MAX_REPEAT_LENGTH {
             if after_space && !text.is_empty() {
                 text.push(' ');
             }
@@ -39,9 +39,10 @@ impl Grid {
     /// Ends the open cell, and says how many further columns it takes.
     pub fn close_cell(&mut self) -> usize {
         let cell = std::mem::take(&mut self.open);
-        let (start, more_columns) = (self.column, cell.more_columns);
+        let start = self.column;
+        let more_columns = cell.more_columns;
         self.column += 1 + more_columns;
-        if self.column <= MOST_COLUMNS {
+        if self.column <= MAX_COLUMNS {
             self.above.resize(self.above.len().max(self.column), Cell::default());
             self.above[start..self.column].fill(Cell { more_rows: cell.more_rows, ..Cell::default() });
             self.above[start] = cell;

@@ -17,7 +17,7 @@ const UNSEEN: &[&str] = &[
     "addcontentsline", "bibliography", "bibliographystyle", "cline", "color", "cmidrule", "href", "hspace",
     "includegraphics", "index", "label", "pagestyle", "textcolor", "thispagestyle", "usepackage", "vspace",
 ];
-/// Those with two such arguments.
+/// The commands with two such arguments.
 const UNSEEN_TWICE: &[&str] =
     &["multicolumn", "multirow", "newcommand", "renewcommand", "setcounter", "setlength"];
 const CODE: [&str; 4] = ["verbatim", "Verbatim", "lstlisting", "minted"];
@@ -38,7 +38,7 @@ const SYMBOLS: [(&str, &str); 27] = [
 /// How deep the arguments of commands are read as LaTeX.
 const DEEPEST: usize = 8;
 /// How far the end of an argument or a formula is looked for.
-const LONGEST_ARGUMENT: usize = 4096;
+const MAX_ARGUMENT_LENGTH: usize = 4096;
 
 /// A command, a comment, a blank line, a mark, or text.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
     }
 
     fn formula(&mut self, mark: &str, end: &str) {
-        let is_closed = self.rest[..self.rest.floor_char_boundary(LONGEST_ARGUMENT)].contains(end);
+        let is_closed = self.rest[..self.rest.floor_char_boundary(MAX_ARGUMENT_LENGTH)].contains(end);
         let formula = if is_closed { format!("{mark}{}{mark}", self.until(end)) } else { mark.to_owned() };
         self.write(&formula);
     }
@@ -119,7 +119,7 @@ impl<'a> Reader<'a> {
     fn bracketed(&mut self, open: u8, close: u8) -> Option<&'a str> {
         let rest = self.rest.trim_start_matches(' ').strip_prefix(char::from(open))?;
         let mut depth = 1;
-        let end = rest.bytes().take(LONGEST_ARGUMENT).position(|byte| {
+        let end = rest.bytes().take(MAX_ARGUMENT_LENGTH).position(|byte| {
             depth += i32::from(byte == open) - i32::from(byte == close);
             depth == 0
         })?;
@@ -223,7 +223,8 @@ impl<'a> Reader<'a> {
 
     fn begin(&mut self) {
         let written = self.argument();
-        let (name, end) = (written.trim_end_matches('*'), format!("\\end{{{written}}}"));
+        let name = written.trim_end_matches('*');
+        let end = format!("\\end{{{written}}}");
         self.prose.end_block();
         if name == "document" {
             self.in_preamble = false;

@@ -131,7 +131,8 @@ fn matches_outside_code(text: &str, pattern: &Regex) -> Vec<(Range<usize>, Strin
     let is_code = |event: &Event<'_>| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
     let code =
         Parser::new(text).into_offset_iter().filter(|(event, _)| is_code(event)).map(|(_, range)| range);
-    let (mut edits, mut start) = (Vec::new(), 0);
+    let mut edits = Vec::new();
+    let mut start = 0;
     for code in code.chain(std::iter::once(text.len()..text.len())) {
         edits.extend(matches(text, start..code.start, pattern));
         start = code.end;
@@ -142,7 +143,8 @@ fn matches_outside_code(text: &str, pattern: &Regex) -> Vec<(Range<usize>, Strin
 /// Of two edits that overlap, the first is made.
 fn edited(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
     edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut kept, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut kept = String::with_capacity(text.len());
+    let mut copied = 0;
     for (range, new) in edits {
         if range.start >= copied {
             // The lines after it keep their numbers.
@@ -161,7 +163,9 @@ pub(crate) fn first_heading(text: &str, is_markdown: bool) -> Option<String> {
     if !(is_markdown || text.contains('#') && text.lines().any(is_heading)) {
         return None;
     }
-    let (mut events, mut in_link, mut has_prose) = (Parser::new(text), false, false);
+    let mut events = Parser::new(text);
+    let mut in_link = false;
+    let mut has_prose = false;
     loop {
         match events.next()? {
             Event::Start(Tag::Heading { level, .. }) if has_prose && level > HeadingLevel::H1 => return None,

@@ -101,7 +101,8 @@ impl Reader {
     /// panic, and that a statement which is stopped need not wait for.
     pub fn read(self, path: &Path, options: &ReadOptions, job: &Job) -> Result<Result<Vec<Converted>>> {
         let (sender, receiver) = channel::bounded(1);
-        let (own_path, options) = (path.to_owned(), options.clone());
+        let own_path = path.to_owned();
+        let options = options.clone();
         std::thread::Builder::new()
             .name("clew-reader".to_owned())
             .stack_size(16 << 20)

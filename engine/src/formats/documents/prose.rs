@@ -6,7 +6,7 @@ use crate::text::outline::{Layout, Outline};
 use crate::text::sentence::list_mark;
 
 /// How many times as long as the rest of a text its repeated cells may be.
-const MOST_REPEATS: usize = 20;
+const MAX_REPEATS: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Prose {
@@ -17,7 +17,7 @@ pub(super) struct Prose {
     mark: String,
     /// How many table cells are open. A row stays on one line, whatever blocks its cells hold.
     cells: usize,
-    /// That of the outermost table.
+    /// The cells of the outermost table.
     grid: Grid,
     /// How many bytes of the text repeat cells that span rows.
     repeated: usize,
@@ -175,7 +175,7 @@ impl Prose {
 
     /// Repeats may make up most of a text, but a small file must not grow without bound.
     fn repeat(&mut self, text: &str) {
-        if self.repeated <= MOST_REPEATS * (self.text.len() - self.repeated) {
+        if self.repeated <= MAX_REPEATS * (self.text.len() - self.repeated) {
             let before = self.text.len();
             self.words(text);
             self.repeated += self.text.len() - before;
@@ -184,7 +184,9 @@ impl Prose {
 
     /// The text, with its first heading as the title.
     pub fn into_converted(self) -> Converted {
-        let (mut layout, mut line, mut counted) = (Layout::default(), 0, 0);
+        let mut layout = Layout::default();
+        let mut line = 0;
+        let mut counted = 0;
         for (byte, anchor) in self.anchors {
             line += self.text[counted..byte].matches('\n').count();
             counted = byte;

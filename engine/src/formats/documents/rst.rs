@@ -8,7 +8,8 @@ const CODE_DIRECTIVES: [&str; 3] = ["code", "code-block", "sourcecode"];
 
 pub(super) fn read(rst: &str) -> Converted {
     let lines: Vec<_> = rst.lines().collect();
-    let (mut kept, mut at) = (Vec::<String>::new(), 0);
+    let mut kept = Vec::<String>::new();
+    let mut at = 0;
     // A heading's level is the order in which its way of underlining first occurs.
     let mut styles = Vec::new();
     while let Some(&line) = lines.get(at) {

@@ -113,7 +113,8 @@ impl Reader {
     }
 
     fn flush(&mut self) {
-        let (bytes, units) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.units));
+        let bytes = std::mem::take(&mut self.bytes);
+        let units = std::mem::take(&mut self.units);
         let (text, _) = self.style.encoding.decode_without_bom_handling(&bytes);
         self.write(&(text.into_owned() + &String::from_utf16_lossy(&units)));
     }

@@ -13,8 +13,10 @@ static VOICE: LazyLock<Regex> = LazyLock::new(|| compile(r"<v(?:\.\S+)? +([^>]+)
 static TAG: LazyLock<Regex> = LazyLock::new(|| compile(r"</?\w[^<>]*>|\{\\[^{}]*\}"));
 
 pub(super) fn read(subtitles: &str) -> Converted {
-    let (mut text, mut speaker) = (String::new(), None);
-    let (mut in_cue, mut previous) = (false, String::new());
+    let mut text = String::new();
+    let mut speaker = None;
+    let mut in_cue = false;
+    let mut previous = String::new();
     for line in subtitles.lines().map(str::trim) {
         // What stands between a blank line and a timing is a header, a note, a style or the cue's id.
         if line.is_empty() || line.contains("-->") {

@@ -6,9 +6,9 @@ use clewdb_storage::{Edge, Node};
 use foldhash::HashMap;
 use serde_json::json;
 
-/// Past these sizes a drawing is a blot, and a browser takes minutes to lay it out.
-pub(super) const MOST_NODES: usize = 10_000;
-pub(super) const MOST_EDGES: usize = 200_000;
+/// Past these sizes a drawing is unreadable, and a browser takes minutes to lay it out.
+pub(super) const MAX_NODES: usize = 10_000;
+pub(super) const MAX_EDGES: usize = 200_000;
 
 const PAGE: &str = include_str!("drawing.html");
 const SCRIPT: &str = include_str!("drawing.js");

@@ -137,8 +137,8 @@ impl<'a> Destination<'a> {
     }
 
     fn drawing(&self, out: Out, nodes: Walk<Node>, edges: Walk<Edge>) -> Result<()> {
-        let nodes = gathered(nodes, drawing::MOST_NODES, "nodes")?;
-        let edges = gathered(edges, drawing::MOST_EDGES, "edges")?;
+        let nodes = gathered(nodes, drawing::MAX_NODES, "nodes")?;
+        let edges = gathered(edges, drawing::MAX_EDGES, "edges")?;
         let title = self.path.file_stem().unwrap_or_default().to_string_lossy();
         self.written(drawing::write(out, &title, &nodes, &edges))
     }

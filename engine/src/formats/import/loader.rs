@@ -24,7 +24,7 @@ pub(super) struct Loader<'a> {
     job: &'a Job,
     /// For each part of the statement, the last file that held only a header.
     headers: HashMap<Holds, Arc<HeaderFile>>,
-    /// Those of such files that a later file took its columns from.
+    /// The header files that a later file took its columns from.
     used_headers: HashSet<PathBuf>,
 }
 

@@ -15,7 +15,7 @@ use crate::formats::decode::unwrapped;
 use crate::formats::{Format, Place, ReadOptions, Text, json, rereadable, xml};
 use crate::{Code, Error, Result};
 
-const MOST_DEPTH: usize = 128;
+const MAX_DEPTH: usize = 128;
 /// A few dozen levels of JSON-LD can fill a thread's own stack.
 const PARSER_STACK: usize = 32 << 20;
 const JSON_LD: RdfFormat = RdfFormat::JsonLd { profile: JsonLdProfileSet::empty() };
@@ -148,7 +148,7 @@ impl Read for ByLine<'_> {
         let line = ahead[..most].iter().skip(1).position(|&byte| byte == b'\n').map_or(most, |at| at + 1);
         let length = self.text.read(&mut into[..line])?;
         if !self.depth.allows(&into[..length]) {
-            let message = format!("{}: the file is nested more than {MOST_DEPTH} deep", self.text.place());
+            let message = format!("{}: the file is nested more than {MAX_DEPTH} deep", self.text.place());
             return Err(io::Error::other(
                 Error::new(Code::Limit, message).with_help("convert it to N-Triples"),
             ));
@@ -179,7 +179,7 @@ impl Depth {
     }
 
     fn allows(&mut self, bytes: &[u8]) -> bool {
-        bytes.iter().all(|&byte| self.after(byte) <= MOST_DEPTH)
+        bytes.iter().all(|&byte| self.after(byte) <= MAX_DEPTH)
     }
 
     fn after(&mut self, byte: u8) -> usize {

@@ -10,8 +10,8 @@ pub(super) use self::records::JsonRecords;
 use super::number;
 
 /// The most objects and arrays, and the most values, in one record. In memory, each takes a hundred times the room of its text.
-const MOST_OBJECTS: usize = 1_000_000;
-pub(super) const MOST_VALUES: usize = 8_000_000;
+const MAX_OBJECTS: usize = 1_000_000;
+pub(super) const MAX_VALUES: usize = 8_000_000;
 
 /// A member of an object.
 pub(super) struct Member<'a> {
@@ -36,7 +36,7 @@ pub(super) fn members(text: &str) -> Vec<Member<'_>> {
 
 /// Fails if the value that `text` starts with has too many parts to be held in memory.
 fn check_size(text: &str) -> Result<(), String> {
-    if text.len() <= 3 * MOST_OBJECTS {
+    if text.len() <= 3 * MAX_OBJECTS {
         return Ok(());
     }
     let mut objects = 0;
@@ -58,9 +58,9 @@ fn check_size(text: &str) -> Result<(), String> {
             b',' => values += 1,
             _ => {}
         }
-        if objects > MOST_OBJECTS || values > MOST_VALUES {
+        if objects > MAX_OBJECTS || values > MAX_VALUES {
             return Err(format!(
-                "a record has more than {MOST_OBJECTS} objects and arrays, or {MOST_VALUES} values"
+                "a record has more than {MAX_OBJECTS} objects and arrays, or {MAX_VALUES} values"
             ));
         }
         if depth <= 0 {

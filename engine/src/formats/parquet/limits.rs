@@ -7,7 +7,7 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, RowGroupReader};
 
 use super::{Reader, guarded};
-use crate::formats::json::MOST_VALUES;
+use crate::formats::json::MAX_VALUES;
 use crate::formats::{Place, ReadOptions};
 use crate::{Code, Error, Result};
 
@@ -24,9 +24,9 @@ pub(super) fn check(reader: &Reader, path: &Path, options: &ReadOptions) -> Resu
         for (leaf, column) in group.columns().iter().enumerate() {
             let values = column.num_values().unsigned_abs();
             let name = column.column_path();
-            if values / rows > MOST_VALUES as u64 {
+            if values / rows > MAX_VALUES as u64 {
                 let message =
-                    format!("{}: a list in {name} has more than {MOST_VALUES} values", path.display());
+                    format!("{}: a list in {name} has more than {MAX_VALUES} values", path.display());
                 return Err(Error::new(Code::Limit, message).with_help("split it into several rows"));
             }
             // A list may repeat one long value of the column's dictionary, at no cost in the file.

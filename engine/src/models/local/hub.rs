@@ -73,9 +73,10 @@ pub(super) fn find(name: &str, download: Download, job: &Job) -> Result<Files> {
 }
 
 fn within(path: &Path, name: &str) -> Option<Files> {
-    let (weights, folders) = match path.is_file() {
-        true => (path.to_owned(), 3),
-        false => (WEIGHTS.iter().map(|file| path.join(file)).find(|file| file.is_file())?, 1),
+    let (weights, folders) = if path.is_file() {
+        (path.to_owned(), 3)
+    } else {
+        (WEIGHTS.iter().map(|file| path.join(file)).find(|file| file.is_file())?, 1)
     };
     let tokenizer =
         path.ancestors().take(folders).map(|folder| folder.join(TOKENIZER)).find(|file| file.is_file())?;
@@ -160,8 +161,10 @@ impl<'a> Hub<'a> {
         let commit = head.headers().get("x-repo-commit").and_then(|commit| commit.to_str().ok());
         let commit =
             commit.filter(|commit| commit.len() == 40 && commit.bytes().all(|c| c.is_ascii_hexdigit()));
-        let (commit, client) = (commit.unwrap_or("main"), self.client(Policy::default())?);
-        let (snapshot, mut bytes) = (cache.join("snapshots").join(commit), 0);
+        let commit = commit.unwrap_or("main");
+        let client = self.client(Policy::default())?;
+        let snapshot = cache.join("snapshots").join(commit);
+        let mut bytes = 0;
         for choices in [&[TOKENIZER][..], &WEIGHTS] {
             let offer = |file| {
                 Some(self.send(client.get(self.url(commit, file))).transpose()?.map(|reply| (file, reply)))
@@ -172,19 +175,23 @@ impl<'a> Hub<'a> {
             bytes += self.save(response, total, &snapshot.join(file))?;
         }
         self.save(commit.as_bytes(), None, &cache.join("refs/main"))?;
-        let (name, host, megabytes) = (self.name, self.host(), bytes.div_ceil(1_000_000));
+        let name = self.name;
+        let host = self.host();
+        let megabytes = bytes.div_ceil(1_000_000);
         self.job.warn(format!("downloaded {name} ({megabytes} MB) from {host} to {}", cache.display()));
         Ok(())
     }
 
     /// The file appears whole or not at all.
     fn save(&self, mut from: impl Read, total: Option<u64>, to: &Path) -> Result<u64> {
-        let (folder, failed) = (to.parent().unwrap_or(to), |cause| Error::io("write", to, cause));
+        let folder = to.parent().unwrap_or(to);
+        let failed = |cause| Error::io("write", to, cause);
         fs::create_dir_all(folder).map_err(failed)?;
         let mut aside =
             tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path)).map_err(failed)?;
-        let (task, mut buffer, mut done) =
-            (format!("downloading {} from {}", self.name, self.host()), vec![0; 1 << 18], 0);
+        let task = format!("downloading {} from {}", self.name, self.host());
+        let mut buffer = vec![0; 1 << 18];
+        let mut done = 0;
         loop {
             self.job.progress(&task, done, total)?;
             if total.unwrap_or(0).max(done) > LARGEST_FILE {

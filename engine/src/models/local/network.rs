@@ -23,8 +23,8 @@ const EMBEDDING_WINDOW: usize = 254;
 /// question. Together with three marks they fit the 512 of BERT's family.
 const READING_WINDOW: usize = 400;
 const OVERLAP: usize = 64;
-const LONGEST_QUESTION: usize = 100;
-const LONGEST_ANSWER: usize = 30;
+const MAX_QUESTION_LENGTH: usize = 100;
+const MAX_ANSWER_LENGTH: usize = 30;
 /// How many spans of each window are kept.
 const SPANS: usize = 40;
 /// How many networks stay loaded.
@@ -143,7 +143,9 @@ impl Network {
                     tokens.into_shape_vec::<f32, 3>().map_err(|cause| self.fault(cause))?;
                 sum.resize(width, 0.0);
                 for token in tokens.chunks_exact(width.max(1)) {
-                    sum.iter_mut().zip(token).for_each(|(sum, part)| *sum += part);
+                    for (sum, part) in sum.iter_mut().zip(token) {
+                        *sum += part;
+                    }
                 }
             }
             Ok(sum)
@@ -153,7 +155,7 @@ impl Network {
 
     fn question(&self, text: &str) -> Result<Encoding> {
         let mut question = self.tokenizer.encode(text, false).map_err(|cause| self.fault(cause))?;
-        question.truncate(LONGEST_QUESTION, 0, TruncationDirection::Right);
+        question.truncate(MAX_QUESTION_LENGTH, 0, TruncationDirection::Right);
         question.take_overflowing();
         Ok(question)
     }
@@ -198,11 +200,13 @@ impl Network {
 }
 
 fn best_spans(window: &Encoding, starts: &[f32], ends: &[f32]) -> Vec<Span> {
-    let (words, offsets, mut spans) = (window.get_word_ids(), window.get_offsets(), Vec::new());
+    let words = window.get_word_ids();
+    let offsets = window.get_offsets();
+    let mut spans = Vec::new();
     let count = window.len().min(starts.len());
     let is_border = |at: usize| at == 0 || at == count || words[at - 1] != words[at];
     for first in (0..count).filter(|&first| is_border(first)) {
-        for last in (first..count.min(first + LONGEST_ANSWER)).filter(|&last| is_border(last + 1)) {
+        for last in (first..count.min(first + MAX_ANSWER_LENGTH)).filter(|&last| is_border(last + 1)) {
             spans.push(Span { bytes: offsets[first].0..offsets[last].1, logit: starts[first] + ends[last] });
         }
     }

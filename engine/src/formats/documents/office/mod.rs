@@ -127,7 +127,8 @@ fn number<T: std::str::FromStr>(element: &BytesStart<'_>, name: &str) -> Option<
 }
 
 fn walk(xml: &str, step: &mut dyn FnMut(Step<'_>)) -> Result<(), Box<dyn std::error::Error>> {
-    let (mut reader, mut depth) = (Reader::from_str(xml), 0);
+    let mut reader = Reader::from_str(xml);
+    let mut depth = 0;
     reader.config_mut().expand_empty_elements = true;
     loop {
         match reader.read_event()? {

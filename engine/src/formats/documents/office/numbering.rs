@@ -8,7 +8,7 @@ use crate::formats::documents::counter::Style;
 
 const LEVELS: usize = 9;
 /// The most bytes in the pattern of a number.
-const LONGEST_PATTERN: usize = 64;
+const MAX_PATTERN_LENGTH: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Numbering {
@@ -37,7 +37,9 @@ struct List {
 impl Numbering {
     pub fn read(package: &mut Package<'_>) -> Result<Self> {
         let mut this = Self::default();
-        let (mut definition, mut list, mut depth) = (String::new(), None, 0);
+        let mut definition = String::new();
+        let mut list = None;
+        let mut depth = 0;
         package.walk("word/numbering.xml", &mut |step| {
             let Step::Open(name, element) = step else { return };
             match (name, &list) {
@@ -67,7 +69,9 @@ impl Numbering {
         let level = levels.get_mut(depth)?;
         let following = level.count.map(|count| count.saturating_add(1));
         level.count = list.restarts[depth].take().or(following).or(Some(level.start));
-        levels[depth + 1..].iter_mut().for_each(|deeper| deeper.count = None);
+        for deeper in levels[depth + 1..].iter_mut() {
+            deeper.count = None;
+        }
         let mut label = Some(levels[depth].pattern.clone()).filter(|pattern| pattern.contains('%'))?;
         for (level, place) in levels.iter().zip(1..) {
             label =
@@ -81,7 +85,7 @@ impl Level {
     fn set(&mut self, name: &str, value: String) {
         match (name, value.as_str()) {
             ("start", _) => self.start = value.parse().unwrap_or(1),
-            ("lvlText", _) if value.len() <= LONGEST_PATTERN => self.pattern = value,
+            ("lvlText", _) if value.len() <= MAX_PATTERN_LENGTH => self.pattern = value,
             ("numFmt", "lowerLetter") => self.style = Style::LowerLetter,
             ("numFmt", "upperLetter") => self.style = Style::UpperLetter,
             ("numFmt", "lowerRoman") => self.style = Style::LowerRoman,

@@ -22,7 +22,8 @@ pub(in crate::formats::documents) fn read(bytes: &[u8], limit: usize, place: Pla
     if !is_presentation {
         return Err(package.damaged());
     }
-    let (mut first_heading, mut text) = (None, String::new());
+    let mut first_heading = None;
+    let mut text = String::new();
     for name in slides {
         let mut slide = Slide::default();
         let notes = package.related(name)?.into_values().find(|part| part.contains("notesSlide"));

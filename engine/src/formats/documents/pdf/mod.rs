@@ -17,7 +17,7 @@ use crate::base::schema::PAGE_END;
 use crate::formats::Place;
 
 /// How many pages a warning lists.
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 pub(super) fn read(bytes: Vec<u8>, limit: usize, place: Place<'_>) -> Result<Converted> {
     let damaged = |cause| place.error(format!("this is not a PDF, or it is damaged: {cause}"));
@@ -25,9 +25,12 @@ pub(super) fn read(bytes: Vec<u8>, limit: usize, place: Place<'_>) -> Result<Con
     if pdf.is_encrypted() && !pdf.is_authenticated() {
         return Err(place.error("this PDF is locked with a password"));
     }
-    let (pages, bookmarks) = (pdf.page_count().map_err(damaged)?, bookmarks(&pdf));
+    let pages = pdf.page_count().map_err(damaged)?;
+    let bookmarks = bookmarks(&pdf);
     let mut converted = metadata(&pdf);
-    let (mut blank, mut broken, mut partial) = (Vec::new(), Vec::new(), Vec::new());
+    let mut blank = Vec::new();
+    let mut broken = Vec::new();
+    let mut partial = Vec::new();
     for page in 0..pages {
         match catch_unwind(AssertUnwindSafe(|| page::text(&pdf, page))) {
             Ok(Ok(text)) if text.trim().is_empty() => blank.push(page),
@@ -65,8 +68,8 @@ pub(super) fn read(bytes: Vec<u8>, limit: usize, place: Place<'_>) -> Result<Con
     ];
     for (faulty, what) in faults.into_iter().filter(|(faulty, _)| !faulty.is_empty()) {
         let listed =
-            Vec::from_iter(faulty.iter().take(MOST_LISTED).map(|page| (page + 1).to_string())).join(", ");
-        let more = if faulty.len() > MOST_LISTED { ", …" } else { "" };
+            Vec::from_iter(faulty.iter().take(MAX_LISTED).map(|page| (page + 1).to_string())).join(", ");
+        let more = if faulty.len() > MAX_LISTED { ", …" } else { "" };
         converted.notes.push(format!("{place}: {} of {pages} pages {what}: {listed}{more}", faulty.len()));
     }
     Ok(converted)
@@ -114,7 +117,8 @@ fn with_headings(page: &str, bookmarks: &[(usize, String)]) -> String {
 
 /// Undoes typesetting: ligatures, padding, bullets, and words that are hyphenated at the end of a line.
 fn tidy(raw: &str) -> String {
-    let (mut text, mut after_blank) = (String::with_capacity(raw.len()), false);
+    let mut text = String::with_capacity(raw.len());
+    let mut after_blank = false;
     for line in raw.lines() {
         let line = line.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
         let line = line.collect::<Vec<_>>().join(" ");

@@ -39,7 +39,9 @@ pub(super) fn text(pdf: &PdfDocument, page: usize) -> pdf_oxide::Result<String> 
 
 /// The distances across and down the page between two runs, in sizes of their font.
 fn gaps(before: &TextSpan, after: &TextSpan) -> (f32, f32) {
-    let (a, b, size) = (&before.bbox, &after.bbox, before.font_size.max(after.font_size));
+    let a = &before.bbox;
+    let b = &after.bbox;
+    let size = before.font_size.max(after.font_size);
     (f32::max(b.x - a.x - a.width, a.x - b.x - b.width) / size, (a.y - b.y).abs() / size)
 }
 
@@ -54,7 +56,8 @@ fn separator(before: &TextSpan, after: &TextSpan) -> &'static str {
 
 /// Whether many lines run from the text of one column into that of another.
 fn has_columns(spans: &[TextSpan]) -> bool {
-    let (mut lines, mut crossings) = (1, 0);
+    let mut lines = 1;
+    let mut crossings = 0;
     for pair in spans.windows(2) {
         let (across, down) = gaps(&pair[0], &pair[1]);
         if down > LINE_GAP {

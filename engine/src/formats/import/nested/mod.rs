@@ -113,7 +113,7 @@ const NESTINGS: &[Nesting] = &[
 ];
 
 impl Nesting {
-    /// Those that records with these members may have. A user who names one of the members wants them as they are.
+    /// The layouts that records with these members may have. A user who names one of the members wants them as they are.
     pub fn candidates(record: &Record, mapping: &Mapping) -> Vec<&'static Self> {
         let columns = record.columns();
         if record.header().is_some() || mapping.names_any_of(columns) {
