@@ -9,6 +9,11 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// The start of the script with this name.
+    pub fn start_of(name: &str) -> Self {
+        Self { name: Some(name.to_owned()), ..Self::default() }
+    }
+
     /// The line and column, counted from 1, just past `text` if that starts here.
     pub fn position_after(&self, text: &str) -> (usize, usize) {
         let column = match text.rsplit_once('\n') {

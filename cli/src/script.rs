@@ -71,7 +71,7 @@ fn statement_count(text: &str) -> usize {
 }
 
 pub fn stream(session: &mut Session, mut input: impl BufRead, name: String) -> Result<(), Failure> {
-    let mut origin = Origin { name: Some(name.clone()), ..Origin::default() };
+    let mut origin = Origin::start_of(&name);
     let mut splitter = Splitter::default();
     let mut pending = String::new();
     loop {

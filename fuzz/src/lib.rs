@@ -8,7 +8,7 @@ use clewdb::{ChatModel, ChatRequest, Code, Database, Options, Output};
 use tempfile::TempDir;
 
 /// The first byte of an input chooses among these.
-const GRAPHS: [&str; 6] = ["csv", "tsv", "json", "jsonl", "graphml", "txt"];
+const GRAPHS: [&str; 8] = ["csv", "tsv", "json", "jsonl", "graphml", "txt", "gexf", "obo"];
 #[rustfmt::skip]
 const DOCUMENTS: [&str; 16] = [
     "md", "txt", "html", "docx", "jsonl", "csv", "rtf", "tex", "rst", "adoc", "vtt", "ipynb", "eml", "py", "sh", "mdx",

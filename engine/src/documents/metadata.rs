@@ -103,8 +103,11 @@ pub(crate) fn header_title(text: &str) -> Option<String> {
 
 /// Rewrites `date` so that dates compare and sort as text. What is no date stays as it is.
 pub(crate) fn normalize_date(properties: &mut Properties) -> Result<(), Ambiguous> {
-    if let Some(value) = properties.get_mut(DATE)
-        && let Some(written) = value.as_str()
+    let Some(value) = properties.get_mut(DATE) else { return Ok(()) };
+    // A number beyond any year may count a spreadsheet's days, or seconds since 1970.
+    if value.as_f64().is_some_and(|number| number > 9999.0) {
+        *value = date::normalized(&value.to_string())?.ok_or(Ambiguous)?.into();
+    } else if let Some(written) = value.as_str()
         && let Some(date) = date::normalized(written)?
     {
         *value = date.into();
@@ -156,6 +159,15 @@ mod tests {
             "# Plan\n\nDate: 2024-03-05\n\n## Status\n\nRejected\n\n## Costs\n\nAuthor: someone",
         ] {
             assert_eq!(facts(text, "plan.md"), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_number_of_days_or_seconds_is_no_date_but_a_year_is_kept() {
+        for (number, outcome) in [(45_356, Err(Ambiguous)), (1_709_632_800, Err(Ambiguous)), (2024, Ok(()))] {
+            let mut properties = Properties::from([(DATE.to_owned(), Value::Int(number))]);
+            assert_eq!(normalize_date(&mut properties), outcome);
+            assert_eq!(properties[DATE], Value::Int(number));
         }
     }
 

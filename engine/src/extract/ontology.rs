@@ -11,7 +11,7 @@ use oxrdfio::RdfParser;
 
 use super::facts::Name;
 use crate::Result;
-use crate::formats::{Format, Place, ReadOptions, Text};
+use crate::formats::{Format, Place, ReadOptions, Text, xml};
 
 /// The vocabularies of RDF, RDFS and OWL themselves, which say what kind of term something is.
 const W3C: [&str; 3] = [
@@ -55,7 +55,10 @@ struct Subject {
 
 impl Ontology {
     pub fn read(path: &Path, similarity: f64, options: &ReadOptions) -> Result<Self> {
-        let text = Text::open(path, &ReadOptions { encoding: None, ..options.clone() })?.read_all()?;
+        let options = ReadOptions { encoding: None, ..options.clone() };
+        // The parser of RDF/XML expands entities without a bound.
+        xml::check_entities(Text::open(path, &options)?, options.record_limit, || Ok(()))?;
+        let text = Text::open(path, &options)?.read_all()?;
         let mut subjects = subjects(&text, Place::file(path))?;
         subjects.retain(|_, subject| !subject.is_property && (subject.is_class || subject.is_individual));
         if subjects.is_empty() {

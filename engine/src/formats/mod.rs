@@ -29,7 +29,7 @@ mod record;
 mod split;
 mod table;
 mod xlsx;
-mod xml;
+pub(crate) mod xml;
 
 use std::io::Read;
 use std::path::Path;

@@ -218,7 +218,7 @@ fn value(cell: &DataRef) -> Value {
 }
 
 /// A date, a time of day or a duration, in ISO 8601's order.
-fn spell_moment(moment: &ExcelDateTime) -> String {
+pub(super) fn spell_moment(moment: &ExcelDateTime) -> String {
     let days = moment.as_f64();
     if moment.is_duration() || days < 1.0 {
         let sign = if days < 0.0 { "-" } else { "" };

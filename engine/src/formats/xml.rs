@@ -133,8 +133,12 @@ fn malformed(place: Place, cause: impl Display) -> Error {
 }
 
 /// Fails if the entities that a file declares would expand beyond `limit`, without expanding any. Other faults are left
-/// to the file's parser. `go_on` is called for each tag.
-pub(super) fn check_entities(text: Text, limit: usize, mut go_on: impl FnMut() -> Result<()>) -> Result<()> {
+/// to the file's parser. `check_cancelled` is called for each tag.
+pub(crate) fn check_entities(
+    text: Text,
+    limit: usize,
+    mut check_cancelled: impl FnMut() -> Result<()>,
+) -> Result<()> {
     let mut reader = Reader::from_reader(text);
     let mut buffer = Vec::new();
     let mut lengths = HashMap::<String, u64>::default();
@@ -146,7 +150,7 @@ pub(super) fn check_entities(text: Text, limit: usize, mut go_on: impl FnMut() -
             Ok(Event::DocType(doctype)) => declare_entities(&doctype, &mut lengths),
             Ok(Event::GeneralRef(name)) => lengths.get(&*name).copied().unwrap_or(0),
             Ok(Event::Start(element) | Event::Empty(element)) => {
-                go_on()?;
+                check_cancelled()?;
                 expansion(&element, &lengths)
             }
             Ok(Event::Eof) | Err(_) => return Ok(()),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 
-/// A date such as 01/02/2024, whose day and month cannot be told apart.
+/// A date such as 01/02/2024, whose day and month cannot be told apart, or a number whose unit is unknown.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Ambiguous;
 

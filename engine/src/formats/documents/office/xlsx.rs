@@ -9,6 +9,7 @@ use super::Package;
 use crate::Result;
 use crate::formats::Place;
 use crate::formats::documents::{Converted, too_large};
+use crate::formats::xlsx::spell_moment;
 
 /// The cells that hold anything, by column.
 type Row = BTreeMap<u32, Cell>;
@@ -95,26 +96,13 @@ impl Cell {
             DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
             DataRef::Bool(truth) => truth.to_string(),
             DataRef::Error(error) => error.to_string(),
-            DataRef::DateTime(moment) => spell(moment),
+            DataRef::DateTime(moment) => spell_moment(moment),
             DataRef::SharedString(text) => (*text).to_owned(),
             DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
         };
         let text = Vec::from_iter(text.split_whitespace()).join(" ");
         let is_text = matches!(value, DataRef::String(_) | DataRef::SharedString(_));
         (!text.is_empty()).then_some(Self { text, is_text })
-    }
-}
-
-fn spell(moment: &ExcelDateTime) -> String {
-    let days = moment.as_f64();
-    if moment.is_duration() || days < 1.0 {
-        let seconds = (days * 86_400.0).round() as i64;
-        return format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-    }
-    let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
-    match (hour, minute, second) {
-        (0, 0, 0) => format!("{year}-{month:02}-{day:02}"),
-        _ => format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}"),
     }
 }
 
