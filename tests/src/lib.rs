@@ -18,4 +18,5 @@ mod server;
 mod vectors;
 #[cfg(test)]
 mod words;
+#[cfg(test)]
 mod writes;

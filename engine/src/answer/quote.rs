@@ -48,7 +48,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Adds the sentence that has most of the question beyond what is `known`, if any has some.
-    pub fn add_open(&mut self, known: TermSet) {
+    pub fn add_for_uncovered_terms(&mut self, known: TermSet) {
         let Passage { terms, found, .. } = self.passage;
         let known = known | self.passage.implied();
         let adds = |at: usize| terms.cover((found[at].terms | found[at].related) - known);

@@ -11,7 +11,7 @@ use crate::scope::Scope;
 use crate::{Error, Output, Result, Value};
 
 /// Nothing was written, so there is no place to point at.
-pub(super) fn unplaced<T>(value: T) -> Spanned<T> {
+pub(super) fn without_span<T>(value: T) -> Spanned<T> {
     Spanned { value, span: 0..0 }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clewdb_query::{self as ast, Statement};
 
-use super::request::{Request, clauses, count, path, string, unplaced};
+use super::request::{Request, clauses, count, path, string, without_span};
 use super::{Database, Study, Task};
 use crate::tune::StudyStore;
 use crate::tune::space::{Dimension, Domain};

@@ -4,7 +4,7 @@
 use clewdb_query::{Assignment, EdgeKey, Statement};
 
 use super::Database;
-use super::request::{Request, string, unplaced};
+use super::request::{Request, string, without_span};
 use crate::operators::{Rows, lookup};
 use crate::plan::write::Write;
 use crate::scope::Scope;

@@ -24,7 +24,7 @@ impl Estimate {
     /// One for each of `width` metrics, from a row of scores for each question. They share their resamples.
     pub fn of_columns(rows: &[&[f64]], width: usize, seed: usize) -> Vec<Self> {
         let add_up = |sums: &mut [f64], row: &mut dyn FnMut(usize) -> usize| {
-            for at in (0..rows.len()) {
+            for at in 0..rows.len() {
                 sums.iter_mut().zip(rows[row(at)]).for_each(|(sum, score)| *sum += score);
             }
         };

@@ -84,7 +84,7 @@ pub(crate) fn written_calls(text: &str, tools: &[ToolSpec]) -> Vec<ToolCall> {
                 continue;
             };
             let mut arguments = call.get("arguments").unwrap_or(&call["parameters"]).clone();
-            for fields in arguments.as_object_mut() {
+            if let Some(fields) = arguments.as_object_mut() {
                 fields.retain(|_, value| !value.is_null());
             }
             let call = ToolCall::new(None, name, &arguments);

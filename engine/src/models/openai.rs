@@ -27,7 +27,7 @@ const ADJUSTMENTS: [Adjustment; 6] = [
         }
     }),
     Adjustment(&["response_format", "json_schema"], |body| {
-        for format in body.get_mut("response_format") {
+        if let Some(format) = body.get_mut("response_format") {
             *format = json!({"type": "json_object"});
         }
     }),

@@ -29,7 +29,7 @@ pub(super) struct Example {
 pub(super) fn chances<'a>(classes: usize, features: impl IntoIterator<Item = &'a Weights>) -> Vec<f32> {
     let mut scores = vec![0.0; classes];
     for &(class, weight) in features.into_iter().flatten() {
-        for score in scores.get_mut(usize::from(class)) {
+        if let Some(score) = scores.get_mut(usize::from(class)) {
             *score += weight;
         }
     }
