@@ -12,7 +12,7 @@ const REQUEST: Table<u64> = Table::new(255);
 impl Transaction {
     /// Asks that what has been deleted, up to this commit, be erased from the files too.
     pub fn request_erasure(&mut self) {
-        let commits = self.view.commits;
+        let commits = self.view.commits();
         REQUEST.put(self, "", &commits);
     }
 }
@@ -27,7 +27,7 @@ impl Store {
     /// Carries out a request for erasure, if there is one.
     pub(crate) fn erase(&self) -> Result<()> {
         if Self::is_at(self.path()) && self.view()?.erasure_request()?.is_some() {
-            self.compact()?;
+            self.compact(|| true)?;
         }
         Ok(())
     }

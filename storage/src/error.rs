@@ -46,6 +46,18 @@ impl Error {
     pub(crate) fn corrupt(what: impl std::fmt::Display) -> Self {
         Self::Corrupt(what.to_string())
     }
+
+    /// Adds to a failure of the file system how much room the write needs.
+    pub(crate) fn needing_room(self, bytes: u64) -> Self {
+        match self {
+            Self::Io(cause) => {
+                // RocksDB also writes a few small files of its own.
+                let megabytes = (bytes + 200_000).div_ceil(1_000_000);
+                Self::Io(format!("{cause}; this needs up to {megabytes} MB of free space"))
+            }
+            other => other,
+        }
+    }
 }
 
 impl From<std::io::Error> for Error {

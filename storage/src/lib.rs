@@ -4,12 +4,14 @@
 //! [`Transaction`] at a time. [`Bulk`] loads graphs larger than memory. `docs/storage.md` has the byte layouts.
 
 mod adjacency;
+mod backup;
 mod bulk;
 mod check;
 mod disk;
 mod erasure;
 mod error;
 mod labels;
+mod latest;
 mod migration;
 mod model;
 mod names;
@@ -17,6 +19,7 @@ mod store;
 mod table;
 mod text;
 mod transaction;
+mod turn;
 mod upkeep;
 mod value;
 mod vectors;

@@ -1,12 +1,14 @@
 //! Changes that become one commit, or nothing. They are held in memory, laid over a view of the latest commit.
 
-use std::path::PathBuf;
+use tempfile::TempPath;
 
 use crate::adjacency::parallel::next_number;
 use crate::disk::keys;
+use crate::disk::lock::PATIENCE;
+use crate::disk::rocks_writer::RocksWriter;
 use crate::disk::values::{self, Record, State};
-use crate::migration::migrate;
-use crate::store::Turn;
+use crate::text::files;
+use crate::turn::Turn;
 use crate::{EdgeKind, EdgeRef, Error, Hop, Node, NodeKind, NodeRef, NumberedEdge, Properties, Result, View};
 
 /// The largest node, or set of edge properties, in bytes.
@@ -39,10 +41,9 @@ fn within(limit: usize, len: usize, what: &str) -> Result<()> {
 }
 
 impl Transaction {
-    pub(crate) fn new(latest: &View, turn: Turn, is_dry_run: bool) -> Result<Self> {
-        let mut view = View { is_transaction: true, ..latest.renewed() };
-        migrate(&mut view.keyspace)?;
-        Ok(Self { view, turn, sync: true, is_dry_run })
+    pub(crate) fn new(turn: Turn, is_dry_run: bool) -> Self {
+        let view = View { is_transaction: true, ..turn.view().copy() };
+        Self { view, turn, sync: true, is_dry_run }
     }
 
     /// Fails if an id or a type's name is too long to be stored. `what` says which it is.
@@ -239,7 +240,7 @@ impl Transaction {
     }
 
     pub(crate) fn fold(&mut self) -> Result<()> {
-        // Folding stores a file at once, ahead of the commit.
+        // Folding may write to the cache, ahead of the commit.
         if !self.is_dry_run {
             self.view.index = self.view.index.folded(&self.view)?;
         }
@@ -257,32 +258,38 @@ impl Transaction {
         self.commit_with(Vec::new())
     }
 
-    pub(crate) fn commit_with(mut self, files: Vec<PathBuf>) -> Result<()> {
+    /// Commits the sorted files of a load too.
+    pub(crate) fn commit_with(mut self, loaded: Vec<TempPath>) -> Result<()> {
         if self.is_dry_run {
-            return Ok(files.iter().try_for_each(std::fs::remove_file)?);
+            return Ok(());
         }
+        self.end_commit()?;
+        self.turn.commit(self.view, loaded, self.sync)
+    }
+
+    /// Commits straight to RocksDB, and gives its writer.
+    pub(crate) fn commit_as_checkpoint(mut self) -> Result<RocksWriter> {
+        self.end_commit()?;
+        let rocks = self.turn.checkpoint(&self.view, Vec::new(), PATIENCE)?;
+        // A checkpoint passes over a sweep that fails, and a compaction must not.
+        files::sweep(&rocks, &self.view)?;
+        Ok(rocks)
+    }
+
+    /// Makes the view that of the next commit.
+    fn end_commit(&mut self) -> Result<()> {
         self.settle()?;
-        let View { keyspace, index, vectors, commits, next_node, .. } = &mut self.view;
-        *commits += 1;
-        keyspace.put(
-            keys::STATE,
-            values::encode(&State {
-                commits: *commits,
-                next_node: *next_node,
-                dirty: values::pack(index.dirty()),
-            }),
-        );
-        let manifest = index.take_new_manifest();
-        if let Some(manifest) = &manifest {
-            keyspace.put(keys::MANIFEST, values::encode(manifest));
+        let View { keyspace, index, vectors, next_node, .. } = &mut self.view;
+        let dirty = values::pack(index.dirty());
+        let state = State { commits: keyspace.commits() + 1, next_node: *next_node, dirty };
+        keyspace.put(keys::STATE, values::encode(&state));
+        if let Some(manifest) = index.take_new_manifest() {
+            keyspace.put(keys::MANIFEST, values::encode(&manifest));
         }
-        let has_new_files = vectors.save(keyspace) || manifest.is_some();
-        let written = keyspace.commit(files, self.sync);
-        self.turn.publish(written.map(|()| self.view.renewed()), self.sync)?;
-        if has_new_files {
-            // The commit stands whatever happens here, and the next sweep takes what this one misses.
-            let _ = crate::text::files::sweep(self.view.keyspace.rocks(), &self.view.files());
-        }
+        vectors.save(keyspace);
+        keyspace.end_commit();
+        self.view.first_new_node = self.view.next_node;
+        self.view.is_transaction = false;
         Ok(())
     }
 }

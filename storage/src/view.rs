@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use tantivy::directory::OwnedBytes;
+
 use crate::disk::counters::Counters;
 use crate::disk::keys;
 use crate::disk::keyspace::Keyspace;
-use crate::disk::rocks::Rocks;
 use crate::disk::values::{self, FileId, Record, State};
 use crate::migration::migrate;
 use crate::names::Names;
@@ -24,7 +25,6 @@ pub struct View {
     pub(crate) label_counts: Counters<(NodeKind, NodeKind)>,
     pub(crate) index: Index,
     pub(crate) vectors: Vectors,
-    pub(crate) commits: u64,
     pub(crate) next_node: u32,
     /// Nodes from here on were made by the running transaction, so RocksDB need not be asked about them.
     pub(crate) first_new_node: u32,
@@ -47,9 +47,8 @@ pub struct EdgeCount {
 }
 
 impl View {
-    /// Reads the latest commit, sharing the segments that `earlier` has open.
-    pub(crate) fn load(rocks: Arc<Rocks>, earlier: Option<&Self>) -> Result<Self> {
-        let mut keyspace = Keyspace::new(rocks);
+    /// Reads the commit that `keyspace` holds, sharing the segments that `earlier` has open.
+    pub(crate) fn load(mut keyspace: Keyspace, earlier: Option<&Self>) -> Result<Self> {
         let is_migrated = migrate(&mut keyspace)?;
         let state: State = keyspace.get(keys::STATE, |bytes| values::decode(bytes))?.unwrap_or_default();
         Ok(Self {
@@ -63,7 +62,6 @@ impl View {
                 Index::load(&keyspace, &values::unpack(&state.dirty)?, earlier.map(|view| &view.index))?
             },
             vectors: Vectors::load(&keyspace, earlier.map(|view| &view.vectors))?,
-            commits: state.commits,
             next_node: state.next_node,
             first_new_node: state.next_node,
             is_transaction: false,
@@ -72,27 +70,49 @@ impl View {
         })
     }
 
-    /// The same graph on a fresh snapshot. Only the writer calls it, while this is the latest commit.
-    pub(crate) fn renewed(&self) -> Self {
+    /// [`Self::load`] for a `keyspace` that is this one's with further commits. It reads only what they changed.
+    pub(crate) fn advanced(&self, keyspace: Keyspace) -> Result<Self> {
+        let mut view = self.copy();
+        for change in keyspace.changed_after(self.commits()) {
+            match (change.key(), change.value()) {
+                (keys::STATE, Some(state)) => view.next_node = values::decode::<State>(state)?.next_node,
+                (key @ [keys::NODES, ..], Some(record)) => {
+                    view.index.put(keys::parse_node(key)?, &values::decode(record)?);
+                }
+                (key @ [keys::NODES, ..], None) => view.index.delete(keys::parse_node(key)?),
+                (
+                    keys::MANIFEST
+                    | keys::VECTORS
+                    | [keys::NODE_KINDS | keys::EDGE_KINDS | keys::PARALLEL_COUNTS | keys::LABEL_COUNTS, ..],
+                    _,
+                ) => return Self::load(keyspace.clone(), Some(self)),
+                _ => {}
+            }
+        }
+        Ok(Self { keyspace, first_new_node: view.next_node, ..view })
+    }
+
+    pub(crate) fn copy(&self) -> Self {
         Self {
-            keyspace: Keyspace::new(self.keyspace.rocks().clone()),
+            keyspace: self.keyspace.clone(),
             node_kinds: self.node_kinds.clone(),
             edge_kinds: self.edge_kinds.clone(),
             parallel_counts: self.parallel_counts.clone(),
             label_counts: self.label_counts.clone(),
             index: self.index.clone(),
             vectors: self.vectors.clone(),
-            commits: self.commits,
-            next_node: self.next_node,
-            first_new_node: self.next_node,
-            is_transaction: false,
-            is_migrated: false,
+            ..*self
         }
     }
 
+    /// How many commits there have been.
+    pub(crate) fn commits(&self) -> u64 {
+        self.keyspace.commits()
+    }
+
     /// The stored files that this commit needs.
-    pub(crate) fn files(&self) -> Vec<FileId> {
-        self.index.files().chain(self.vectors.files()).collect()
+    pub(crate) fn files(&self) -> impl Iterator<Item = (FileId, &OwnedBytes)> {
+        self.index.files().chain(self.vectors.files())
     }
 
     /// Whether this is a running transaction's, so that other writers wait while it is read.

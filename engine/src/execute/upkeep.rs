@@ -20,7 +20,7 @@ impl Execution<'_> {
     }
 
     pub fn check(&self) -> Result<Output> {
-        let view = self.session.outside_transaction("CHECK")?.0.lasting_view()?;
+        let view = self.session.outside_transaction("CHECK")?.0.view_from_disk()?;
         view.check(self.pulse("checking keys"))?;
         crate::extract::graph::check(&view, self.job)?;
         crate::explore::learned::check(&view)?;
@@ -34,7 +34,7 @@ impl Execution<'_> {
     }
 
     pub fn backup(&self, target: &Path) -> Result<Output> {
-        let view = self.session.outside_transaction("BACKUP")?.0.lasting_view()?;
+        let view = self.session.outside_transaction("BACKUP")?.0.view()?;
         if target.exists() && !target.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
             let error = Error::new(
                 Code::Conflict,
@@ -57,7 +57,12 @@ impl Execution<'_> {
         } else {
             cache::empty(store)?;
         }
-        store.compact()?;
+        let compacted = store.compact(|| self.job.check().is_ok());
+        if let Err(clewdb_storage::Error::Cancelled) = compacted {
+            // The job knows whether that was a request or the time limit.
+            self.job.check()?;
+        }
+        compacted?;
         Ok(Output::table(
             ["bytes_before", "bytes_after"],
             vec![vec![before.into(), (store.disk_size()? as usize).into()]],

@@ -1,7 +1,8 @@
 //! Writes a load's edges as sorted files, merged with those that their nodes already have.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::path::PathBuf;
+
+use tempfile::TempPath;
 
 use super::matching::{self, PairEdge};
 use super::sorter::{Keyed, Sorted, Sorter};
@@ -54,7 +55,7 @@ impl Mentions {
 /// What writing the edges gives.
 #[derive(Default)]
 pub(super) struct WrittenEdges {
-    pub files: Vec<PathBuf>,
+    pub files: Vec<TempPath>,
     pub counts: CountChanges,
     pub parallel_counts: BTreeMap<EdgeKind, i64>,
     pub added: u64,
@@ -86,8 +87,8 @@ impl<'a> EdgeWriter<'a> {
             kinds,
             replace,
             rows: rows.finish()?,
-            blocks: rocks.sorted_file("blocks"),
-            properties: rocks.sorted_file("edge-properties"),
+            blocks: rocks.sorted_file(),
+            properties: rocks.sorted_file(),
             numbers: Sorter::new(rocks.folder.scratch()),
             by_kind: Vec::new(),
             run: Vec::new(),
@@ -116,7 +117,7 @@ impl<'a> EdgeWriter<'a> {
         }
 
         let mut numbers = self.numbers.finish()?;
-        let mut file = self.view.keyspace.rocks().sorted_file("edge-numbers");
+        let mut file = self.view.keyspace.rocks().sorted_file();
         while let Some(Keyed { key, value, .. }) = numbers.next()? {
             let (node, direction, kind, neighbor) = parse_end(key);
             let key = keys::edge_numbers(EdgeRef::between(node, direction, kind, neighbor), direction);

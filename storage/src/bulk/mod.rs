@@ -8,13 +8,13 @@ mod matching;
 mod nodes;
 mod sorter;
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use compact_str::CompactString;
 use crossbeam::channel::{self, RecvTimeoutError};
 use foldhash::HashMap;
+use tempfile::TempPath;
 
 use self::edges::{EdgeWriter, Reason};
 use self::nodes::{NodeLog, WrittenNodes};
@@ -214,7 +214,7 @@ impl Bulk {
             let also_running = running.clone();
             let nodes = scope.spawn(move |_| {
                 let _running = running;
-                // Their text index would be stored at once, ahead of the commit.
+                // Their text index would be written to the cache, ahead of the commit.
                 if is_dry_run { Ok(WrittenNodes::default()) } else { nodes.write(view, node_pulse) }
             });
             let edges = scope.spawn(move |_| {
@@ -250,7 +250,7 @@ impl Bulk {
         for ((label, kind), change) in nodes.label_counts {
             view.count_label(label, kind, change)?;
         }
-        transaction.commit_with([nodes.files, edges.files].concat())?;
+        transaction.commit_with(nodes.files.into_iter().chain(edges.files).collect())?;
         Ok(Loaded {
             new_nodes: kinds.new.len() as u64,
             replaced_nodes: replaced.len() as u64,
@@ -261,10 +261,10 @@ impl Bulk {
     }
 }
 
-fn write_ids(view: &View, ids: HashMap<CompactString, NodeRef>) -> Result<Option<PathBuf>> {
+fn write_ids(view: &View, ids: HashMap<CompactString, NodeRef>) -> Result<Option<TempPath>> {
     let mut new: Vec<_> = ids.into_iter().filter(|(_, node)| node.0 >= view.first_new_node).collect();
     new.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    let mut file = view.keyspace.rocks().sorted_file("ids");
+    let mut file = view.keyspace.rocks().sorted_file();
     for (id, node) in new {
         file.set(&keys::id(&id), Some(&values::encode(&node.0)))?;
     }

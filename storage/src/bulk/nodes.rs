@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
+use tempfile::TempPath;
+
 use super::Pulse;
 use super::sorter::MEMORY;
 use crate::disk::keys;
@@ -39,7 +41,7 @@ pub(super) struct NodeLog {
 /// What writing the nodes gives.
 #[derive(Default)]
 pub(super) struct WrittenNodes {
-    pub files: Vec<PathBuf>,
+    pub files: Vec<TempPath>,
     pub segments: Vec<Stored>,
     /// By extra label and type.
     pub label_counts: BTreeMap<(NodeKind, NodeKind), i64>,
@@ -124,9 +126,9 @@ impl NodeLog {
     /// Writes the records, their text index and their labels.
     pub fn write(self, view: &View, pulse: &Pulse) -> Result<WrittenNodes> {
         let rocks = view.keyspace.rocks();
-        let mut records = rocks.sorted_file("nodes");
-        let mut segments = SegmentWriter::new(rocks);
-        let mut label_file = rocks.sorted_file("labels");
+        let mut records = rocks.sorted_file();
+        let mut segments = SegmentWriter::new(&rocks.folder);
+        let mut label_file = rocks.sorted_file();
         // Whether each label is now on each node, where that is or was so.
         let mut labelled = BTreeMap::new();
         let mut label_counts = BTreeMap::<_, i64>::new();

@@ -1,32 +1,24 @@
-//! The database's folder, and the two small files through which processes take turns to write.
-//!
-//! The writer holds an exclusive lock on `writer.lock`, which the system drops if the process dies. That file holds
-//! a count of changes, by which readers notice that they are behind, the writer's process id, and the number of the
-//! last synced commit. Whoever waits holds a shared lock on `waiting.lock`, which tells an idle writer to let go.
+//! The database's folder: what is where, and how it comes to be.
 
-use std::fs::{self, File, Permissions, TryLockError};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
+use super::lock::Lock;
 use crate::{Error, Result};
 
 const DATA: &str = "clew-data";
+pub(super) const JOURNAL: &str = "journal";
 const CACHE: &str = "cache";
 const SCRATCH: &str = "scratch";
 const WRITER: &str = "writer.lock";
 const WAITING: &str = "waiting.lock";
 
-// The places of the three numbers in the writer's file.
-const CHANGES: u64 = 0;
-const HOLDER: u64 = 8;
+/// Where the writer's lock file holds the number of the last synced commit.
 const SYNCED: u64 = 16;
 
 const OWNER_ONLY: u32 = 0o700;
-
-/// How long a writer waits for its turn.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Folder(PathBuf);
@@ -43,6 +35,10 @@ impl Folder {
 
     pub fn data(&self) -> PathBuf {
         self.0.join(DATA)
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.data().join(JOURNAL)
     }
 
     pub fn cache(&self) -> PathBuf {
@@ -92,61 +88,83 @@ impl Folder {
         }
     }
 
-    /// Waits for the right to write, creating the folder if need be. A killed writer's scratch files are removed.
-    pub fn lock(&self, patience: Duration) -> Result<WriteLock> {
+    /// The lock of the one transaction, not yet acquired. The folder is created if need be.
+    pub fn write_lock(&self) -> Result<Lock> {
         let failed = |error| self.failed("write to", &error);
-        let open = |name| {
-            File::options().read(true).write(true).create(true).truncate(false).open(self.0.join(name))
-        };
-        if !self.data().exists() {
+        if !self.holds_database()? {
             self.create().map_err(failed)?;
         }
-        let waiting = open(WAITING).map_err(failed)?;
-        let lock = WriteLock { writer: open(WRITER).map_err(failed)?, waiting };
-        let deadline = Instant::now() + patience;
-        // Those who were waiting go first, or a writer that has just let go would take the lock straight back.
-        while lock.is_wanted() && deadline - Instant::now() > patience.mul_f32(0.98) {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        lock.waiting.lock_shared()?;
-        while !acquired(lock.writer.try_lock())? {
-            if Instant::now() > deadline {
-                let holder = read_number(&lock.writer, HOLDER)?;
-                return Err(Error::Busy(format!("process {holder} is writing to {}", self.0.display())));
+        Lock::open(self.writer_file(), &self.0.join(WAITING)).map_err(failed)
+    }
+
+    /// The lock of whoever has RocksDB open for writing, not yet acquired.
+    pub fn rocks_lock(&self) -> Result<Lock> {
+        Lock::open(self.data().join("rocks.lock"), &self.data().join("rocks-waiting.lock"))
+            .map_err(|error| self.failed("write to", &error))
+    }
+
+    /// Removes what a killed writer has left. Only the holder of the write lock may call it.
+    pub fn empty_scratch(&self) -> Result<()> {
+        let empty = || {
+            fs::create_dir_all(self.scratch())?;
+            for entry in fs::read_dir(self.scratch())? {
+                let path = entry?.path();
+                if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }?;
             }
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        lock.waiting.unlock()?;
-        lock.writer.write_all_at(&u64::from(std::process::id()).to_le_bytes(), HOLDER)?;
-        match fs::remove_dir_all(self.scratch()) {
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
-            _ => fs::create_dir(self.scratch()).map_err(failed)?,
-        }
-        Ok(lock)
+            Ok(())
+        };
+        empty().map_err(|error| self.failed("write to", &error))
+    }
+
+    pub fn writer_file(&self) -> PathBuf {
+        self.0.join(WRITER)
     }
 
     /// The number of the latest commit that is known to have reached the disk.
     pub fn synced_commit(&self) -> Result<u64> {
-        Ok(File::open(self.0.join(WRITER)).map_or(Ok(0), |file| read_number(&file, SYNCED))?)
-    }
-
-    /// RocksDB takes damage in its log for the end of it, which would otherwise lose commits in silence.
-    pub fn lost(&self, commits: u64) -> Error {
-        let lock = self.0.join(WRITER);
-        Error::corrupt(format_args!(
-            "its last {commits} commits are missing (to go on without them, delete {})",
-            lock.display()
-        ))
-    }
-
-    /// Notes how many commits there have been.
-    pub fn stamp(&self) -> Result<Stamp> {
-        let path = self.0.join(WRITER);
-        match File::open(&path) {
-            Ok(file) => Ok(Stamp::Count(read_number(&file, CHANGES)?, file)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Stamp::NoWriterYet(path)),
+        match File::open(self.writer_file()) {
+            Ok(file) => Ok(read_number(&file, SYNCED)?),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(0),
             Err(error) => Err(self.failed("read", &error)),
         }
+    }
+
+    pub fn synced_mark(&self) -> io::Result<SyncedMark> {
+        open_or_create(&self.writer_file()).map(SyncedMark)
+    }
+}
+
+/// Says which commits have reached the disk, so that their loss is not taken for a cut in the power.
+///
+/// It is written after the sync, and not synced itself: it may say too little, but never too much.
+pub(crate) struct SyncedMark(File);
+
+impl SyncedMark {
+    pub fn raise(&self, commit: u64) -> io::Result<()> {
+        if read_number(&self.0, SYNCED)? < commit {
+            self.0.write_all_at(&commit.to_le_bytes(), SYNCED)?;
+        }
+        Ok(())
+    }
+
+    /// For a new database, in a folder that may have held another.
+    pub fn reset(&self) -> io::Result<()> {
+        self.0.write_all_at(&[0; 8], SYNCED)
+    }
+}
+
+/// Tells a file from any other, as long as it is kept open.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Inode(u64, u64);
+
+impl Inode {
+    pub fn of(metadata: &Metadata) -> Self {
+        Self(metadata.dev(), metadata.ino())
+    }
+
+    /// Whether `path` still leads to this file.
+    pub fn is_at(self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|metadata| Self::of(&metadata) == self)
     }
 }
 
@@ -157,69 +175,20 @@ pub(crate) fn private(permissions: Permissions) -> Permissions {
 }
 
 /// Makes the creation or renaming of `path` durable. A parent that cannot be read cannot be synced.
-pub(crate) fn sync_parent(path: &Path) -> Result<()> {
+pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
     if let Some(Ok(parent)) = path.parent().map(File::open) {
         parent.sync_all()?;
     }
     Ok(())
 }
 
-fn acquired(attempt: Result<(), TryLockError>) -> Result<bool> {
-    match attempt {
-        Ok(()) => Ok(true),
-        Err(TryLockError::WouldBlock) => Ok(false),
-        Err(TryLockError::Error(error)) => Err(error.into()),
-    }
+pub(super) fn open_or_create(path: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).create(true).truncate(false).open(path)
 }
 
 /// Bytes past the end of the file count as zero.
-fn read_number(file: &File, offset: u64) -> io::Result<u64> {
+pub(super) fn read_number(file: &File, offset: u64) -> io::Result<u64> {
     let mut bytes = [0; 8];
     file.read_at(&mut bytes, offset)?;
     Ok(u64::from_le_bytes(bytes))
-}
-
-/// The count of commits at the time that a reader opened the database.
-pub(crate) enum Stamp {
-    Count(u64, File),
-    NoWriterYet(PathBuf),
-}
-
-impl Stamp {
-    pub fn is_current(&self) -> Result<bool> {
-        match self {
-            Self::Count(count, file) => Ok(read_number(file, CHANGES)? == *count),
-            Self::NoWriterYet(path) => Ok(!path.exists()),
-        }
-    }
-}
-
-/// The right to write, until dropped.
-pub(crate) struct WriteLock {
-    writer: File,
-    waiting: File,
-}
-
-impl WriteLock {
-    /// Tells readers in other processes that there is a new commit, with its number if it was synced.
-    pub fn announce(&self, synced: Option<u64>) -> Result<()> {
-        synced.map_or(Ok(()), |commit| self.writer.write_all_at(&commit.to_le_bytes(), SYNCED))?;
-        let count = read_number(&self.writer, CHANGES)?.wrapping_add(1);
-        Ok(self.writer.write_all_at(&count.to_le_bytes(), CHANGES)?)
-    }
-
-    /// Whether another writer is waiting.
-    pub fn is_wanted(&self) -> bool {
-        match self.waiting.try_lock() {
-            Ok(()) => self.waiting.unlock().is_err(),
-            Err(_) => true,
-        }
-    }
-}
-
-impl Drop for WriteLock {
-    /// To close the file is not enough: a child that was forked meanwhile has it open too, and would keep the lock.
-    fn drop(&mut self) {
-        let _ = self.writer.unlock();
-    }
 }

@@ -22,6 +22,8 @@ pub(crate) const EDGE_PROPERTIES: u8 = 0x13;
 pub(crate) const EDGE_NUMBERS: u8 = 0x14;
 pub(crate) const NODE_LABELS: u8 = 0x15;
 pub(crate) const LABELLED_NODES: u8 = 0x16;
+/// Only the journal has these keys. A checkpoint moves their values to RocksDB's second column family.
+pub(crate) const JOURNALED_FILES: u8 = 0xf0;
 
 fn join<const N: usize>(tag: u8, parts: &[&[u8]]) -> [u8; N] {
     let mut key = [tag; N];
@@ -187,6 +189,10 @@ impl Block {
             bound: NodeRef(u32::from_be_bytes(bound)),
         })
     }
+}
+
+pub(crate) fn journaled_file(hash: u128) -> [u8; 17] {
+    join(JOURNALED_FILES, &[&hash.to_be_bytes()])
 }
 
 /// A piece of a file, in the second column family.

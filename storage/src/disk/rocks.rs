@@ -1,40 +1,50 @@
-//! RocksDB, opened as the one writer or as a reader beside it.
+//! RocksDB as of one checkpoint, opened for reading.
 //!
 //! The default column family holds the graph, since one ingestion is atomic within one family only. A second holds
-//! the text index's files, in pieces.
+//! the files of the text index and the vectors, in pieces.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rocksdb::{
     BlockBasedIndexType, BlockBasedOptions, Cache, ColumnFamily, DB, DBCompactionStyle, DBCompressionType,
-    DataBlockIndexType, InfoLogger, IngestExternalFileOptions, LogLevel, Options, SstFileWriter,
-    WaitForCompactOptions, WriteBatch, WriteOptions,
+    DBPinnableSlice, DataBlockIndexType, ErrorKind, InfoLogger, LogLevel, Options, ReadOptions,
+    SstFileWriter,
 };
+use tempfile::TempPath;
 
-use super::folder::{Folder, WriteLock, sync_parent};
-use super::{keys, values};
+use super::folder::Folder;
+use super::keys;
+use super::values::{self, State};
 use crate::{Error, Result};
 
 const FILES: &str = "files";
 const BLOCK_CACHE: usize = 256 << 20;
 
-/// How long a reader keeps trying to open the database between a busy writer's flushes.
+/// How long a reader keeps trying to open the database between a busy writer's checkpoints.
 const READER_PATIENCE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Rocks {
     pub db: DB,
     pub folder: Folder,
+    pub format: u32,
+    /// How many commits it holds.
+    pub commits: u64,
+    pub cache: Cache,
     options: Options,
-    /// Only the writer has it. It is the last field, so that it is released after the database has closed.
-    pub lock: Option<WriteLock>,
+    read_options: ReadOptions,
 }
 
-fn options() -> Options {
+/// It knows a block by its file's own id, so it stays warm from one opening to the next.
+pub(crate) fn block_cache() -> Cache {
+    Cache::new_lru_cache(BLOCK_CACHE)
+}
+
+pub(super) fn options(cache: &Cache) -> Options {
     let mut table = BlockBasedOptions::default();
-    table.set_block_cache(&Cache::new_lru_cache(BLOCK_CACHE));
+    table.set_block_cache(cache);
     // Opening then reads only the top of each index, however large the database.
     table.set_index_type(BlockBasedIndexType::TwoLevelIndexSearch);
     // Looking a key up then takes one probe within its block, and not a search.
@@ -44,11 +54,9 @@ fn options() -> Options {
     let mut options = Options::default();
     options.set_compression_type(DBCompressionType::Lz4);
     options.set_block_based_table_factory(&table);
-    // Every small commit touches keys across the whole range. Levelled compaction would rewrite the large run
+    // Every checkpoint touches keys across the whole range. Levelled compaction would rewrite the large run
     // beneath them again and again, where universal compaction merges the small runs among themselves.
     options.set_compaction_style(DBCompactionStyle::Universal);
-    // A reader beside the writer replays this much of the log at most.
-    options.set_write_buffer_size(16 << 20);
     // A reader must hold every file from the start, as the writer may delete any of them.
     options.set_max_open_files(-1);
     options.set_max_file_opening_threads(1);
@@ -59,143 +67,149 @@ fn options() -> Options {
     options
 }
 
-fn families(options: &Options) -> [(&'static str, Options); 2] {
+pub(super) fn families(options: &Options) -> [(&'static str, Options); 2] {
     [(rocksdb::DEFAULT_COLUMN_FAMILY_NAME, options.clone()), (FILES, options.clone())]
 }
 
-/// Builds an empty database aside and renames it into place, so that a folder holds a whole one or none.
-fn create(folder: &Folder, options: &Options) -> Result<()> {
-    let mut options = options.clone();
-    options.create_if_missing(true);
-    options.create_missing_column_families(true);
-    let aside = folder.scratch().join("new");
-    let db = DB::open_cf_with_opts(&options, &aside, families(&options))?;
-    db.put(keys::FORMAT, values::FORMAT.to_be_bytes())?;
-    db.flush_wal(true)?;
-    drop(db);
-    fs::rename(aside, folder.data())?;
-    sync_parent(&folder.data())?;
-    sync_parent(folder.path())
+pub(super) fn files_family(db: &DB) -> &ColumnFamily {
+    db.cf_handle(FILES).expect("every way of opening names this family")
+}
+
+pub(super) fn stored_commits(db: &DB) -> Result<u64> {
+    match db.get_pinned(keys::STATE)? {
+        Some(state) => Ok(values::decode::<State>(&state)?.commits),
+        None => Ok(0),
+    }
+}
+
+fn manifest_name(data: &Path) -> std::io::Result<String> {
+    Ok(fs::read_to_string(data.join("CURRENT"))?.trim_end().to_owned())
 }
 
 /// Names the set of live files. The writer deletes a file only after changing one of these two.
 fn file_set(data: &Path) -> std::io::Result<(String, u64)> {
-    let manifest = fs::read_to_string(data.join("CURRENT"))?;
-    let len = fs::metadata(data.join(manifest.trim_end()))?.len();
+    let manifest = manifest_name(data)?;
+    let len = fs::metadata(data.join(&manifest))?.len();
     Ok((manifest, len))
 }
 
-impl Rocks {
-    /// Takes the write lock and opens the database, creating it if there is none.
-    pub fn writer(folder: &Folder, patience: Duration) -> Result<Arc<Self>> {
-        folder.holds_database()?;
-        let (lock, options) = (folder.lock(patience)?, options());
-        if !folder.data().exists() {
-            create(folder, &options)?;
-        }
-        let db = DB::open_cf_with_opts(&options, folder.data(), families(&options))?;
-        // The last writer may have died between a commit and its announcement.
-        lock.announce(None)?;
-        Self { db, folder: folder.clone(), options, lock: Some(lock) }.checked()
-    }
+/// A manifest that is cut short reads as an earlier one, so it shows only in what is then missing.
+pub(crate) fn damaged_manifest(folder: &Folder, sign: &str) -> Error {
+    let data = folder.data();
+    let manifest = data.join(manifest_name(&data).unwrap_or_else(|_| "MANIFEST".into()));
+    Error::corrupt(format_args!("{} is cut short or damaged: {sign}", manifest.display()))
+}
 
-    /// Opens the database as it is now, taking no lock and writing nothing. It never sees a later commit.
+/// RocksDB names the file that it failed at, but the fault may lie in the one that led it there.
+fn failed_open(data: &Path, error: rocksdb::Error) -> Error {
+    let message = error.as_ref();
+    if error.kind() == ErrorKind::IOError && !message.contains("No such file") {
+        return error.into();
+    }
+    let suspect = match file_set(data) {
+        Ok((manifest, _)) if message.contains(".sst") => {
+            format!("that file or in {manifest}, which lists it")
+        }
+        Ok((manifest, _)) => data.join(manifest).display().to_string(),
+        Err(_) => format!("{} or in the manifest that it names", data.join("CURRENT").display()),
+    };
+    Error::corrupt(format_args!("{message}; the fault is in {suspect}"))
+}
+
+impl Rocks {
+    /// Opens the database as it is now, taking no lock and writing nothing. It never sees a later checkpoint.
     ///
-    /// An open that overlaps a flush can miss the flushed log and still succeed, so it counts only if the set of
-    /// files was the same before and after.
-    pub fn reader(folder: &Folder) -> Result<Arc<Self>> {
-        let (data, options, started) = (folder.data(), options(), Instant::now());
+    /// An open that overlaps a change of the files may miss some, so it counts only if the set of files was the same
+    /// before and after.
+    pub fn open(folder: &Folder, cache: &Cache) -> Result<Arc<Self>> {
+        let (data, options, started) = (folder.data(), options(cache), Instant::now());
         loop {
             let before = file_set(&data).ok();
-            let descriptors =
-                families(&options).map(|(name, options)| rocksdb::ColumnFamilyDescriptor::new(name, options));
-            let opened = DB::open_cf_descriptors_as_secondary(&options, &data, &data, descriptors);
+            let opened = DB::open_cf_with_opts_for_read_only(&options, &data, families(&options), false);
             let settled = before == file_set(&data).ok();
             // A failure may be a race that the two readings missed, so only one that lasts is believed.
             match opened {
-                Ok(db) if settled && before.is_some() => {
-                    return Self { db, folder: folder.clone(), options, lock: None }.checked();
-                }
+                Ok(db) if settled => return Self::checked(db, folder, cache, options),
                 Err(error) if settled && started.elapsed() > Duration::from_millis(200) => {
-                    let lost = error.as_ref().contains("No such file");
-                    return Err(if lost { Error::corrupt(error) } else { error.into() });
+                    return Err(failed_open(&data, error));
                 }
                 _ if started.elapsed() > READER_PATIENCE => {
                     return Err(Error::Busy(
                         "a writer is changing the database too fast for it to be opened".into(),
                     ));
                 }
-                _ => std::thread::sleep(Duration::from_millis(1)),
+                Ok(_) => {}
+                Err(_) => std::thread::sleep(started.elapsed().min(Duration::from_millis(20))),
             }
         }
     }
 
-    fn checked(self) -> Result<Arc<Self>> {
-        let stored = self.db.get(keys::FORMAT)?.and_then(|bytes| bytes.try_into().ok());
-        match stored.map(u32::from_be_bytes) {
-            Some(1..=values::FORMAT) => Ok(Arc::new(self)),
-            Some(found) if found > values::FORMAT => Err(Error::TooNew { found, supported: values::FORMAT }),
-            _ => Err(Error::corrupt("its format version is missing")),
-        }
+    fn checked(db: DB, folder: &Folder, cache: &Cache, options: Options) -> Result<Arc<Self>> {
+        let stored = db.get(keys::FORMAT)?.and_then(|bytes| bytes.try_into().ok());
+        let format = match stored.map(u32::from_be_bytes) {
+            Some(format @ 1..=values::FORMAT) => format,
+            Some(found) if found > values::FORMAT => {
+                return Err(Error::TooNew { found, supported: values::FORMAT });
+            }
+            _ => return Err(damaged_manifest(folder, "the format version is missing")),
+        };
+        Ok(Arc::new(Self {
+            commits: stored_commits(&db)?,
+            db,
+            folder: folder.clone(),
+            format,
+            cache: cache.clone(),
+            options,
+            read_options: ReadOptions::default(),
+        }))
     }
 
-    pub fn files(&self) -> &ColumnFamily {
-        self.db.cf_handle(FILES).expect("both ways of opening name this family")
+    pub fn get(&self, key: &[u8]) -> Result<Option<DBPinnableSlice<'_>>> {
+        Ok(self.db.get_pinned_opt(key, &self.read_options)?)
     }
 
-    pub fn write(&self, batch: WriteBatch, sync: bool) -> Result<()> {
-        let mut options = WriteOptions::default();
-        options.set_sync(sync);
-        Ok(self.db.write_opt(batch, &options)?)
+    pub fn file_piece(&self, hash: u128, number: u32) -> Result<Option<DBPinnableSlice<'_>>> {
+        let key = keys::file_piece(hash, number);
+        Ok(self.db.get_pinned_cf_opt(files_family(&self.db), key, &Self::scan_options())?)
     }
 
-    /// Starts a file of sorted keys for [`Self::ingest`].
-    pub fn sorted_file(&self, name: &str) -> SortedFile<'_> {
-        SortedFile {
-            options: &self.options,
-            path: self.folder.scratch().join(format!("{name}.sst")),
-            writer: None,
-        }
+    /// A pass over much data must not push what queries need out of the cache.
+    pub fn scan_options() -> ReadOptions {
+        let mut options = ReadOptions::default();
+        options.fill_cache(false);
+        options
     }
 
-    /// Adds the files to the graph, all or none, and durably.
-    pub fn ingest(&self, files: Vec<PathBuf>) -> Result<()> {
-        // They may name pieces of the text index that are so far only in the unsynced log.
-        self.db.flush_wal(true)?;
-        let mut options = IngestExternalFileOptions::default();
-        options.set_move_files(true);
-        Ok(self.db.ingest_external_file_opts(&options, files)?)
-    }
-}
-
-impl Drop for Rocks {
-    /// Every open replays the log and every read visits each run, so the writer leaves no log and few runs behind.
-    fn drop(&mut self) {
-        if self.lock.is_some() {
-            let mut options = WaitForCompactOptions::default();
-            options.set_flush(true);
-            // A failure loses nothing: the log stays, and the next open replays it.
-            let _ = self.db.wait_for_compact(&options);
-        }
+    /// Starts a file of sorted keys, for a commit that goes straight to RocksDB.
+    pub fn sorted_file(&self) -> SortedFile<'_> {
+        SortedFile::new(&self.options, &self.folder)
     }
 }
 
 /// An SST file in the making. RocksDB refuses an empty one, so the first key creates it.
 pub(crate) struct SortedFile<'a> {
     options: &'a Options,
-    path: PathBuf,
-    writer: Option<SstFileWriter<'a>>,
+    folder: &'a Folder,
+    started: Option<(SstFileWriter<'a>, TempPath)>,
 }
 
-impl SortedFile<'_> {
+impl<'a> SortedFile<'a> {
+    pub(super) fn new(options: &'a Options, folder: &'a Folder) -> Self {
+        Self { options, folder, started: None }
+    }
+
     /// Writes `key`, which must follow all before it. No value deletes it.
     pub fn set(&mut self, key: &[u8], value: Option<&[u8]>) -> Result<()> {
-        let writer = match &mut self.writer {
-            Some(writer) => writer,
+        let (writer, _) = match &mut self.started {
+            Some(started) => started,
             none => {
-                let writer = SstFileWriter::create(self.options);
-                writer.open(&self.path)?;
-                none.insert(writer)
+                // The name is new, as a file that a killed writer left may be a link to one that is in use.
+                let mut name = tempfile::Builder::new();
+                let file =
+                    name.suffix(".sst").make_in(self.folder.scratch(), |path| fs::File::create_new(path))?;
+                let (writer, path) = (SstFileWriter::create(self.options), file.into_temp_path());
+                writer.open(&path)?;
+                none.insert((writer, path))
             }
         };
         match value {
@@ -204,9 +218,9 @@ impl SortedFile<'_> {
         }
     }
 
-    pub fn finish(self) -> Result<Option<PathBuf>> {
-        let Some(mut writer) = self.writer else { return Ok(None) };
+    pub fn finish(self) -> Result<Option<TempPath>> {
+        let Some((mut writer, path)) = self.started else { return Ok(None) };
         writer.finish()?;
-        Ok(Some(self.path))
+        Ok(Some(path))
     }
 }

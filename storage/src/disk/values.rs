@@ -216,6 +216,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(crate::tests::config(256))]
+
         #[test]
         fn packed_nodes_come_back(nodes in btree_set(any::<u32>(), 0..50)) {
             let nodes: Vec<_> = nodes.into_iter().map(NodeRef).collect();

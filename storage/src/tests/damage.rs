@@ -1,8 +1,9 @@
 //! Each kind of damage is found, and called damage.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::{copy_folder, files_in, put_with_sync};
 use crate::disk::keys::{self, Block};
 use crate::disk::values::{self, Record};
 use crate::{Direction, EdgeKind, EdgeRef, Error, Node, NodeKind, NodeRef, NumberedEdge, Store, Transaction};
@@ -19,18 +20,6 @@ fn filled(folder: &Path) -> Store {
     tx.add_edges(&[EDGE]).unwrap();
     tx.commit().unwrap();
     store
-}
-
-fn files_ending(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder.join("clew-data")).unwrap().map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
-}
-
-fn flip_middle_byte(path: &Path) {
-    let mut bytes = fs::read(path).unwrap();
-    let middle = bytes.len() / 2;
-    bytes[middle] ^= 0xff;
-    fs::write(path, bytes).unwrap();
 }
 
 #[test]
@@ -94,27 +83,82 @@ fn check_finds_each_kind_of_disagreement() {
     }
 }
 
-#[test]
-fn a_damaged_or_missing_table_file_is_called_damage() {
-    for damage in [
-        flip_middle_byte as fn(&Path),
-        |path| fs::remove_file(path).unwrap(),
-        |path| fs::write(path, "").unwrap(),
-    ] {
-        let folder = tempfile::tempdir().unwrap();
-        drop(filled(folder.path()));
-        files_ending(folder.path(), "sst").iter().for_each(|path| damage(path));
-        let checked = Store::open(folder.path(), true).and_then(|store| store.view()?.check(|_| true));
-        assert!(matches!(checked, Err(Error::Corrupt(_))), "{checked:?}");
+/// What is left of a file after each damage, if anything.
+fn damaged_versions(bytes: &[u8]) -> Vec<(String, Option<Vec<u8>>)> {
+    let mut versions = vec![("removed".to_owned(), None)];
+    // A journal ends in zeros, which mean nothing.
+    let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else { return versions };
+    for at in (0..=12).map(|step| last * step / 12).chain([last.min(20)]) {
+        versions.push((format!("cut to {at} bytes"), Some(bytes[..at].to_vec())));
+        let mut flipped = bytes.to_vec();
+        flipped[at] ^= 1 << (at % 8);
+        versions.push((format!("flipped in byte {at}"), Some(flipped)));
     }
+    versions
+}
+
+/// Damages each file in turn. The database must then have all its `nodes`, or be refused with that file's name.
+fn assert_no_damage_is_silent(database: &Path, nodes: usize) {
+    let read_all = |copy: &Path| {
+        let view = Store::open(copy, false)?.view()?;
+        view.check(|_| true)?;
+        Ok(view.nodes(None)?.len())
+    };
+    let damage = |file: &Path| {
+        let name = file.file_name().unwrap().to_str().unwrap();
+        for (how, bytes) in damaged_versions(&fs::read(file).unwrap()) {
+            let copy = tempfile::tempdir().unwrap();
+            copy_folder(database, copy.path());
+            let damaged = copy.path().join(file.strip_prefix(database).unwrap());
+            match bytes {
+                Some(bytes) => fs::write(damaged, bytes).unwrap(),
+                None => fs::remove_file(damaged).unwrap(),
+            }
+            match read_all(copy.path()) {
+                Ok(found) => assert_eq!(found, nodes, "{name} {how}"),
+                Err(Error::Corrupt(fault)) => assert!(fault.contains(name), "{name} {how}: {fault}"),
+                Err(other) => panic!("{name} {how}: {other:?}"),
+            }
+        }
+    };
+    // A refusal is slow, as it waits to see whether a writer was the cause.
+    std::thread::scope(|threads| {
+        for file in files_in(database) {
+            threads.spawn(move || damage(&file));
+        }
+    });
 }
 
 #[test]
-fn commits_lost_to_a_damaged_log_are_noticed() {
+fn a_damaged_backup_gives_all_its_data_or_names_the_file() {
+    let (folder, backup) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    filled(folder.path()).view().unwrap().backup(backup.path(), |_| true).unwrap();
+    assert_no_damage_is_silent(backup.path(), 9);
+}
+
+#[test]
+fn a_damaged_database_that_was_closed_unsynced_gives_all_its_data_or_names_the_file() {
     let folder = tempfile::tempdir().unwrap();
-    let writer = filled(folder.path());
-    writer.begin().unwrap().commit().unwrap();
-    flip_middle_byte(files_ending(folder.path(), "log").iter().max().unwrap());
-    let opened = Store::open(folder.path(), true).map(drop);
-    assert!(matches!(opened, Err(Error::Corrupt(_))), "{opened:?}");
+    let store = Store::open(folder.path(), false).unwrap();
+    // Two checkpoints, and then commits that are only in the journal.
+    for ids in [0..30, 30..60, 60..61, 61..66, 66..67] {
+        put_with_sync(&store, ids, false);
+    }
+    drop(store);
+    assert_no_damage_is_silent(folder.path(), 67);
+}
+
+#[test]
+fn a_damaged_journal_can_be_used_as_far_as_it_is_sound_once_the_mark_is_deleted() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, journal) = (filled(folder.path()), folder.path().join("clew-data/journal"));
+    let sound = store.shared.latest().unwrap().tail().unwrap().position.offset as usize;
+    put_with_sync(&store, 9..10, true);
+    fs::write(&journal, &fs::read(&journal).unwrap()[..sound + 1]).unwrap();
+    assert!(matches!(store.view_from_disk(), Err(Error::Corrupt(fault)) if fault.contains("writer.lock")));
+    drop(store);
+    fs::remove_file(folder.path().join("writer.lock")).unwrap();
+    let store = Store::open(folder.path(), false).unwrap();
+    put_with_sync(&store, 20..22, true);
+    assert_eq!(store.view_from_disk().unwrap().nodes(None).unwrap().len(), 11);
 }

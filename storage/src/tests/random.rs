@@ -168,7 +168,7 @@ fn add_rows(edges: &mut Vec<Properties>, mut rows: Vec<Properties>) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, max_shrink_iters: 200, ..ProptestConfig::default() })]
+    #![proptest_config(super::config(24))]
 
     #[test]
     fn any_history_gives_the_models_graph_and_scores(
@@ -177,6 +177,7 @@ proptest! {
         let folder = tempfile::tempdir().unwrap();
         let (mut store, mut model) = (Store::open(folder.path(), false).unwrap(), Model::default());
         store.begin().unwrap().commit().unwrap();
+        let follower = Store::open(folder.path(), true).unwrap();
         for (event, query) in events {
             let check = |model: &Model, view: &crate::View| {
                 model.assert_graph(view);
@@ -194,7 +195,7 @@ proptest! {
                     }
                 }
                 Event::Load { writes, replace_edges } => load(&store, &mut model, writes, replace_edges),
-                Event::Compact => store.compact().unwrap(),
+                Event::Compact => store.compact(|| true).unwrap(),
                 Event::Reopen { drop_cache } => {
                     earlier = None;
                     drop(store);
@@ -205,6 +206,7 @@ proptest! {
                 }
             }
             check(&model, &store.view().unwrap());
+            check(&model, &follower.view().unwrap());
             if let Some((view, model)) = earlier {
                 check(&model, &view);
             }

@@ -10,7 +10,7 @@ use super::index::Stored;
 use super::segment::{Columns, Segment};
 use super::vocabulary::Vocabulary;
 use super::{files, postings};
-use crate::disk::rocks::Rocks;
+use crate::disk::folder::Folder;
 use crate::{Head, NodeRef, Result};
 
 /// A segment ends at this [size](Segment::size), which bounds the memory that building it takes.
@@ -126,16 +126,16 @@ impl Builder {
     }
 }
 
-/// Builds and stores as many segments as its nodes need. They are unused until a manifest names them.
+/// Builds as many segments as its nodes need. They are unused until a manifest names them.
 pub(crate) struct SegmentWriter<'a> {
-    rocks: &'a Rocks,
+    folder: &'a Folder,
     builder: Builder,
     written: Vec<Stored>,
 }
 
 impl<'a> SegmentWriter<'a> {
-    pub fn new(rocks: &'a Rocks) -> Self {
-        Self { rocks, builder: Builder::default(), written: Vec::new() }
+    pub fn new(folder: &'a Folder) -> Self {
+        Self { folder, builder: Builder::default(), written: Vec::new() }
     }
 
     /// Nodes must come in ascending order.
@@ -147,7 +147,7 @@ impl<'a> SegmentWriter<'a> {
     fn flush(&mut self) -> Result<()> {
         let builder = std::mem::take(&mut self.builder);
         if !builder.ends.is_empty() {
-            let (file, bytes) = files::store(self.rocks, &builder.into_file()?)?;
+            let (file, bytes) = files::new(self.folder, builder.into_file()?);
             self.written.push(Stored {
                 file,
                 segment: Segment::open(bytes)?.into(),

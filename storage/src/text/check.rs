@@ -50,7 +50,7 @@ impl Expected {
     }
 
     pub fn verify(mut self, view: &View) -> Result<()> {
-        files::verify(&view.keyspace, view.files())?;
+        files::verify(view)?;
         self.flush()?;
         ensure(fingerprint(view.index.corpus()?)? == self.fingerprint, || {
             "the text index does not match the nodes' text".into()

@@ -1,29 +1,29 @@
-//! Large immutable files: stored in RocksDB in pieces, and served from copies in the cache folder through mmap.
+//! Immutable files: stored in the journal or, in pieces, in RocksDB, and served from mapped copies in the cache folder.
 //!
 //! A file is named by the hash of its content, so a copy can never be out of date, only missing or damaged. Either
 //! way it is made again.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use foldhash::HashMap;
 use memmap2::Mmap;
-use rocksdb::{ReadOptions, WriteBatch};
 use tantivy::directory::OwnedBytes;
-use tempfile::NamedTempFile;
-use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
-use crate::check::ensure;
+use crate::disk::folder::Folder;
 use crate::disk::keys;
 use crate::disk::keyspace::Keyspace;
-use crate::disk::rocks::Rocks;
+use crate::disk::rocks::{SortedFile, damaged_manifest};
+use crate::disk::rocks_writer::RocksWriter;
 use crate::disk::values::FileId;
-use crate::{Error, Result};
+use crate::{Error, Result, View};
 
 const PIECE: usize = 1 << 20;
-const DAMAGED: &str = "a stored file of the index does not match its hash";
+
+/// A new file below this size stays in memory until a checkpoint, as most are merged away before it.
+const MAPPED_FROM: usize = 1 << 20;
 
 /// A copy up to this size is hashed whenever it is opened. A larger one is trusted while it bears [`seal`], as
 /// opening must not take longer as the database grows.
@@ -34,44 +34,53 @@ fn seal() -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000)
 }
 
-fn copy_path(rocks: &Rocks, file: FileId) -> PathBuf {
-    rocks.folder.cache().join(format!("{:032x}", file.hash))
+fn copy_path(folder: &Folder, file: FileId) -> PathBuf {
+    folder.cache().join(format!("{:032x}", file.hash))
 }
 
 #[allow(unsafe_code)]
-fn map(file: &File) -> Result<OwnedBytes> {
+fn map(file: &File) -> io::Result<OwnedBytes> {
     // SAFETY: the bytes must not change while mapped. Clew writes a copy once, before it maps it, and replaces a
     // copy only by renaming another over it.
     Ok(OwnedBytes::new(unsafe { Mmap::map(file) }?))
 }
 
-/// Stores `bytes`, unsynced: the commit that names the file syncs it.
-pub(crate) fn store(rocks: &Rocks, bytes: &[u8]) -> Result<(FileId, OwnedBytes)> {
-    let file = FileId { hash: xxh3_128(bytes), len: bytes.len() as u64 };
-    for (number, piece) in (0..).zip(bytes.chunks(PIECE)) {
-        let mut batch = WriteBatch::default();
-        batch.put_cf(rocks.files(), keys::file_piece(file.hash, number), piece);
-        rocks.write(batch, false)?;
-    }
-    Ok((file, write_copy(rocks, file, |copy| Ok(copy.write_all(bytes)?))?))
+/// Names a new file. It is stored by the commit that first lists it.
+pub(crate) fn new(folder: &Folder, bytes: Vec<u8>) -> (FileId, OwnedBytes) {
+    let file = FileId { hash: xxh3_128(&bytes), len: bytes.len() as u64 };
+    (file, if bytes.len() < MAPPED_FROM { OwnedBytes::new(bytes) } else { mapped(folder, file, bytes) })
 }
 
-/// Maps a file of the latest commit.
-pub(crate) fn open(rocks: &Rocks, file: FileId) -> Result<OwnedBytes> {
-    if let Some(bytes) = sound_copy(&copy_path(rocks, file), file) {
-        return Ok(bytes);
+/// Opens a file that the commit lists.
+pub(crate) fn open(keyspace: &Keyspace, file: FileId) -> Result<OwnedBytes> {
+    if let Some(bytes) = journaled(keyspace, file)? {
+        return Ok(OwnedBytes::new(bytes));
     }
-    let damaged = || Error::corrupt(DAMAGED);
-    let mut options = ReadOptions::default();
-    options.fill_cache(false);
-    let bytes = write_copy(rocks, file, |copy| {
-        (0..file.len.div_ceil(PIECE as u64) as u32).try_for_each(|number| {
-            let piece =
-                rocks.db.get_pinned_cf_opt(rocks.files(), keys::file_piece(file.hash, number), &options)?;
-            Ok(copy.write_all(&piece.ok_or_else(damaged)?)?)
-        })
-    })?;
-    if xxh3_128(&bytes) == file.hash { Ok(bytes) } else { Err(damaged()) }
+    let folder = &keyspace.rocks().folder;
+    match sound_copy(&copy_path(folder, file), file) {
+        Some(bytes) => Ok(bytes),
+        None => Ok(mapped(folder, file, joined_pieces(keyspace, file)?)),
+    }
+}
+
+fn journaled(keyspace: &Keyspace, file: FileId) -> Result<Option<Vec<u8>>> {
+    keyspace.get(&keys::journaled_file(file.hash), |bytes| Ok(bytes.to_vec()))
+}
+
+fn piece_count(file: FileId) -> u32 {
+    file.len.div_ceil(PIECE as u64) as u32
+}
+
+fn joined_pieces(keyspace: &Keyspace, file: FileId) -> Result<Vec<u8>> {
+    let (rocks, mut bytes) = (keyspace.rocks(), Vec::new());
+    for number in 0..piece_count(file) {
+        let missing = || damaged_manifest(&rocks.folder, "a file of the index is missing");
+        bytes.extend_from_slice(&rocks.file_piece(file.hash, number)?.ok_or_else(missing)?);
+    }
+    if xxh3_128(&bytes) != file.hash {
+        return Err(Error::corrupt("a stored file of the index does not match its hash"));
+    }
+    Ok(bytes)
 }
 
 fn sound_copy(path: &Path, file: FileId) -> Option<OwnedBytes> {
@@ -89,72 +98,122 @@ fn sound_copy(path: &Path, file: FileId) -> Option<OwnedBytes> {
     Some(bytes)
 }
 
-fn write_copy(rocks: &Rocks, file: FileId, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<OwnedBytes> {
-    let cache = rocks.folder.cache();
-    let Ok(mut copy) = fs::create_dir_all(&cache).and_then(|()| shared_temporary(&cache)) else {
-        // A reader needs no write access to the folder: its copy is then private, and gone when it closes.
-        let mut private = tempfile::tempfile()?;
-        fill(&mut private)?;
-        return map(&private);
+/// Moves `bytes` out of memory, if there is a place for them. Reading needs neither write access to the folder nor
+/// room on a disk.
+fn mapped(folder: &Folder, file: FileId, bytes: Vec<u8>) -> OwnedBytes {
+    let private_copy = |_| {
+        let mut copy = tempfile::tempfile()?;
+        copy.write_all(&bytes)?;
+        Ok(copy)
     };
-    fill(copy.as_file_mut())?;
+    match write_copy(folder, file, &bytes).or_else(private_copy).and_then(|copy| map(&copy)) {
+        Ok(mapping) => mapping,
+        Err(_) => OwnedBytes::new(bytes),
+    }
+}
+
+fn write_copy(folder: &Folder, file: FileId, bytes: &[u8]) -> io::Result<File> {
+    // Not `create_dir_all`, which would bring back a database's folder that has just been removed.
+    let _ = fs::create_dir(folder.cache());
+    // It has the usual permissions, so that other users who may read the database can read it too.
+    let mut copy = tempfile::Builder::new().make_in(folder.cache(), |path| File::create_new(path))?;
+    copy.write_all(bytes)?;
     if file.len > ALWAYS_HASHED {
         copy.as_file().sync_data()?;
     }
     copy.as_file().set_modified(seal())?;
-    let bytes = map(copy.as_file())?;
-    // The writer's sweep may have removed the temporary file. The mapping holds, and the next open copies again.
-    let _ = copy.persist(copy_path(rocks, file));
-    Ok(bytes)
+    // The writer's sweep may have removed the temporary file. It can still be mapped, and the next open copies again.
+    Ok(copy.persist(copy_path(folder, file)).unwrap_or_else(|failed| failed.file.into_file()))
 }
 
-/// A temporary file with the usual permissions, so that other users who may read the database can read it too.
-fn shared_temporary(folder: &Path) -> std::io::Result<NamedTempFile> {
-    tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
-}
-
-/// Hashes both the stored pieces and the copy of each of `files`.
-pub(crate) fn verify(keyspace: &Keyspace, files: impl IntoIterator<Item = FileId>) -> Result<()> {
-    let mut hashers = HashMap::<u128, Xxh3>::default();
-    keyspace.each_file_piece(|key, piece| {
-        hashers.entry(keys::parse_file_piece(key)?.0).or_default().update(piece);
-        Ok(())
-    })?;
-    for file in files {
-        ensure(hashers.get(&file.hash).map(Xxh3::digest128) == Some(file.hash), || DAMAGED.into())?;
-        let path = copy_path(keyspace.rocks(), file);
-        if File::open(&path).is_ok_and(|copy| map(&copy).is_ok_and(|bytes| xxh3_128(&bytes) != file.hash)) {
-            let _ = fs::remove_file(&path);
-            return Err(Error::corrupt(format_args!(
-                "{} is damaged; without it, reopening heals the database",
-                path.display()
-            )));
+/// Makes the copies that the cache lacks, so that the next process need not. One that fails is left to it.
+pub(crate) fn cache_all(view: &View) {
+    let folder = &view.keyspace.rocks().folder;
+    for (file, bytes) in view.files().filter(|&(file, _)| !copy_path(folder, file).exists()) {
+        if xxh3_128(bytes) == file.hash {
+            let _ = write_copy(folder, file, bytes);
         }
+    }
+}
+
+fn check_copy(view: &View, file: FileId, bytes: &[u8]) -> Result<()> {
+    if xxh3_128(bytes) == file.hash {
+        return Ok(());
+    }
+    let path = copy_path(&view.keyspace.rocks().folder, file);
+    let _ = fs::remove_file(&path);
+    Err(Error::corrupt(format_args!(
+        "{} is damaged; without it, reopening heals the database",
+        path.display()
+    )))
+}
+
+/// Hashes both what is stored and the copy in use, of each file.
+pub(crate) fn verify(view: &View) -> Result<()> {
+    for (file, bytes) in view.files() {
+        // The journal's checksums were verified as it was read.
+        if journaled(&view.keyspace, file)?.is_none() {
+            joined_pieces(&view.keyspace, file)?;
+        }
+        check_copy(view, file, bytes)?;
     }
     Ok(())
 }
 
-/// Removes every file, and every copy, but the `kept` ones. Older views keep theirs mapped.
-pub(crate) fn sweep(rocks: &Rocks, kept: &[FileId]) -> Result<()> {
-    let (mut batch, mut options) = (WriteBatch::default(), ReadOptions::default());
-    options.fill_cache(false);
-    let mut pieces = rocks.db.raw_iterator_cf_opt(rocks.files(), options);
-    pieces.seek_to_first();
-    while let Some(key) = pieces.key() {
-        let (hash, _) = keys::parse_file_piece(key)?;
-        if kept.iter().any(|file| file.hash == hash) {
-            pieces.seek(keys::file_piece(hash, u32::MAX));
-        } else {
-            batch.delete_cf(rocks.files(), key);
-            pieces.next();
+/// Stores the files of `view` that `rocks` lacks. `copied` is told the length of each piece, and may stop it.
+pub(crate) fn add_missing(
+    rocks: &RocksWriter,
+    view: &View,
+    mut copied: impl FnMut(usize) -> Result<()>,
+) -> Result<()> {
+    let mut missing = Vec::new();
+    for (file, bytes) in view.files() {
+        if !rocks.has_piece(file.hash, piece_count(file).saturating_sub(1))? {
+            missing.push((file, bytes));
         }
     }
-    pieces.status()?;
-    rocks.write(batch, false)?;
-    for copy in fs::read_dir(rocks.folder.cache())? {
+    if missing.is_empty() {
+        return Ok(());
+    }
+    missing.sort_by_key(|(file, _)| file.hash);
+    missing.dedup_by_key(|(file, _)| file.hash);
+    ingest_pieces(rocks, |sorted| {
+        for (file, bytes) in missing {
+            check_copy(view, file, bytes)?;
+            for (number, piece) in (0..).zip(bytes.chunks(PIECE)) {
+                sorted.set(&keys::file_piece(file.hash, number), Some(piece))?;
+                copied(piece.len())?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// RocksDB never merges a table that overlaps no other, so each starts and ends with a deletion of a key that no
+/// piece has.
+fn ingest_pieces(rocks: &RocksWriter, fill: impl FnOnce(&mut SortedFile<'_>) -> Result<()>) -> Result<()> {
+    let mut sorted = rocks.sorted_file();
+    sorted.set(&[0], None)?;
+    fill(&mut sorted)?;
+    sorted.set(&keys::file_piece(u128::MAX, u32::MAX), None)?;
+    rocks.ingest_pieces(&Vec::from_iter(sorted.finish()?))
+}
+
+/// Removes every file, and every copy, that `view` does not need. Older views keep theirs mapped.
+pub(crate) fn sweep(rocks: &RocksWriter, view: &View) -> Result<()> {
+    let unused = rocks.pieces_except(|hash| view.files().any(|(file, _)| file.hash == hash))?;
+    if !unused.is_empty() {
+        ingest_pieces(rocks, |sorted| unused.iter().try_for_each(|key| sorted.set(key, None)))?;
+    }
+    let folder = &view.keyspace.rocks().folder;
+    let kept: Vec<_> = view.files().map(|(file, _)| copy_path(folder, file)).collect();
+    for copy in fs::read_dir(folder.cache()).into_iter().flatten() {
         let path = copy?.path();
-        if kept.iter().all(|&file| copy_path(rocks, file) != path) {
-            fs::remove_file(path)?;
+        if !kept.contains(&path)
+            && let Err(error) = fs::remove_file(path)
+            && error.kind() != io::ErrorKind::NotFound
+        {
+            return Err(error.into());
         }
     }
     Ok(())

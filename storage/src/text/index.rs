@@ -7,6 +7,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use tantivy::directory::OwnedBytes;
+
 use super::builder::{Builder, FULL_SIZE, SegmentWriter};
 use super::corpus::Corpus;
 use super::files;
@@ -23,7 +25,7 @@ const MOST_DIRTY_BYTES: usize = 64 << 10;
 /// This many segments of like size are merged, so a node is indexed once for each fourfold growth of the graph.
 const MERGED_AT: u64 = 4;
 
-/// A segment that RocksDB holds.
+/// A segment that the manifest lists.
 #[derive(Clone)]
 pub(crate) struct Stored {
     pub(super) file: FileId,
@@ -103,7 +105,7 @@ impl Index {
             let segment =
                 match earlier.and_then(|earlier| earlier.stored.iter().find(|stored| stored.file == file)) {
                     Some(stored) => stored.segment.clone(),
-                    None => Segment::open(files::open(keyspace.rocks(), file)?)?.into(),
+                    None => Segment::open(files::open(keyspace, file)?)?.into(),
                 };
             index.stored.push(Stored { file, segment, dead: values::unpack(&dead)?.into() });
         }
@@ -140,8 +142,8 @@ impl Index {
         self.dirty.keys().copied()
     }
 
-    pub fn files(&self) -> impl Iterator<Item = FileId> {
-        self.stored.iter().map(|stored| stored.file)
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &OwnedBytes)> {
+        self.stored.iter().map(|stored| (stored.file, &stored.segment.bytes))
     }
 
     fn fresh(&self) -> impl Iterator<Item = (NodeRef, &Fresh)> {
@@ -184,13 +186,13 @@ impl Index {
     pub fn folded(&self, view: &View) -> Result<Self> {
         // A term takes about six bytes of text.
         let size = self.fresh().map(|(_, fresh)| 1 + fresh.bytes() as u64 / 6).sum();
-        self.rebuilt(view, |segments| choose_merges(segments, size))
+        self.rebuilt(view, |segments| choose_merges(segments, size), || Ok(()))
     }
 
-    /// The same index with no dirty or dead node, in as few segments as can be.
-    pub fn compacted(&self, view: &View) -> Result<Self> {
+    /// The same index with no dirty or dead node, in as few segments as can be. `check` may stop it.
+    pub fn compacted(&self, view: &View, check: impl FnMut() -> Result<()>) -> Result<Self> {
         let can_shrink = |stored: &Stored| !stored.dead.is_empty() || stored.segment.size() < FULL_SIZE / 2;
-        self.rebuilt(view, |segments| segments.into_iter().partition(can_shrink))
+        self.rebuilt(view, |segments| segments.into_iter().partition(can_shrink), check)
     }
 
     /// `choose` splits the segments into those to build again, with the dirty nodes, and those to keep.
@@ -198,13 +200,15 @@ impl Index {
         &self,
         view: &View,
         choose: impl FnOnce(Vec<Stored>) -> (Vec<Stored>, Vec<Stored>),
+        mut check: impl FnMut() -> Result<()>,
     ) -> Result<Self> {
         let (merged, mut kept) = choose(self.without(&self.dirty().collect::<Vec<_>>()));
         let mut nodes: Vec<_> =
             merged.iter().flat_map(Stored::live).chain(self.fresh().map(|(node, _)| node)).collect();
         nodes.sort();
-        let mut writer = SegmentWriter::new(view.keyspace.rocks());
+        let mut writer = SegmentWriter::new(&view.keyspace.rocks().folder);
         for node in nodes {
+            check()?;
             match self.dirty.get(&node) {
                 Some(Some(fresh)) => writer.add(node, fresh.head(), &fresh.text)?,
                 _ => view.record(node, |record| writer.add(node, record.head(), record.text))?,

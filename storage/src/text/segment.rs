@@ -74,6 +74,8 @@ impl Columns {
 }
 
 pub(crate) struct Segment {
+    /// The whole file.
+    pub(super) bytes: OwnedBytes,
     pub(super) postings: Postings,
     /// By node type, dead documents included.
     pub(super) totals: Vec<Totals>,
@@ -93,7 +95,8 @@ fn number(column: &[u8], at: usize) -> u32 {
 }
 
 impl Segment {
-    pub(super) fn open(mut file: OwnedBytes) -> Result<Self> {
+    pub(super) fn open(bytes: OwnedBytes) -> Result<Self> {
+        let mut file = bytes.clone();
         let malformed = || Error::corrupt("malformed segment of the text index");
         let (rest, len) = file.split_last_chunk().ok_or_else(malformed)?;
         let start = rest.len().checked_sub(u32::from_le_bytes(*len) as usize).ok_or_else(malformed)?;
@@ -124,7 +127,18 @@ impl Segment {
                 languages = languages | language.into();
             }
         }
-        Ok(Self { postings, totals: contents.totals, languages, nodes, shapes, ends, heads, first, last })
+        Ok(Self {
+            bytes,
+            postings,
+            totals: contents.totals,
+            languages,
+            nodes,
+            shapes,
+            ends,
+            heads,
+            first,
+            last,
+        })
     }
 
     pub(super) fn docs(&self) -> u32 {

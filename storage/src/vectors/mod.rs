@@ -8,6 +8,8 @@ mod vector;
 
 use std::sync::Arc;
 
+use tantivy::directory::OwnedBytes;
+
 use self::segment::{Row, Segment};
 pub use self::vector::{Content, Vector};
 use crate::check::ensure;
@@ -49,13 +51,13 @@ impl Vectors {
         };
         ensure(width > 0, || "the vectors have no width".into())?;
         let open = earlier.map_or(&[][..], |earlier| &earlier.segments);
-        let segments = segments.iter().map(|entry| Segment::open(keyspace.rocks(), entry, width, open));
+        let segments = segments.iter().map(|entry| Segment::open(keyspace, entry, width, open));
         let space = Some(Space { model, fingerprint, width }.into());
         Ok(Self { space, segments: segments.collect::<Result<_>>()?, changed: false })
     }
 
-    /// Writes the manifest, and says whether it had changed.
-    pub fn save(&mut self, keyspace: &mut Keyspace) -> bool {
+    /// Writes the manifest, if it has changed.
+    pub fn save(&mut self, keyspace: &mut Keyspace) {
         match self.space.as_deref() {
             _ if !self.changed => {}
             None => keyspace.delete(keys::VECTORS),
@@ -65,11 +67,11 @@ impl Vectors {
                 keyspace.put(keys::VECTORS, values::encode(&manifest));
             }
         }
-        std::mem::take(&mut self.changed)
+        self.changed = false;
     }
 
-    pub fn files(&self) -> impl Iterator<Item = FileId> {
-        self.segments.iter().map(|segment| segment.file)
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &OwnedBytes)> {
+        self.segments.iter().map(|segment| (segment.file, &segment.bytes))
     }
 
     fn find(&self, node: NodeRef) -> Option<Row<'_>> {
@@ -88,12 +90,7 @@ impl Vectors {
     }
 
     /// The same vectors and `new` ones, which are stored together with those of the segments that `merges`.
-    fn rebuilt(
-        &self,
-        view: &View,
-        new: &[Row<'_>],
-        mut merges: impl FnMut(&Segment) -> bool,
-    ) -> Result<Self> {
+    fn rebuilt(&self, view: &View, new: &[Row<'_>], mut merges: impl FnMut(&Segment) -> bool) -> Self {
         let mut segments = self.segments.clone();
         segments.sort_by_key(Segment::live_len);
         let (merged, mut kept): (Vec<_>, Vec<_>) = segments.into_iter().partition(|segment| merges(segment));
@@ -101,13 +98,13 @@ impl Vectors {
         rows.sort_by_key(|row| row.node);
         rows.dedup_by_key(|row| row.node);
         for rows in rows.chunks(rows.first().map_or(1, |row| FULL.div_ceil(row.vector.len()))) {
-            kept.push(Segment::store(view.keyspace.rocks(), rows)?);
+            kept.push(Segment::new(&view.keyspace.rocks().folder, rows));
         }
-        Ok(Self { space: self.space.clone(), segments: kept, changed: true })
+        Self { space: self.space.clone(), segments: kept, changed: true }
     }
 
     /// The same vectors with no dead one, in as few segments as can be.
-    pub fn compacted(&self, view: &View) -> Result<Self> {
+    pub fn compacted(&self, view: &View) -> Self {
         self.rebuilt(view, &[], |segment| !segment.dead.is_empty() || segment.file.len < FULL as u64)
     }
 
@@ -173,7 +170,7 @@ impl View {
     /// The cosine of `query` with the vector of each node of these types, in no order.
     pub fn similarities(&self, query: &Vector, kinds: Option<&[NodeKind]>) -> Vec<Scored> {
         let segments = &self.vectors.segments;
-        let threads = match self.vectors.files().map(|file| file.len).sum::<u64>() / BYTES_PER_THREAD {
+        let threads = match self.vectors.files().map(|(file, _)| file.len).sum::<u64>() / BYTES_PER_THREAD {
             0 | 1 => 1,
             wanted => std::thread::available_parallelism().map_or(1, usize::from).min(wanted as usize),
         };
@@ -229,7 +226,7 @@ impl Transaction {
             let merges = is_small || segment.dead.len() > segment.len / 4;
             merged += if merges { segment.live_len() } else { 0 };
             merges
-        })?;
+        });
         self.view.vectors = Vectors { space: Some(space.clone().into()), ..vectors };
         Ok(rows.len())
     }

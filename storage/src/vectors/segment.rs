@@ -8,7 +8,8 @@ use tantivy::directory::OwnedBytes;
 
 use super::vector::{Content, cosine};
 use crate::check::ensure;
-use crate::disk::rocks::Rocks;
+use crate::disk::folder::Folder;
+use crate::disk::keyspace::Keyspace;
 use crate::disk::values::{self, FileId, ManifestEntry};
 use crate::text::files;
 use crate::{NodeKind, NodeRef, Result, Scored};
@@ -27,7 +28,7 @@ pub(super) struct Row<'a> {
 #[derive(Clone)]
 pub(super) struct Segment {
     pub file: FileId,
-    bytes: OwnedBytes,
+    pub bytes: OwnedBytes,
     /// The bytes of one vector.
     stride: usize,
     pub len: usize,
@@ -36,8 +37,8 @@ pub(super) struct Segment {
 }
 
 impl Segment {
-    /// Stores `rows`, which ascend and are not none.
-    pub fn store(rocks: &Rocks, rows: &[Row<'_>]) -> Result<Self> {
+    /// The `rows` ascend and are not none.
+    pub fn new(folder: &Folder, rows: &[Row<'_>]) -> Self {
         let stride = rows[0].vector.len();
         let mut bytes = Vec::with_capacity(rows.len() * (stride + LABEL));
         rows.iter().for_each(|row| bytes.extend(row.vector));
@@ -46,15 +47,15 @@ impl Segment {
             bytes.extend(kind.0.to_le_bytes());
             bytes.extend(content.0.to_le_bytes());
         }
-        let (file, bytes) = files::store(rocks, &bytes)?;
-        Ok(Self { file, bytes, stride, len: rows.len(), dead: Arc::default() })
+        let (file, bytes) = files::new(folder, bytes);
+        Self { file, bytes, stride, len: rows.len(), dead: Arc::default() }
     }
 
     /// Shares the mapping of any of the `open` segments that has the same file.
-    pub fn open(rocks: &Rocks, entry: &ManifestEntry, width: u32, open: &[Self]) -> Result<Self> {
+    pub fn open(keyspace: &Keyspace, entry: &ManifestEntry, width: u32, open: &[Self]) -> Result<Self> {
         let (file, stride) = (entry.file, 2 * width as usize);
         let known = open.iter().find(|segment| segment.file == file);
-        let bytes = known.map_or_else(|| files::open(rocks, file), |known| Ok(known.bytes.clone()))?;
+        let bytes = known.map_or_else(|| files::open(keyspace, file), |known| Ok(known.bytes.clone()))?;
         let (len, dead) = (bytes.len() / (stride + LABEL), BTreeSet::from_iter(values::unpack(&entry.dead)?));
         ensure(len * (stride + LABEL) == bytes.len() && dead.len() <= len, || {
             "a file of vectors has the wrong length".into()

@@ -36,7 +36,7 @@ fn write(store: &Store, change: impl FnOnce(&mut Transaction)) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(6))]
+    #![proptest_config(crate::tests::config(6))]
 
     #[test]
     fn a_node_has_the_vector_of_its_text_or_none(steps in vec((0..14u8, 0..60u8, 0..5u8), 1..40)) {
@@ -61,7 +61,7 @@ proptest! {
                     tx.put_vectors(&space(), &missing(tx.view())).unwrap();
                     model.values_mut().for_each(|(_, embedded)| *embedded = true);
                 }),
-                12 => store.compact().unwrap(),
+                12 => store.compact(|| true).unwrap(),
                 _ => {
                     drop(store);
                     let _ = std::fs::remove_dir_all(folder.path().join("cache"));

@@ -74,6 +74,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(crate::tests::config(256))]
+
         #[test]
         fn similarity_is_the_cosine(pairs in vec((-9f32..9.0, -9f32..9.0), 1..2000)) {
             let (a, b): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
