@@ -1,5 +1,6 @@
 //! Changes that become one commit, or nothing. They are held in memory, laid over a view of the latest commit.
 
+use foldhash::HashMap;
 use tempfile::TempPath;
 
 use crate::adjacency::parallel::next_number;
@@ -107,15 +108,33 @@ impl Transaction {
 
     /// Creates a node, or replaces the one with its id. Its edges stay.
     pub fn put_node(&mut self, node: &Node) -> Result<NodeRef> {
+        let mut old_kinds = HashMap::default();
+        let number = self.put_record(node, &mut old_kinds)?;
+        self.view.refile(&old_kinds, || Ok(()))?;
+        Ok(number)
+    }
+
+    /// [`Self::put_node`] for many, which is much faster where their types change. `go_on` is asked often, and may
+    /// stop it.
+    pub fn put_nodes(&mut self, nodes: &[Node], mut go_on: impl FnMut() -> bool) -> Result<()> {
+        let mut check = || if go_on() { Ok(()) } else { Err(Error::Cancelled) };
+        let mut old_kinds = HashMap::default();
+        for node in nodes {
+            check()?;
+            self.put_record(node, &mut old_kinds)?;
+        }
+        self.view.refile(&old_kinds, check)
+    }
+
+    /// Writes all of a node but its edges. If its type changes, `old_kinds` gets the one that they are filed under.
+    fn put_record(&mut self, node: &Node, old_kinds: &mut HashMap<NodeRef, NodeKind>) -> Result<NodeRef> {
         let Encoded { kind, extra_labels, record } = self.encode(node)?;
-        let mut refiled = Vec::new();
         let number = match self.view.find(&node.id)? {
             Some(number) => {
                 let old_kind = self.view.head(number)?.kind;
                 self.view.remove_labels(number, old_kind)?;
-                // Neighbours file an edge under this node's type, so a new type moves every edge.
                 if old_kind != kind {
-                    refiled = self.view.edges(number, Hop::default())?;
+                    old_kinds.entry(number).or_insert(old_kind);
                 }
                 number
             }
@@ -125,22 +144,10 @@ impl Transaction {
                 number
             }
         };
-        let mut parallel = Vec::new();
-        for &pair in &refiled {
-            if self.view.has_parallel_edges(pair.kind) {
-                parallel.push((pair, self.view.edge_numbers(pair)?));
-                self.view.set_edge_numbers(pair, &[0])?;
-            }
-        }
-        self.view.set_edges(&refiled, false)?;
         self.view.index.put(number, &values::decode(&record)?);
         self.view.vectors.rewrite(number, Some((kind, &node.name, &node.text)));
         self.view.keyspace.put(keys::node(number), record);
         self.view.add_labels(number, kind, &extra_labels)?;
-        self.view.set_edges(&refiled, true)?;
-        for (pair, numbers) in parallel {
-            self.view.set_edge_numbers(pair, &numbers)?;
-        }
         Ok(number)
     }
 

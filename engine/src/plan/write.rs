@@ -203,10 +203,10 @@ impl Write {
     pub fn apply(self, transaction: &mut Transaction, job: &Job) -> Result<Changes> {
         let (nodes, edges) = match self {
             Self::PutNodes(nodes) => {
-                for node in &nodes {
-                    job.check()?;
-                    transaction.put_node(node)?;
-                }
+                let put = transaction.put_nodes(&nodes, || job.check().is_ok());
+                // The job knows whether a stop was a request or the time limit.
+                job.check()?;
+                put?;
                 (nodes.len(), 0)
             }
             Self::PutEdge(source, kind, target, properties) => {

@@ -11,6 +11,7 @@ use crate::{Bm25, Bulk, EdgeRef, Node, Properties, Store, Transaction};
 #[derive(Clone, Debug)]
 enum Write {
     PutNode(Node),
+    PutNodes(Vec<Node>),
     DeleteNode(String),
     PutEdge((String, String, String), Properties),
     AddEdge((String, String, String), Properties),
@@ -39,14 +40,15 @@ fn write() -> impl Strategy<Value = Write> {
             .prop_map(|n| n.map(|n: i32| ("p".to_owned(), n.into())).into_iter().collect())
     };
     let labels = proptest::sample::subsequence(vec!["k0", "k1", "k2"], 0..3);
-    let node = (id(), "k[01]", labels, "(owl|fox|)", TEXT, properties()).prop_map(
-        |(id, kind, labels, name, text, properties)| {
+    let node = (id(), "k[01]", labels, "(owl|fox|)", TEXT, properties())
+        .prop_map(|(id, kind, labels, name, text, properties)| {
             let extra_labels = labels.into_iter().filter(|label| *label != kind).map(String::from).collect();
             Node { id, kind, extra_labels, name, text, properties }
-        },
-    );
+        })
+        .boxed();
     prop_oneof![
-        6 => node.prop_map(Write::PutNode),
+        5 => node.clone().prop_map(Write::PutNode),
+        1 => vec(node, 0..8).prop_map(Write::PutNodes),
         1 => id().prop_map(Write::DeleteNode),
         6 => (edge(), properties()).prop_map(|(edge, properties)| Write::AddEdge(edge, properties)),
         2 => edge().prop_map(Write::DeleteFirstEdge),
@@ -77,6 +79,10 @@ fn apply(tx: &mut Transaction, model: &mut Model, write: Write) {
         Write::PutNode(node) => {
             tx.put_node(&node).unwrap();
             model.nodes.insert(node.id.clone(), node);
+        }
+        Write::PutNodes(nodes) => {
+            tx.put_nodes(&nodes, || true).unwrap();
+            model.nodes.extend(nodes.into_iter().map(|node| (node.id.clone(), node)));
         }
         Write::DeleteNode(id) => {
             let (node, before) = (tx.view().find(&id).unwrap(), model.edge_count());
