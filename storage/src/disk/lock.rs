@@ -59,8 +59,11 @@ impl Lock {
             let holder = read_number(&self.file, HOLDER)?;
             return Err(Error::Busy(format!("process {holder} is writing to {}", database.display())));
         }
-        // The id only serves that message, so a full disk need not fail here.
-        let _ = self.file.write_all_at(&u64::from(self.process).to_le_bytes(), HOLDER);
+        let process = u64::from(self.process);
+        if read_number(&self.file, HOLDER).ok() != Some(process) {
+            // The id only serves that message, so a full disk need not fail here.
+            let _ = self.file.write_all_at(&process.to_le_bytes(), HOLDER);
+        }
         Ok(())
     }
 

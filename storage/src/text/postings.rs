@@ -4,7 +4,7 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
@@ -41,7 +41,9 @@ fn only_segment(directory: impl Directory, docs: u32) -> tantivy::Result<tantivy
 pub(super) fn write<'a>(
     terms: impl Iterator<Item = (&'a str, &'a [(u32, u32)])>,
 ) -> tantivy::Result<Vec<Section>> {
-    use SegmentComponent::{FastFields, FieldNorms, Positions, Postings, Store, Terms};
+    use SegmentComponent::{Positions, Postings, Terms};
+    // Writing these takes megabytes of zeroed memory, which is much of the cost of a small segment.
+    static EMPTY: LazyLock<tantivy::Result<Vec<Section>>> = LazyLock::new(empty_sections);
     let directory = RamDirectory::create();
     let segment = only_segment(directory.clone(), 0)?;
     let mut serializer = InvertedIndexSerializer::open(&segment)?;
@@ -55,20 +57,33 @@ pub(super) fn write<'a>(
     }
     field.close()?;
     serializer.close()?;
+    Ok([sections(&directory, &segment, [Terms, Postings, Positions])?, EMPTY.clone()?].concat())
+}
 
-    // tantivy opens a segment only if these three are there, though empty.
+/// tantivy opens a segment only if these are there, though empty.
+fn empty_sections() -> tantivy::Result<Vec<Section>> {
+    use SegmentComponent::{FastFields, FieldNorms, Store};
+    let directory = RamDirectory::create();
+    let segment = only_segment(directory.clone(), 0)?;
     StoreWriter::new(segment.open_write(Store)?, Compressor::None, 1, false)?.close()?;
     FieldNormsSerializer::from_write(segment.open_write(FieldNorms)?)?.close()?;
     let mut fast = segment.open_write(FastFields)?;
     FastFieldsWriter::from_schema_and_tokenizer_manager(&segment.schema(), Default::default())?
         .serialize(&mut fast, None)?;
     fast.terminate()?;
+    sections(&directory, &segment, [Store, FieldNorms, FastFields])
+}
 
+fn sections(
+    directory: &RamDirectory,
+    segment: &tantivy::Segment,
+    components: [SegmentComponent; 3],
+) -> tantivy::Result<Vec<Section>> {
     let section = |component| {
         let path = segment.relative_path(component);
         Ok((extension(&path).to_owned(), directory.open_read(&path)?.read_bytes()?))
     };
-    [Terms, Postings, Positions, Store, FieldNorms, FastFields].into_iter().map(section).collect()
+    components.into_iter().map(section).collect()
 }
 
 fn extension(path: &Path) -> &str {
