@@ -1,9 +1,10 @@
 //! Kills writers at random, and holds what they leave, and what readers saw meanwhile, to a model.
 //!
-//! The writer is the `clew` command, whose line of JSON acknowledges a statement. The readers are in this process.
+//! A writer is the `clew` command, whose line of JSON acknowledges a statement. The readers are in this process.
 //! `CLEW_KILLS` and `CLEW_SEED` make a longer or another run.
 
 mod model;
+mod second;
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use clewdb::Database;
 use fastrand::Rng;
 use model::{Kind, Model, Picture};
+use second::SecondWriter;
 
 const CLEW: &str = env!("CARGO_BIN_EXE_clew");
 
@@ -48,7 +50,7 @@ impl Writer {
         self.awaited == 0
     }
 
-    fn errors(mut self) -> String {
+    fn errors(&mut self) -> String {
         let mut text = String::new();
         self.process.stderr.take().unwrap().read_to_string(&mut text).unwrap();
         text
@@ -160,34 +162,49 @@ fn watched(folder: &Path, body: impl FnOnce(&mut Run) + Send) {
     });
 }
 
+/// Starts a writer and kills it during a commit of this `kind`. Gives that commit's model unless it was acknowledged.
+fn kill_during(run: &mut Run, kind: Kind, took: &mut BTreeMap<Kind, Duration>) -> Option<Model> {
+    let mut writer = Writer::start(Command::new(CLEW), &run.database);
+    // The first round learns how long each kind takes. With no commit before it, a kill can hit the opening.
+    let before = if took.contains_key(&kind) { run.rng.usize(..3) } else { 2 };
+    for kind in [kind, Kind::ALL[run.rng.usize(..Kind::ALL.len())]].into_iter().take(before) {
+        let Ok(time) = run.commit(&mut writer, kind) else { panic!("{}", writer.errors()) };
+        took.insert(kind, time);
+    }
+    let next = run.begin(&mut writer, kind);
+    // It closes the database after this commit, so a late kill hits the closing.
+    drop(writer.process.stdin.take());
+    std::thread::sleep(took[&kind].mul_f64(1.2 * run.rng.f64()));
+    writer.process.kill().unwrap();
+    assert_eq!(writer.errors(), "");
+    if !writer.acknowledges() {
+        return Some(next);
+    }
+    run.acknowledge(next);
+    None
+}
+
 #[test]
-fn a_killed_writer_loses_nothing_acknowledged_and_readers_see_whole_commits() {
+fn killed_writers_lose_nothing_acknowledged_and_readers_see_whole_commits() {
     watched(tempfile::tempdir().unwrap().path(), |run| {
+        let mut second = SecondWriter::start(&run.database, run.rng.fork());
         let (mut took, mut cut_short) = (BTreeMap::new(), BTreeMap::<_, usize>::new());
         for kill in 0..number("CLEW_KILLS", 42) as usize {
-            let mut writer = Writer::start(Command::new(CLEW), &run.database);
-            let kind = Kind::ALL[kill % Kind::ALL.len()];
-            // The first round learns how long each kind takes. With no commit before it, a kill can hit the opening.
-            let before = if took.contains_key(&kind) { run.rng.usize(..3) } else { 2 };
-            for kind in [kind, Kind::ALL[run.rng.usize(..Kind::ALL.len())]].into_iter().take(before) {
-                let Ok(time) = run.commit(&mut writer, kind) else { panic!("{}", writer.errors()) };
-                took.insert(kind, time);
-            }
-            let next = run.begin(&mut writer, kind);
-            // It closes the database after this commit, so a late kill hits the closing.
-            drop(writer.process.stdin.take());
-            std::thread::sleep(took[&kind].mul_f64(1.2 * run.rng.f64()));
-            writer.process.kill().unwrap();
-            if writer.acknowledges() {
-                run.acknowledge(next);
-                run.recover(None);
-            } else {
+            let (kind, stop) = (Kind::ALL[kill % Kind::ALL.len()], AtomicBool::new(false));
+            let pending = std::thread::scope(|threads| {
+                threads.spawn(|| second.write_until(&stop));
+                let killed = threads.spawn(|| kill_during(run, kind, &mut took)).join();
+                stop.store(true, Relaxed);
+                killed.unwrap()
+            });
+            if pending.is_some() {
                 *cut_short.entry(kind).or_default() += 1;
-                run.recover(Some(next));
             }
-            assert_eq!(writer.errors(), "");
+            run.recover(pending);
+            second.check_and_clear();
         }
         println!("killed before the acknowledgement: {cut_short:?}");
+        println!("the second writer made {} commits, and was killed {} times", second.commits, second.kills);
     });
 }
 
