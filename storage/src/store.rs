@@ -163,11 +163,6 @@ impl Store {
         Ok(self.shared.latest()?.view.clone())
     }
 
-    /// The same as [`Self::view`].
-    pub fn lasting_view(&self) -> Result<Arc<View>> {
-        self.view()
-    }
-
     /// [`Self::view`], read anew from the files, so that nothing in memory hides damage to them.
     pub fn view_from_disk(&self) -> Result<Arc<View>> {
         Ok(Latest::open(&self.shared.folder, &block_cache(), None)?.view.clone())

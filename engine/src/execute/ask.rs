@@ -34,15 +34,10 @@ impl Execution<'_> {
                 if let Some(filter) = &filter {
                     filter.report_unknown(scope)?;
                 }
-                match file {
-                    Some(file) if file.needs_graph() => {
-                        file.graph(&graph_of_evidence(scope.view, &answer, filter.as_ref())?)?;
-                    }
-                    Some(file) => file.rows(&answer.clone().into_output())?,
-                    None => {}
-                }
-                Ok(answer)
-            },
-        )
+                Some(file) => file.rows(&answer.clone().into_output())?,
+                None => {}
+            }
+            Ok(answer)
+        })
     }
 }

@@ -26,7 +26,7 @@ impl Execution<'_> {
     ) -> Result<Output> {
         let settings = self.binder.settings(self.session.outside_transaction("DISTILL")?.1, &clauses.with)?;
         let to = PathBuf::from(self.binder.string(to)?);
-        self.read_at_length(|scope| {
+        self.read(|scope| {
             let scope = Scope { settings: &settings, ..scope };
             let selection = self.binder.selection(scope.view, clauses, &Rows::default())?;
             let questions = self.questions(scope, from, split, selection.page, |_, _| Ok(None))?;

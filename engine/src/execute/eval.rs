@@ -24,7 +24,7 @@ impl Execution<'_> {
     ) -> Result<Output> {
         let settings = self.binder.settings(self.session.outside_transaction("EVAL")?.1, &clauses.with)?;
         let report = self.report_path(report)?;
-        self.read_at_length(|scope| {
+        self.read(|scope| {
             let scope = Scope { settings: &settings, ..scope };
             let (spec, questions) = self.spec(scope, task, on, split, clauses)?;
             let metrics = spec.metrics(scope, &questions)?;

@@ -24,7 +24,7 @@ impl<'a> Execution<'a> {
         if pipeline.is_none() {
             self.session.outside_transaction("EXPORT")?;
         }
-        self.read_at_length(|scope| {
+        self.read(|scope| {
             let file = self.destination(scope, to, with)?;
             match pipeline {
                 None => write_graph(file, &Subgraph::new(scope.view, scope.view.nodes(None)?)),

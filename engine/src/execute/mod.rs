@@ -73,6 +73,10 @@ impl<'a> Execution<'a> {
         Ok(output)
     }
 
+    pub fn read<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
+        self.session.read(self.job, read)
+    }
+
     fn dispatch(&self, statement: &Statement, text: &str) -> Result<Output> {
         let session = self.session;
         let done = |()| Output::default();

@@ -19,7 +19,7 @@ const MAX_ROWS: usize = 100;
 impl Execution<'_> {
     /// One call from an agent outside Clew.
     pub fn call_tool(&self, name: &str, arguments: &Result<Json, String>) -> Result<String> {
-        self.read_calling(super::Calls::Maybe, |scope| {
+        self.read(|scope| {
             let observation = Toolbox::for_clients(scope).run(name, arguments, |tools, call| {
                 let run = if call.tool == Tool::Ask { ask } else { explore };
                 Ok(run(tools, call.text("question"), selection(tools.scope, call)?)?.into())

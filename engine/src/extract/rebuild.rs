@@ -19,7 +19,6 @@ use crate::{Code, Error, Output, Result};
 pub(crate) struct Corpus(Vec<(Document, String)>);
 
 impl Corpus {
-    /// A view of the writer keeps the write lock, so drop it before any model is called.
     pub fn of(view: &View) -> Result<Self> {
         let filed = |stored: Result<documents::Stored>| sources::filed(view, stored?.document);
         documents::all_stored(view).map(filed).collect::<Result<_>>().map(Self)

@@ -127,7 +127,7 @@ pub(crate) fn extract_kept(
         source.remembers &= ids.is_none();
         sources.push(source);
     }
-    // A view may hold the write lock.
+    // A view keeps its files on the disk, even after they are merged away.
     drop(view);
     let (settings, places) = distinct_settings(&sources);
     let recipes = recipes(settings, runtime)?;

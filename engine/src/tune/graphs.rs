@@ -46,7 +46,7 @@ pub(crate) struct Graph {
 impl TrialGraphs {
     /// For the latest commit of `store`, whose settings are `stored`.
     pub fn new(store: &Store, stored: Settings) -> Result<Self> {
-        let view = store.lasting_view()?;
+        let view = store.view()?;
         let (mut built, is_uniform) = origin::settings(&view, stored)?;
         if view.vector_space().is_none() {
             built.embedding.embeddings = Embeddings::Off;

@@ -57,7 +57,7 @@ fn compact_erases_at_once_and_a_deleted_document_is_erased_too() {
 fn the_next_writer_erases_what_a_killed_process_forgot() {
     let Desk { db, folder } = with_word();
     db.forget([WORD]).unwrap();
-    // It never closes, but gives up the write lock when another asks.
+    // It never closes.
     std::mem::forget(db);
     let desk = Desk { db: clewdb::Database::open(folder.path().join("db")).unwrap(), folder };
     desk.run("PUT NODE 'a'");
