@@ -83,13 +83,14 @@ pub(crate) struct Turn {
     shared: Arc<Shared>,
     writer: Writer,
     latest: Arc<Latest>,
+    has_committed: bool,
 }
 
 impl Turn {
     pub fn take(shared: &Arc<Shared>, patience: Duration) -> Result<Self> {
         let mut writer = shared.take_writer(patience)?;
         match writer.start(shared, patience) {
-            Ok(latest) => Ok(Self { shared: shared.clone(), writer, latest }),
+            Ok(latest) => Ok(Self { shared: shared.clone(), writer, latest, has_committed: false }),
             Err(error) => {
                 writer.release(shared);
                 Err(error)
@@ -107,10 +108,13 @@ impl Turn {
         self.shared.commits().has_written = true;
         let appended = if loaded.is_empty() { self.append(&mut view) } else { None };
         let Some(tail) = appended else {
-            let rocks = self.checkpoint(&view, loaded, PATIENCE)?;
+            let rocks = self
+                .checkpoint(&view, loaded, PATIENCE)
+                .map_err(|error| error.needing_room(checkpoint_size(&view)))?;
             self.close(rocks);
             return Ok(());
         };
+        self.has_committed = true;
         let before = std::mem::replace(&mut self.latest, Latest::new(view, tail.clone()));
         self.shared.publish(self.latest.clone());
         if journal_len(&before) / FULL_JOURNAL < journal_len(&self.latest) / FULL_JOURNAL {
@@ -188,17 +192,9 @@ impl Turn {
         patience: Duration,
     ) -> Result<RocksWriter> {
         self.shared.commits().has_written = true;
-        let changes = view.keyspace.changed_after(view.keyspace.rocks().commits);
-        let written = self.open_rocks(patience).and_then(|rocks| {
-            self.write_checkpoint(&rocks, view, &changes, loaded)?;
-            Ok(rocks)
-        });
-        let rocks = written.map_err(|error| {
-            let is_stored =
-                |hash| view.keyspace.rocks().file_piece(hash, 0).is_ok_and(|piece| piece.is_some());
-            let files = view.files().filter(|(file, _)| !is_stored(file.hash));
-            error.needing_room(size(&changes) + files.map(|(file, _)| file.len).sum::<u64>())
-        })?;
+        let rocks = self.open_rocks(patience)?;
+        self.write_checkpoint(&rocks, view, loaded)?;
+        self.has_committed = true;
         // The commit stands whatever happens from here on. The next sweep takes what this one misses, and the next
         // read reports a failure to open.
         let _ = files::sweep(&rocks, view);
@@ -210,20 +206,14 @@ impl Turn {
     }
 
     /// The graph's ingestion is the commit. Before it only unused files are added, and after it nothing needs room.
-    fn write_checkpoint(
-        &self,
-        rocks: &RocksWriter,
-        view: &View,
-        changes: &[&Entry],
-        loaded: Vec<TempPath>,
-    ) -> Result<()> {
+    fn write_checkpoint(&self, rocks: &RocksWriter, view: &View, loaded: Vec<TempPath>) -> Result<()> {
         let folder = &self.shared.folder;
         if rocks.commits()? < view.keyspace.rocks().commits {
             return Err(damaged_manifest(folder, "it lists fewer commits than it did"));
         }
         files::add_missing(rocks, view, |_| Ok(()))?;
         let mut file = rocks.sorted_file();
-        for change in changes.iter().filter(|change| change.key()[0] < keys::JOURNALED_FILES) {
+        for change in graph_changes(view) {
             file.set(change.key(), change.value())?;
         }
         // RocksDB leaves a file that overlaps no other as it is, so small loads would pile up. A file that spans all
@@ -255,12 +245,30 @@ impl Turn {
 
 impl Drop for Turn {
     fn drop(&mut self) {
+        if !self.has_committed {
+            // The copies of its new files may be what has filled the disk.
+            let _ = files::sweep_cache(self.view());
+        }
         std::mem::take(&mut self.writer).release(&self.shared);
     }
 }
 
 fn journal_len(latest: &Latest) -> u64 {
     latest.tail().map_or(0, |tail| tail.position.offset)
+}
+
+/// The keys of `view` that RocksDB lacks.
+fn graph_changes(view: &View) -> Vec<&Entry> {
+    let mut changes = view.keyspace.changed_after(view.keyspace.rocks().commits);
+    changes.retain(|change| change.key()[0] < keys::JOURNALED_FILES);
+    changes
+}
+
+/// At most how many bytes a checkpoint of `view` writes. A new file goes both to RocksDB and to the cache.
+pub(crate) fn checkpoint_size(view: &View) -> u64 {
+    let is_stored = |hash| view.keyspace.rocks().file_piece(hash, 0).is_ok_and(|piece| piece.is_some());
+    let new_files = view.files().filter(|(file, _)| !is_stored(file.hash));
+    size(&graph_changes(view)) + 2 * new_files.map(|(file, _)| file.len).sum::<u64>()
 }
 
 fn size(changes: &[&Entry]) -> u64 {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::disk::folder::Folder;
 use crate::disk::lock::PATIENCE;
+use crate::turn::checkpoint_size;
 use crate::{Error, Result, Store, TrialFolder};
 
 impl Store {
@@ -26,8 +27,11 @@ impl Store {
         transaction.view.index = transaction.view.index.compacted(&transaction.view, &mut check)?;
         transaction.view.vectors = transaction.view.vectors.compacted(&transaction.view);
         check()?;
+        // What is new is written twice, and the old files stay until all the rest is written again.
+        let room = 2 * checkpoint_size(&transaction.view) + transaction.view.keyspace.rocks().size()?;
         // The turn ends here, so small commits go on while the files are rewritten.
-        transaction.commit_as_checkpoint()?.compact(go_on)?;
+        let compacted = transaction.commit_as_checkpoint().and_then(|rocks| rocks.compact(go_on));
+        compacted.map_err(|error| error.needing_room(room))?;
         // The view that this process keeps must let go of the old files.
         self.view()?;
         if let Some(request) = request {

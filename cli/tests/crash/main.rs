@@ -230,16 +230,56 @@ fn writes(run: &mut Run, kind: Kind) {
     run.recover(None);
 }
 
+/// A `clew` whose files cannot grow past so many `blocks`.
+fn limited(blocks: u32) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\""), CLEW]);
+    command
+}
+
 #[test]
 fn a_write_that_the_system_refuses_is_an_error_and_loses_nothing() {
     watched(tempfile::tempdir().unwrap().path(), |run| {
         for blocks in [1, 8, 16, 24] {
-            let mut limited = Command::new("sh");
-            limited.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\""), CLEW]);
-            write_until_refused(run, limited, |_| {});
+            write_until_refused(run, limited(blocks), |_| {});
             writes(run, Kind::Fold);
         }
     });
+}
+
+/// Commits 400 kB that do not compress.
+fn put_noise(database: &Path) {
+    let mut rng = Rng::with_seed(1);
+    let noise = String::from_iter((0..400_000).map(|_| rng.alphanumeric()));
+    Database::open(database)
+        .unwrap()
+        .query("PUT NODE 'a' {noise: $noise}", &[("noise", noise.into())])
+        .unwrap();
+}
+
+#[test]
+fn compact_without_room_says_how_much_it_needs_and_works_after_a_delete() {
+    let folder = tempfile::tempdir().unwrap();
+    put_noise(folder.path());
+    let mut writer = Writer::start(limited(100), folder.path());
+    writer.send(&["COMPACT".into()]);
+    assert!(!writer.acknowledges());
+    let errors = writer.errors();
+    assert!(errors.contains("cannot rewrite") && errors.contains("1 MB of free space"), "{errors}");
+
+    let mut writer = Writer::start(limited(100), folder.path());
+    writer.send(&["DELETE NODE 'a'".into(), "COMPACT".into()]);
+    assert!(writer.acknowledges(), "{}", writer.errors());
+}
+
+#[test]
+fn searching_needs_no_room() {
+    let (folder, backup) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let statements = format!("PUT NODE 'a' {{text: 'fox'}}; COMPACT; BACKUP TO {:?}", backup.path());
+    Database::open(folder.path()).unwrap().query(&statements, &[]).unwrap();
+    let output =
+        limited(0).arg(backup.path()).args(["--format=json", "-c", "SEARCH 'fox'"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains(r#""id":"a""#), "{output:?}");
 }
 
 #[test]

@@ -60,6 +60,8 @@ pub(super) fn options(cache: &Cache) -> Options {
     // A reader must hold every file from the start, as the writer may delete any of them.
     options.set_max_open_files(-1);
     options.set_max_file_opening_threads(1);
+    // The default takes 4 MiB of a nearly full disk.
+    options.set_manifest_preallocation_size(0);
     options.set_stats_dump_period_sec(0);
     options.set_stats_persist_period_sec(0);
     // With no log file a reader writes nothing, and failures reach the caller as errors anyway.
@@ -123,14 +125,16 @@ impl Rocks {
     /// before and after.
     pub fn open(folder: &Folder, cache: &Cache) -> Result<Arc<Self>> {
         let (data, options, started) = (folder.data(), options(cache), Instant::now());
+        let mut failures = 0;
         loop {
             let before = file_set(&data).ok();
             let opened = DB::open_cf_with_opts_for_read_only(&options, &data, families(&options), false);
             let settled = before == file_set(&data).ok();
+            failures = if settled { failures + 1 } else { 0 };
             // A failure may be a race that the two readings missed, so only one that lasts is believed.
             match opened {
                 Ok(db) if settled => return Self::checked(db, folder, cache, options),
-                Err(error) if settled && started.elapsed() > Duration::from_millis(200) => {
+                Err(error) if failures >= 5 && started.elapsed() > Duration::from_millis(200) => {
                     return Err(failed_open(&data, error));
                 }
                 _ if started.elapsed() > READER_PATIENCE => {
@@ -166,6 +170,11 @@ impl Rocks {
 
     pub fn get(&self, key: &[u8]) -> Result<Option<DBPinnableSlice<'_>>> {
         Ok(self.db.get_pinned_opt(key, &self.read_options)?)
+    }
+
+    /// The bytes of its table files.
+    pub fn size(&self) -> Result<u64> {
+        Ok(self.db.live_files()?.iter().map(|table| table.size as u64).sum())
     }
 
     pub fn file_piece(&self, hash: u128, number: u32) -> Result<Option<DBPinnableSlice<'_>>> {

@@ -154,14 +154,10 @@ impl RocksWriter {
         }
         // Those calls report nothing, so a failure shows only in the files that are still there.
         let after = self.db.live_files()?;
-        let left = before.iter().filter(|old| after.iter().any(|table| table.name == old.name));
-        match left.map(|table| table.size as u64).sum() {
-            0 => Ok(()),
-            bytes => {
-                let cause = format!("cannot rewrite the files in {}", self.folder.data().display());
-                Err(Error::Io(cause).needing_room(bytes))
-            }
+        if before.iter().any(|old| after.iter().any(|table| table.name == old.name)) {
+            return Err(Error::Io(format!("cannot rewrite the files in {}", self.folder.data().display())));
         }
+        Ok(())
     }
 
     /// Whether it is still merging files after a wait of `timeout`, which must not be zero.

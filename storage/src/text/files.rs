@@ -199,12 +199,17 @@ fn ingest_pieces(rocks: &RocksWriter, fill: impl FnOnce(&mut SortedFile<'_>) -> 
     rocks.ingest_pieces(&Vec::from_iter(sorted.finish()?))
 }
 
-/// Removes every file, and every copy, that `view` does not need. Older views keep theirs mapped.
+/// Removes every file, and every copy, that `view` does not need.
 pub(crate) fn sweep(rocks: &RocksWriter, view: &View) -> Result<()> {
     let unused = rocks.pieces_except(|hash| view.files().any(|(file, _)| file.hash == hash))?;
     if !unused.is_empty() {
         ingest_pieces(rocks, |sorted| unused.iter().try_for_each(|key| sorted.set(key, None)))?;
     }
+    sweep_cache(view)
+}
+
+/// Removes the copies that `view` does not need. Older views keep theirs mapped.
+pub(crate) fn sweep_cache(view: &View) -> Result<()> {
     let folder = &view.keyspace.rocks().folder;
     let kept: Vec<_> = view.files().map(|(file, _)| copy_path(folder, file)).collect();
     for copy in fs::read_dir(folder.cache()).into_iter().flatten() {

@@ -85,7 +85,7 @@ fn a_study_that_is_stopped_or_extended_goes_on_as_if_it_never_was() {
     let cancel = Cancel::new();
     let stop = cancel.clone();
     desk.db = desk.db.clone().with_cancel(cancel.clone()).with_progress(move |progress| {
-        if progress.done == 14 && progress.task.contains("best hit@1 1.000") {
+        if progress.done >= 14 && progress.task.contains("best hit@1 1.000") {
             stop.cancel();
         }
     });
