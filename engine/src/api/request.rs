@@ -5,7 +5,7 @@ use std::path::Path;
 use clewdb_query::{Arg, Assignment, Clauses, Condition, Source, Spanned, Statement, Term};
 
 use super::{Database, Hits};
-use crate::execute::{Calls, Execution};
+use crate::execute::Execution;
 use crate::operators::Rows;
 use crate::scope::Scope;
 use crate::{Error, Output, Result, Value};
@@ -114,11 +114,8 @@ impl<'a> Request<'a> {
         finish: impl FnOnce(Scope<'_>, Rows) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
         self.execute(|execution, clauses| {
-            let overrides = !clauses.with.is_empty();
             let source = source(clauses);
-            execution.read_calling(Calls::of_source(&source, overrides), |scope| {
-                finish(scope, execution.runner(scope).source(&source)?)
-            })
+            execution.read(|scope| finish(scope, execution.runner(scope).source(&source)?))
         })
     }
 

@@ -40,7 +40,7 @@ impl Execution<'_> {
             return Err(clewdb_storage::Error::ReadOnly.into());
         }
         let settings = self.binder.settings(settings, &clauses.with)?;
-        let policy = self.read_at_length(|scope| {
+        let policy = self.read(|scope| {
             let scope = Scope { settings: &settings, ..scope };
             let mut votes = lessons::Votes::default();
             let Selection { kinds, page, .. } =

@@ -6,7 +6,7 @@ use clewdb_query::{Arg, Assignment, Pipeline, Spanned, Term};
 use clewdb_storage::{NodeRef, View};
 use globset::Glob;
 
-use super::{Calls, Execution};
+use super::Execution;
 use crate::base::schema;
 use crate::documents;
 use crate::{Code, Error, Output, Result, Value};
@@ -29,7 +29,7 @@ impl Execution<'_> {
     /// `pipeline | FORGET`.
     pub(super) fn forget_rows(&self, pipeline: &Pipeline, with: &[Assignment]) -> Result<Output> {
         self.session.outside_transaction("FORGET")?;
-        let ids = self.read_calling(Calls::of(pipeline), |scope| {
+        let ids = self.read(|scope| {
             let nodes = self.runner(scope).rows(pipeline)?.nodes_for("FORGET")?;
             nodes.into_iter().map(|node| document_of(scope.view, node)).collect()
         })?;

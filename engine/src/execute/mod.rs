@@ -8,7 +8,6 @@ mod export;
 mod files;
 mod forget;
 mod limit;
-mod read;
 mod session;
 mod show;
 mod tools;
@@ -20,7 +19,6 @@ mod write;
 use clewdb_query::{Pipeline, Statement, Step};
 
 pub(crate) use self::limit::no_dry_run;
-pub(crate) use self::read::Calls;
 pub(crate) use self::session::Session;
 use crate::agents;
 use crate::extract::{Extractor, Runtime};
@@ -74,7 +72,7 @@ impl<'a> Execution<'a> {
     }
 
     pub fn read<T>(&self, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
-        self.session.read(self.job, read)
+        self.session.read(self.runtime(), read)
     }
 
     fn dispatch(&self, statement: &Statement, text: &str) -> Result<Output> {
@@ -82,9 +80,7 @@ impl<'a> Execution<'a> {
         let done = |()| Output::default();
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),
-            Statement::Explain(pipeline) => {
-                self.read_calling(Calls::of(pipeline), |scope| self.runner(scope).explain(pipeline, text))
-            }
+            Statement::Explain(pipeline) => self.read(|scope| self.runner(scope).explain(pipeline, text)),
             Statement::Schema => self.read(|scope| Ok(Schema::of(scope.view)?.into_output())),
             Statement::PutNode { id, labels, map } => self.put_node(id, labels, map.as_ref()),
             Statement::PutEdge { edge, map } => self.put_edge(edge, map.as_ref()),
@@ -140,9 +136,7 @@ impl<'a> Execution<'a> {
             Some(Step::Delete) => self.write(|scope| Write::delete(&self.runner(scope).rows(pipeline)?)),
             Some(Step::Forget { with }) => self.forget_rows(pipeline, with),
             Some(Step::Export { to, with }) => self.export(Some(pipeline), to, with),
-            _ => self.read_calling(Calls::of(pipeline), |scope| {
-                self.runner(scope).rows(pipeline)?.into_output(scope)
-            }),
+            _ => self.read(|scope| self.runner(scope).rows(pipeline)?.into_output(scope)),
         }
     }
 }

@@ -136,14 +136,8 @@ impl Session {
         Ok(remembered.insert((Arc::downgrade(view), settings)).1.clone())
     }
 
-    /// Runs `read` on the open transaction, or else on the latest commit. If it `may_last`, other writers
-    /// are not kept waiting meanwhile.
-    pub fn read<T>(
-        &self,
-        runtime: Runtime<'_>,
-        may_last: impl FnOnce(&Settings) -> bool,
-        read: impl FnOnce(Scope<'_>) -> Result<T>,
-    ) -> Result<T> {
+    /// Runs `read` on the open transaction, or else on the latest commit.
+    pub fn read<T>(&self, runtime: Runtime<'_>, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
         match &mut *self.transaction() {
             State::Open(transaction) => {
                 transaction.settle()?;
@@ -152,12 +146,8 @@ impl Session {
             State::Aborted => return Err(aborted()),
             State::Outside => {}
         }
-        let mut view = self.store.view()?;
-        let mut settings = self.settings(&view)?;
-        if may_last(&settings) {
-            view = self.store.lasting_view()?;
-            settings = self.settings(&view)?;
-        }
+        let view = self.store.view()?;
+        let settings = self.settings(&view)?;
         runtime.job.limit_time(settings.run.time_limit);
         read(runtime.scope(&view, &settings))
     }

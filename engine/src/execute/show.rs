@@ -38,7 +38,7 @@ impl Execution<'_> {
         };
         let mut listed = self.dispatch(source, text)?;
         let (columns, records) = listed.take_table();
-        self.read_at_length(|scope| {
+        self.read(|scope| {
             let rows = self.runner(scope).steps(Rows::of_records("listed rows", columns, records), steps)?;
             match file {
                 Some(file) => export::write_rows(file, scope, rows),

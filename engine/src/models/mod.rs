@@ -87,13 +87,6 @@ impl ModelAccess {
     pub fn chat_model_name(&self) -> Option<&str> {
         Some(self.models.as_deref()?.chat.as_deref()?.name())
     }
-
-    /// Whether a question could wait for a model.
-    pub fn has_any(&self) -> bool {
-        let is_named =
-            |all: &Models| all.chat.is_some() || all.embedder.is_some() || all.embedding_server.is_some();
-        self.models.as_deref().is_some_and(is_named)
-    }
 }
 
 /// What a database can reach. It comes from the environment or the program, never from stored data.
