@@ -28,9 +28,9 @@ const LAYERS: [&str; 24] = [
     "evaluate",
     "distill",
     "tune",
-    "fit",
     "execute",
     "api",
+    "fit",
 ];
 
 fn source_files(path: &Path) -> Vec<PathBuf> {

@@ -39,7 +39,7 @@ impl Execution<'_> {
         let mut listed = self.dispatch(source, text)?;
         let (columns, records) = listed.take_table();
         self.read(|scope| {
-            let rows = self.runner(scope).steps(Rows::of_records("listed rows", columns, records), steps)?;
+            let rows = self.runner(scope).steps(Rows::of_records("listings", columns, records), steps)?;
             match file {
                 Some(file) => export::write_rows(file, scope, rows),
                 None => Ok(listed.with_table_of(rows.into_output(scope)?)),

@@ -1,5 +1,5 @@
-//! Hand-set adjustments to scores, for what is known of evidence, but is too rare in the data that the scorers are fitted on to be learned from it.
-//! Each amount is added to a sentence's score, which is a logarithm.
+//! Hand-set adjustments to scores, for cases that are too rare in the training data to be fitted. Each amount is added
+//! to a sentence's score, which is a logarithm.
 
 use super::passage::Passage;
 use super::terms::{TermSet, Wanted};

@@ -43,7 +43,7 @@ fn evidence_cites_the_page_and_a_bad_page_costs_only_itself() {
     let desk = Desk::with(&[("mill.pdf", &pdf(&pages))]);
     let output = desk.run("EXTRACT FROM '%/mill.pdf'");
     assert_mentions(&output.warnings().join("\n"), &["2 of 5 pages have no text", "scanned: 2, 4"]);
-    assert_eq!(desk.column("SEARCH 'lost' | RETURN page", "page"), json!([3]));
+    assert_eq!(desk.column("SEARCH 'lost' TYPE chunk | RETURN page", "page"), json!([3]));
     let evidence = desk.rows("ASK 'Who built the sluice?'")[0].take();
     let cited = [&evidence["document"], &evidence["page"], &evidence["text"]];
     assert_eq!(cited, [&json!("mill.pdf"), &json!(5), &json!("Ada Vane built the sluice.")]);
