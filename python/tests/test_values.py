@@ -150,21 +150,21 @@ def test_parquet_from_another_writer_keeps_its_dates_and_digits(db, tmp_path):
     rows = db.query(f"NODES TYPE node | ORDER BY price | RETURN {', '.join(columns)}")
     assert ids(rows) == [str(2**53 + 1), str(10**30)]
     assert [row["long"] for row in rows] == ["1234567890123456.78", 19.5]
-    assert rows[0]["calls"] == [{"at": "2024-01-31 12:00:00.000000 +00:00"}]
+    assert rows[0]["calls"] == [{"at": "2024-01-31 12:00:00.000000"}]
     assert {name: [repr(row[name]) for row in rows] for name in ("whole", "price")} == {
         "whole": ["-7", "0"],
         "price": ["0.1", "12.0"],
     }
     assert {name: [row[name] for row in rows] for name in ("seen", "clock", "until", "since")} == {
-        "seen": ["2024-01-31 12:00:00.000000 +00:00", "1969-12-31 23:59:59.999999999 +00:00"],
+        "seen": ["2024-01-31 12:00:00.000000", "1969-12-31 23:59:59.999999999"],
         "clock": ["00:00:01.000000", "00:00:00.000000007"],
-        "until": ["2024-01-31 12:00:00.000000 +00:00", "infinity"],
+        "until": ["2024-01-31 12:00:00.000000", "infinity"],
         "since": ["1970-01-02", "-infinity"],
     }
 
 
 def test_every_error_code_has_an_exception():
-    codes = re.findall(r'^    (\w+) = "(\w+)",$', (ROOT / "engine/src/error.rs").read_text(), re.M)
+    codes = re.findall(r'^    (\w+) = "(\w+)",$', (ROOT / "engine/src/base/error.rs").read_text(), re.M)
     assert {(kind.__name__, kind.code) for kind in clewdb.Error.__subclasses__()} == {*codes, ("Closed", "closed")}
 
 
