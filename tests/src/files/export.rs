@@ -82,7 +82,12 @@ proptest! {
             desk.db.export(desk.path(name)).unwrap();
             let copy = Desk::with(&[]);
             copy.db.import().graph(desk.path(name)).run().unwrap();
-            prop_assert_eq!(copy.graph(), desk.graph(), "{}", name);
+            // Parallel edges have no order, and an import stores those with an id first.
+            let [mut copied, mut original] = [copy.graph(), desk.graph()];
+            for (_, edges) in [&mut copied, &mut original] {
+                edges.sort_by_key(|edge| format!("{edge:?}"));
+            }
+            prop_assert_eq!(copied, original, "{}", name);
         }
     }
 }
