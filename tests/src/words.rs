@@ -44,3 +44,15 @@ fn each_word_finds_its_text_first_before_and_after_the_index_is_stored() {
         }
     }
 }
+
+#[test]
+fn a_rare_language_counts_for_a_query_that_shows_it_or_finds_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let db = Database::open(folder.path().join("db")).unwrap();
+    let english = String::from_iter((0..200).map(|n| format!("PUT NODE 'n{n}' {{text: 'A tide table.'}};")));
+    let german = "PUT NODE 'de' {text: 'Sie prüft das Verzeichnis, bevor der Editor startet.'};";
+    db.query(&format!("BEGIN; {english} {german} COMMIT"), &[]).unwrap();
+    for words in ["Verzeichnissen", "tide mit den Verzeichnissen"] {
+        assert_eq!(db.search(words).run().unwrap()[0].id, "de", "{words}");
+    }
+}

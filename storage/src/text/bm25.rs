@@ -13,6 +13,9 @@ use super::holders::Holders;
 use super::segment::Shape;
 use crate::{NodeKind, NodeRef, Result, View};
 
+/// A language is rare if no more than one in this many texts is in it.
+const TEXTS_PER_RARE_LANGUAGE: u64 = 100;
+
 /// BM25's two parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bm25 {
@@ -103,13 +106,29 @@ fn sum_by_node(scores: &mut Vec<Scored>) {
 impl View {
     /// The languages of the indexed texts, beside English.
     pub fn languages(&self) -> Result<Languages> {
-        let parts = &self.index.corpus()?.parts;
-        Ok(parts.iter().fold(Languages::default(), |all, part| all | part.segment.languages))
+        Ok(self.index.corpus()?.languages(0))
     }
 
     /// The distinct terms that `query` searches for, each with its forms in the languages of the indexed texts.
+    ///
+    /// A large collection has a few texts that look like each language, and stemming in all of them takes several times
+    /// as long as the search. So a rare language counts only for a query that may be in it, or that finds nothing else.
     pub fn search_terms(&self, query: &str) -> Result<Vec<analyzer::Term>> {
-        Ok(analyzer::search_terms(query, self.languages()?))
+        let corpus = self.index.corpus()?;
+        let all = corpus.languages(0);
+        let common = corpus.languages(corpus.documents / TEXTS_PER_RARE_LANGUAGE);
+        if all == common || !query.is_ascii() {
+            return Ok(analyzer::search_terms(query, all));
+        }
+        let terms = analyzer::search_terms(query, common | (all & Languages::of_question(query)));
+        for term in &terms {
+            for part in &corpus.parts {
+                if part.segment.postings.find(&term.stem)?.is_some() {
+                    return Ok(terms);
+                }
+            }
+        }
+        Ok(analyzer::search_terms(query, all))
     }
 
     /// Prepares to score by distinct `terms`.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tantivy::postings::TermInfo;
 
+use super::analyzer::{Language, Languages};
 use super::index::Stored;
 use super::segment::Segment;
 use crate::disk::values::Totals;
@@ -67,6 +68,15 @@ pub(crate) struct Corpus {
 }
 
 impl Corpus {
+    /// The languages that more than this many `texts` are in, counting deleted ones until they are merged away.
+    pub fn languages(&self, texts: u64) -> Languages {
+        let mut counts = [0; Language::COUNT];
+        for &(language, count) in self.parts.iter().flat_map(|part| &part.segment.languages) {
+            counts[language.index()] += u64::from(count);
+        }
+        Language::all().filter(|language| counts[language.index()] > texts).collect()
+    }
+
     pub(super) fn new(stored: Vec<Stored>, tail: Option<Segment>) -> Self {
         let part = |Stored { segment, dead, .. }| Part {
             dead: dead.iter().filter_map(|&node| segment.doc(node)).collect(),

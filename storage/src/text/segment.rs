@@ -5,7 +5,7 @@
 
 use tantivy::directory::OwnedBytes;
 
-use super::analyzer::{Language, Languages};
+use super::analyzer::Language;
 use super::postings::{Postings, Section};
 use crate::disk::values::{self, SegmentContents, Totals};
 use crate::{Error, Head, NodeKind, NodeRef, Result};
@@ -79,8 +79,8 @@ pub(crate) struct Segment {
     pub(super) postings: Postings,
     /// By node type, dead documents included.
     pub(super) totals: Vec<Totals>,
-    /// Those of its texts, dead documents included.
-    pub(super) languages: Languages,
+    /// How many of its texts are in each language, dead documents included.
+    pub(super) languages: Vec<(Language, u32)>,
     nodes: OwnedBytes,
     shapes: OwnedBytes,
     ends: OwnedBytes,
@@ -121,10 +121,10 @@ impl Segment {
         }
         let (first, last) = (NodeRef(number(&nodes, 0)), NodeRef(number(&nodes, docs - 1)));
         let postings = Postings::open(&sections, docs as u32)?;
-        let mut languages = Languages::default();
+        let mut languages = Vec::new();
         for language in Language::all() {
-            if postings.find(&language.tag())?.is_some() {
-                languages = languages | language.into();
+            if let Some(texts) = postings.find(&language.tag())? {
+                languages.push((language, texts.doc_freq));
             }
         }
         Ok(Self {

@@ -76,6 +76,13 @@ static FUNCTION_WORDS: LazyLock<HashMap<&str, (Languages, bool)>> = LazyLock::ne
 pub(crate) struct Language(usize);
 
 impl Language {
+    pub const COUNT: usize = RULES.len();
+
+    /// A number below [`Self::COUNT`].
+    pub fn index(self) -> usize {
+        self.0
+    }
+
     pub fn all() -> impl Iterator<Item = Self> {
         (0..RULES.len()).map(Self)
     }
