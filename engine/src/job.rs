@@ -113,6 +113,17 @@ impl Job {
         Ok(())
     }
 
+    /// Runs work of storage, which asks whether to go on. Only the job knows whether a stop was a request or the
+    /// time limit, so its error comes first.
+    pub fn stoppable<T>(
+        &self,
+        work: impl FnOnce(&dyn Fn() -> bool) -> clewdb_storage::Result<T>,
+    ) -> Result<T> {
+        let done = work(&|| self.check().is_ok());
+        self.check()?;
+        Ok(done?)
+    }
+
     /// Reports progress, and then [checks](Self::check).
     pub fn progress(&self, task: &str, done: u64, total: Option<u64>) -> Result<()> {
         if self.is_quiet.load(Ordering::Relaxed) { self.check() } else { self.announce(task, done, total) }

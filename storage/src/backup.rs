@@ -12,7 +12,6 @@ use crate::disk::keys;
 use crate::disk::lock::PATIENCE;
 use crate::disk::rocks::block_cache;
 use crate::disk::rocks_writer::{self, RocksWriter};
-use crate::text::files;
 use crate::{Error, Result, Store, View};
 
 /// A backup is built beside its target, in `PREFIX…/COPY`.
@@ -56,7 +55,7 @@ impl View {
             bytes += len as u64;
             if go_on(bytes) { Ok(()) } else { Err(Error::Cancelled) }
         };
-        files::add_missing(&copy, self, &mut copied)?;
+        self.files().add_missing(&copy, &mut copied)?;
         let (mut file, mut cursor) = (copy.sorted_file(), self.keyspace.everything());
         // The text index of a migrated view is only in memory, so its copy must be migrated in turn.
         let format = self.keyspace.rocks().format.to_be_bytes();

@@ -9,13 +9,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::adjacency::write::CountChanges;
 use crate::disk::keys::{self, Block};
 use crate::disk::values::{self, Record};
+use crate::error::ensure;
 use crate::text::check::Expected;
 use crate::{Direction, EdgeKind, EdgeRef, Error, NodeKind, NodeRef, NumberedEdge, Result, View, labels};
-
-/// Fails with the `fault` unless all is `well`.
-pub(crate) fn ensure(well: bool, fault: impl FnOnce() -> String) -> Result<()> {
-    if well { Ok(()) } else { Err(Error::Corrupt(fault())) }
-}
 
 impl View {
     /// Fails with [`Error::Corrupt`] at the first fault. `go_on` is told the keys read so far, and may stop it.
@@ -77,8 +73,9 @@ impl View {
         ensure(extra_labels.balance == 0 && *self.label_counts.all() == extra_labels.counts, || {
             "the nodes' labels and their index disagree".into()
         })?;
-        text.verify(self)?;
-        self.vectors.verify(self)
+        self.files().verify()?;
+        text.verify(self.index.corpus()?)?;
+        self.verify_vectors()
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::NodeRef;
+
 /// The result of a storage operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -42,9 +44,23 @@ pub enum Error {
     Cancelled,
 }
 
+/// Fails with the `fault` unless the stored data `is_sound`.
+pub(crate) fn ensure(is_sound: bool, fault: impl FnOnce() -> String) -> Result<()> {
+    if is_sound { Ok(()) } else { Err(Error::Corrupt(fault())) }
+}
+
+/// A check that fails with [`Error::Cancelled`] once `go_on` says no.
+pub(crate) fn stop_unless(mut go_on: impl FnMut() -> bool) -> impl FnMut() -> Result<()> {
+    move || if go_on() { Ok(()) } else { Err(Error::Cancelled) }
+}
+
 impl Error {
     pub(crate) fn corrupt(what: impl std::fmt::Display) -> Self {
         Self::Corrupt(what.to_string())
+    }
+
+    pub(crate) fn missing_node(node: NodeRef) -> Self {
+        Self::corrupt(format_args!("node {} is referred to, but not stored", node.0))
     }
 
     /// Adds to a failure of the file system how much room the write needs.

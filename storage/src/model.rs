@@ -162,3 +162,12 @@ pub struct Head<'a> {
     /// Its name.
     pub name: &'a str,
 }
+
+/// A node and its score.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scored {
+    /// The node.
+    pub node: NodeRef,
+    /// Higher is better.
+    pub score: f32,
+}

@@ -8,7 +8,7 @@ use crate::disk::keys;
 use crate::disk::lock::PATIENCE;
 use crate::disk::rocks_writer::RocksWriter;
 use crate::disk::values::{self, Record, State};
-use crate::text::files;
+use crate::error::stop_unless;
 use crate::turn::Turn;
 use crate::{EdgeKind, EdgeRef, Error, Hop, Node, NodeKind, NodeRef, NumberedEdge, Properties, Result, View};
 
@@ -116,8 +116,8 @@ impl Transaction {
 
     /// [`Self::put_node`] for many, which is much faster where their types change. `go_on` is asked often, and may
     /// stop it.
-    pub fn put_nodes(&mut self, nodes: &[Node], mut go_on: impl FnMut() -> bool) -> Result<()> {
-        let mut check = || if go_on() { Ok(()) } else { Err(Error::Cancelled) };
+    pub fn put_nodes(&mut self, nodes: &[Node], go_on: impl FnMut() -> bool) -> Result<()> {
+        let mut check = stop_unless(go_on);
         let mut old_kinds = HashMap::default();
         for node in nodes {
             check()?;
@@ -242,14 +242,15 @@ impl Transaction {
 
     /// Indexes the written nodes for good, if they are many. A search indexes the rest anew after each write, so
     /// call this before searching in a transaction that will write again.
-    pub fn settle(&mut self) -> Result<()> {
-        if self.view.index.is_due() { self.fold() } else { Ok(()) }
+    /// `go_on` is asked often, and may stop it.
+    pub fn settle(&mut self, go_on: impl FnMut() -> bool) -> Result<()> {
+        if self.view.index.is_due() { self.fold(go_on) } else { Ok(()) }
     }
 
-    pub(crate) fn fold(&mut self) -> Result<()> {
+    pub(crate) fn fold(&mut self, go_on: impl FnMut() -> bool) -> Result<()> {
         // Folding may write to the cache, ahead of the commit.
         if !self.is_dry_run {
-            self.view.index = self.view.index.folded(&self.view)?;
+            self.view.index = self.view.index.folded(&self.view.keyspace, stop_unless(go_on))?;
         }
         Ok(())
     }
@@ -279,13 +280,13 @@ impl Transaction {
         self.end_commit()?;
         let rocks = self.turn.checkpoint(&self.view, Vec::new(), PATIENCE)?;
         // A checkpoint passes over a sweep that fails, and a compaction must not.
-        files::sweep(&rocks, &self.view)?;
+        self.view.files().sweep(&rocks)?;
         Ok(rocks)
     }
 
     /// Makes the view that of the next commit.
     fn end_commit(&mut self) -> Result<()> {
-        self.settle()?;
+        self.settle(|| true)?;
         let View { keyspace, index, vectors, next_node, .. } = &mut self.view;
         let dirty = values::pack(index.dirty());
         let state = State { commits: keyspace.commits() + 1, next_node: *next_node, dirty };

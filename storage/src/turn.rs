@@ -10,13 +10,12 @@ use tempfile::TempPath;
 
 use crate::disk::journal::Journal;
 use crate::disk::keys;
-use crate::disk::lock::{Lock, PATIENCE};
+use crate::disk::lock::PATIENCE;
 use crate::disk::overlay::Entry;
 use crate::disk::rocks::damaged_manifest;
-use crate::disk::rocks_writer::{self, Merging, RocksWriter};
+use crate::disk::rocks_writer::{Merging, RocksWriter};
 use crate::latest::{Latest, Tail};
-use crate::store::Shared;
-use crate::text::files;
+use crate::shared::{Shared, Writer};
 use crate::{Error, Result, View};
 
 /// A journal of this many bytes is due for a checkpoint. Every process holds it in memory, and replays it to open.
@@ -29,54 +28,6 @@ const MOST_CHANGES: usize = if cfg!(test) { 40 } else { 20_000 };
 /// From this many tables, a load of fewer than `SMALL_LOAD` bytes is merged with the others.
 const CROWDED: usize = 16;
 const SMALL_LOAD: u64 = 64 << 20;
-
-/// What a process keeps from one turn to the next.
-#[derive(Default)]
-pub(crate) struct Writer {
-    lock: Option<Lock>,
-    pub merging: Option<Merging>,
-}
-
-impl Writer {
-    /// Takes the write lock, and gives the latest commit. The database is created if there is none.
-    fn start(&mut self, shared: &Shared, patience: Duration) -> Result<Arc<Latest>> {
-        let folder = &shared.folder;
-        if let Some(lock) = self.lock.take().filter(Lock::is_own) {
-            lock.acquire(patience, folder.path())?;
-            if lock.is_in_place() {
-                self.lock = Some(lock);
-            }
-        }
-        if self.lock.is_none() {
-            let lock = folder.write_lock()?;
-            lock.acquire(patience, folder.path())?;
-            folder.empty_scratch()?;
-            self.lock = Some(lock);
-        }
-        let latest = match shared.latest() {
-            Err(Error::Missing(_)) => {
-                folder.empty_scratch()?;
-                rocks_writer::create(folder, &shared.cache)?;
-                shared.latest()?
-            }
-            latest => latest?,
-        };
-        if latest.tail().is_some_and(|tail| tail.header.is_checkpointing) {
-            // A checkpoint failed or was killed, and only RocksDB knows whether its commit was made.
-            let reopened = latest.reopened()?;
-            shared.publish(reopened.clone());
-            return Ok(reopened);
-        }
-        Ok(latest)
-    }
-
-    fn release(self, shared: &Shared) {
-        if let Some(lock) = &self.lock {
-            lock.release();
-        }
-        shared.return_writer(self);
-    }
-}
 
 /// The one right to write, among all threads and processes, until it is dropped.
 pub(crate) struct Turn {
@@ -139,10 +90,11 @@ impl Turn {
         if tail.position.commits != before.commits() || before.is_migrated {
             return None;
         }
-        let is_new = |hash| before.files().all(|(file, _)| file.hash != hash);
+        let old_files = before.files();
         let new_files: Vec<_> = view
             .files()
-            .filter(|(file, _)| is_new(file.hash))
+            .iter()
+            .filter(|(file, _)| !old_files.has(file.hash))
             .map(|(file, bytes)| (file, bytes.clone()))
             .collect();
         let file_bytes: u64 = new_files.iter().map(|(file, _)| file.len).sum();
@@ -197,8 +149,8 @@ impl Turn {
         self.has_committed = true;
         // The commit stands whatever happens from here on. The next sweep takes what this one misses, and the next
         // read reports a failure to open.
-        let _ = files::sweep(&rocks, view);
-        files::cache_all(view);
+        let _ = view.files().sweep(&rocks);
+        view.files().cache_all();
         if let Ok(latest) = Latest::open(&self.shared.folder, &self.shared.cache, Some(view)) {
             self.shared.publish(latest);
         }
@@ -211,7 +163,7 @@ impl Turn {
         if rocks.commits()? < view.keyspace.rocks().commits {
             return Err(damaged_manifest(folder, "it lists fewer commits than it did"));
         }
-        files::add_missing(rocks, view, |_| Ok(()))?;
+        view.files().add_missing(rocks, |_| Ok(()))?;
         let mut file = rocks.sorted_file();
         for change in graph_changes(view) {
             file.set(change.key(), change.value())?;
@@ -247,7 +199,7 @@ impl Drop for Turn {
     fn drop(&mut self) {
         if !self.has_committed {
             // The copies of its new files may be what has filled the disk.
-            let _ = files::sweep_cache(self.view());
+            let _ = self.view().files().sweep_cache();
         }
         std::mem::take(&mut self.writer).release(&self.shared);
     }
@@ -267,7 +219,8 @@ fn graph_changes(view: &View) -> Vec<&Entry> {
 /// At most how many bytes a checkpoint of `view` writes. A new file goes both to RocksDB and to the cache.
 pub(crate) fn checkpoint_size(view: &View) -> u64 {
     let is_stored = |hash| view.keyspace.rocks().file_piece(hash, 0).is_ok_and(|piece| piece.is_some());
-    let new_files = view.files().filter(|(file, _)| !is_stored(file.hash));
+    let files = view.files();
+    let new_files = files.iter().filter(|(file, _)| !is_stored(file.hash));
     size(&graph_changes(view)) + 2 * new_files.map(|(file, _)| file.len).sum::<u64>()
 }
 

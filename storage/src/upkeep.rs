@@ -5,8 +5,9 @@ use std::path::Path;
 
 use crate::disk::folder::Folder;
 use crate::disk::lock::PATIENCE;
+use crate::error::stop_unless;
 use crate::turn::checkpoint_size;
-use crate::{Error, Result, Store, TrialFolder};
+use crate::{Result, Store, TrialFolder};
 
 impl Store {
     /// Whether `path` is the folder of a database.
@@ -23,10 +24,10 @@ impl Store {
         }
         TrialFolder::remove_abandoned(self.path())?;
         let request = transaction.view.erasure_request()?;
-        let mut check = || if go_on() { Ok(()) } else { Err(Error::Cancelled) };
-        transaction.view.index = transaction.view.index.compacted(&transaction.view, &mut check)?;
-        transaction.view.vectors = transaction.view.vectors.compacted(&transaction.view);
-        check()?;
+        let view = &mut transaction.view;
+        view.index = view.index.compacted(&view.keyspace, stop_unless(&mut go_on))?;
+        view.vectors = view.vectors.compacted(&view.keyspace);
+        stop_unless(&mut go_on)()?;
         // What is new is written twice, and the old files stay until all the rest is written again.
         let room = 2 * checkpoint_size(&transaction.view) + transaction.view.keyspace.rocks().size()?;
         // The turn ends here, so small commits go on while the files are rewritten.

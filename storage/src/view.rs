@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use tantivy::directory::OwnedBytes;
-
 use crate::disk::counters::Counters;
 use crate::disk::keys;
 use crate::disk::keyspace::Keyspace;
-use crate::disk::values::{self, FileId, Record, State};
+use crate::disk::values::{self, Record, State};
+use crate::files::Files;
 use crate::migration::migrate;
 use crate::names::Names;
 use crate::text::index::Index;
@@ -111,8 +110,8 @@ impl View {
     }
 
     /// The stored files that this commit needs.
-    pub(crate) fn files(&self) -> impl Iterator<Item = (FileId, &OwnedBytes)> {
-        self.index.files().chain(self.vectors.files())
+    pub(crate) fn files(&self) -> Files<'_> {
+        Files { keyspace: &self.keyspace, listed: self.index.files().chain(self.vectors.files()).collect() }
     }
 
     /// Whether this is a running transaction's, so that other writers wait while it is read.
@@ -137,13 +136,13 @@ impl View {
 
     /// A node's id, type and name.
     pub fn head(&self, node: NodeRef) -> Result<Head<'_>> {
-        self.index.head(node)?.ok_or_else(|| missing(node))
+        self.index.head(node)?.ok_or_else(|| Error::missing_node(node))
     }
 
     /// All that is stored for a node.
     pub fn node(&self, node: NodeRef) -> Result<Node> {
         let extra_labels = self.extra_labels(node)?;
-        self.record(node, |record| self.whole_node(&record, &extra_labels))
+        self.keyspace.record(node, |record| self.whole_node(&record, &extra_labels))
     }
 
     pub(crate) fn whole_node(&self, record: &Record<'_>, extra_labels: &[NodeKind]) -> Result<Node> {
@@ -155,12 +154,6 @@ impl View {
             text: record.text.to_owned(),
             properties: values::decode_properties(record.properties)?,
         })
-    }
-
-    pub(crate) fn record<T>(&self, node: NodeRef, read: impl FnOnce(Record<'_>) -> Result<T>) -> Result<T> {
-        self.keyspace
-            .get(&keys::node(node), |bytes| read(values::decode(bytes)?))?
-            .ok_or_else(|| missing(node))
     }
 
     /// The nodes of these types, or all, in order of creation.
@@ -221,8 +214,4 @@ impl View {
     pub fn edge_kind_name(&self, kind: EdgeKind) -> &str {
         &self.edge_kinds.all()[kind.0 as usize]
     }
-}
-
-fn missing(node: NodeRef) -> Error {
-    Error::corrupt(format_args!("node {} is referred to, but not stored", node.0))
 }

@@ -1,4 +1,4 @@
-//! The engine's modules import each other in no circle.
+//! The modules of the engine, and those of storage, import each other in no circle.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// The modules from the lowest to the highest. Each may import only those before it.
-const LAYERS: [&str; 24] = [
+const ENGINE: &[&str] = &[
     "base",
     "job",
     "settings",
@@ -33,6 +33,34 @@ const LAYERS: [&str; 24] = [
     "fit",
 ];
 
+const STORAGE: &[&str] = &[
+    "value",
+    "model",
+    "error",
+    "disk",
+    "names",
+    "migration",
+    "files",
+    "text",
+    "vectors",
+    "view",
+    "adjacency",
+    "labels",
+    "search",
+    "latest",
+    "shared",
+    "turn",
+    "transaction",
+    "table",
+    "similarity",
+    "bulk",
+    "check",
+    "store",
+    "backup",
+    "upkeep",
+    "erasure",
+];
+
 fn source_files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| source_files(&entry.unwrap().path())).collect(),
@@ -54,25 +82,38 @@ fn names_from_root(code: &str) -> Vec<String> {
     names
 }
 
-#[test]
-fn a_module_of_the_engine_imports_only_those_below_it() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../engine/src");
+/// Each import of a higher module by a lower one, in the crate in `folder`.
+fn upward_imports(folder: &str, layers: &[&str]) -> Vec<String> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).join("src");
     let lib = fs::read_to_string(root.join("lib.rs")).unwrap();
-    let layer = |module: &str| LAYERS.iter().position(|name| *name == module);
+    let layer = |module: &str| layers.iter().position(|name| *name == module);
     // A public name stands for the module that `lib.rs` takes it from, which is `api` where it names none.
     let layer_of_name = |name: &str| {
         let exports = Regex::new(&format!(r"pub use (\w+)::[^;]*\b{name}\b")).unwrap();
         layer(name).or_else(|| exports.captures(&lib).map_or(layer("api"), |found| layer(&found[1])))
     };
     let mut faults = Vec::new();
-    for file in
-        source_files(&root).iter().filter(|file| !file.ends_with("lib.rs") && !file.ends_with("tests.rs"))
-    {
+    let mut files = source_files(&root);
+    files.retain(|file| {
+        !file.ends_with("lib.rs") && !file.ends_with("tests.rs") && !file.starts_with(root.join("tests"))
+    });
+    for file in &files {
         let module = file.strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap();
-        let own = layer(module.trim_end_matches(".rs")).unwrap_or_else(|| panic!("add {module} to LAYERS"));
+        let own =
+            layer(module.trim_end_matches(".rs")).unwrap_or_else(|| panic!("add {module} to the layers"));
         let mut names = names_from_root(&fs::read_to_string(file).unwrap());
         names.retain(|name| layer_of_name(name).is_some_and(|other| other > own));
         faults.extend(names.iter().map(|name| format!("{} imports {name}", file.display())));
     }
-    assert_eq!(faults, [""; 0]);
+    faults
+}
+
+#[test]
+fn a_module_of_the_engine_imports_only_those_below_it() {
+    assert_eq!(upward_imports("engine", ENGINE), [""; 0]);
+}
+
+#[test]
+fn a_module_of_storage_imports_only_those_below_it() {
+    assert_eq!(upward_imports("storage", STORAGE), [""; 0]);
 }

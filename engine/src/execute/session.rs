@@ -35,10 +35,8 @@ fn aborted() -> Error {
 
 /// Commits, unless the statement is stopped first.
 fn commit(mut transaction: Transaction, job: &Job) -> Result<()> {
-    job.check()?;
     // Indexing is the slow part of a large commit.
-    transaction.settle()?;
-    job.check()?;
+    job.stoppable(|go_on| transaction.settle(go_on))?;
     Ok(transaction.commit()?)
 }
 
@@ -140,7 +138,7 @@ impl Session {
     pub fn read<T>(&self, runtime: Runtime<'_>, read: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
         match &mut *self.transaction() {
             State::Open(transaction) => {
-                transaction.settle()?;
+                runtime.job.stoppable(|go_on| transaction.settle(go_on))?;
                 return self.scoped(transaction.view(), runtime, read);
             }
             State::Aborted => return Err(aborted()),

@@ -8,6 +8,7 @@ use crate::base::stored::SOURCES;
 use crate::documents::sections::Sections;
 use crate::extract::{catalog, sources};
 use crate::operators::Rows;
+use crate::operators::schema::Schema;
 use crate::scope::Scope;
 use crate::{Output, Result, Value, tune};
 
@@ -53,11 +54,9 @@ impl Execution<'_> {
 
     fn stats(&self, scope: Scope<'_>) -> Result<Output> {
         let view = scope.view;
-        let mut nodes = 0;
-        for (kind, _) in view.node_kinds() {
-            nodes += view.node_count(kind)? as usize;
-        }
-        let edges: usize = view.edge_counts()?.iter().map(|edges| edges.count as usize).sum();
+        let schema = Schema::of(view)?;
+        let nodes: usize = schema.nodes.iter().map(|nodes| nodes.count).sum();
+        let edges: usize = schema.edges.iter().map(|edges| edges.count).sum();
         let documents = SOURCES.scan(view, "").try_fold(0usize, |count, row| row.map(|_| count + 1))?;
         let stats: [(&str, Value); 8] = [
             ("nodes", nodes.into()),

@@ -203,10 +203,7 @@ impl Write {
     pub fn apply(self, transaction: &mut Transaction, job: &Job) -> Result<Changes> {
         let (nodes, edges) = match self {
             Self::PutNodes(nodes) => {
-                let put = transaction.put_nodes(&nodes, || job.check().is_ok());
-                // The job knows whether a stop was a request or the time limit.
-                job.check()?;
-                put?;
+                job.stoppable(|go_on| transaction.put_nodes(&nodes, go_on))?;
                 (nodes.len(), 0)
             }
             Self::PutEdge(source, kind, target, properties) => {

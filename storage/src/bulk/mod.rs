@@ -201,7 +201,7 @@ impl Bulk {
                 }
             }
         }
-        self.transaction.fold()?;
+        self.transaction.fold(|| true)?;
         let Self { mut transaction, ids, kinds, nodes, ends, edge_properties, given_edges, replace_edges } =
             self;
         let given_nodes = (kinds.new.len() + replaced.len()) as u64;

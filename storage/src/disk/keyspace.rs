@@ -7,7 +7,8 @@ use rocksdb::{DBRawIterator, ReadOptions};
 use super::keys;
 use super::overlay::{Entry, Overlay};
 use super::rocks::Rocks;
-use crate::Result;
+use super::values::{self, Record};
+use crate::{Error, NodeRef, Result};
 
 #[derive(Clone)]
 pub(crate) struct Keyspace {
@@ -37,6 +38,12 @@ impl Keyspace {
             Some(changed) => changed.value().map(read).transpose(),
             None => self.rocks.get(key)?.as_deref().map(read).transpose(),
         }
+    }
+
+    /// Reads a node's record in place.
+    pub fn record<T>(&self, node: NodeRef, read: impl FnOnce(Record<'_>) -> Result<T>) -> Result<T> {
+        self.get(&keys::node(node), |bytes| read(values::decode(bytes)?))?
+            .ok_or_else(|| Error::missing_node(node))
     }
 
     /// Walks the keys that start with `prefix`, from the first that is at least `from`.

@@ -9,6 +9,7 @@ pub(crate) mod power;
 mod random;
 mod sharing;
 mod upkeep;
+mod vectors;
 
 use std::fs;
 use std::ops::Range;

@@ -89,7 +89,7 @@ fn apply(tx: &mut Transaction, model: &mut Model, write: Write) {
             assert_eq!(node.is_some(), model.nodes.remove(&id).is_some());
             model.edges.retain(|(source, _, target), _| *source != id && *target != id);
             assert_eq!(tx.delete_nodes(node.as_slice()).unwrap(), before - model.edge_count());
-            tx.settle().unwrap();
+            tx.settle(|| true).unwrap();
         }
         Write::PutEdge(key, properties) => {
             let Some(edge) = edge_ref(tx, &key) else { return };

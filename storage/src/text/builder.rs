@@ -7,10 +7,11 @@ use tantivy::directory::OwnedBytes;
 
 use super::analyzer::{self, Languages, Token};
 use super::index::Stored;
+use super::postings;
 use super::segment::{Columns, Segment};
 use super::vocabulary::Vocabulary;
-use super::{files, postings};
 use crate::disk::folder::Folder;
+use crate::files;
 use crate::{Head, NodeRef, Result};
 
 /// A segment ends at this [size](Segment::size), which bounds the memory that building it takes.

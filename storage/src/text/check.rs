@@ -4,10 +4,9 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::builder::Builder;
 use super::corpus::Corpus;
-use super::files;
-use crate::check::ensure;
 use crate::disk::values::Record;
-use crate::{NodeRef, Result, View};
+use crate::error::ensure;
+use crate::{NodeRef, Result};
 
 /// The sum of the hashes of every live posting and length.
 fn fingerprint(corpus: &Corpus) -> Result<u64> {
@@ -49,10 +48,9 @@ impl Expected {
         Ok(())
     }
 
-    pub fn verify(mut self, view: &View) -> Result<()> {
-        files::verify(view)?;
+    pub fn verify(mut self, corpus: &Corpus) -> Result<()> {
         self.flush()?;
-        ensure(fingerprint(view.index.corpus()?)? == self.fingerprint, || {
+        ensure(fingerprint(corpus)? == self.fingerprint, || {
             "the text index does not match the nodes' text".into()
         })
     }

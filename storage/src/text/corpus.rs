@@ -12,8 +12,11 @@ use super::segment::Segment;
 use crate::disk::values::Totals;
 use crate::{NodeKind, NodeRef, Result};
 
+/// A language is rare if no more than one in this many texts is in it.
+const TEXTS_PER_RARE_LANGUAGE: u64 = 100;
+
 /// A segment, less its dead documents.
-pub(super) struct Part {
+pub(crate) struct Part {
     pub segment: Arc<Segment>,
     /// Ascending.
     dead: Vec<u32>,
@@ -59,25 +62,29 @@ impl Part {
 }
 
 pub(crate) struct Corpus {
-    pub(super) parts: Vec<Part>,
+    pub(crate) parts: Vec<Part>,
     /// By node type.
     totals: Vec<Totals>,
     /// By node type, one over the mean length.
-    pub(super) inverse_lengths: Vec<f32>,
-    pub(super) documents: u64,
+    pub(crate) inverse_lengths: Vec<f32>,
+    pub(crate) documents: u64,
+    /// The languages of the texts, counting deleted ones until they are merged away.
+    pub(crate) languages: Languages,
+    /// Those of them that are not rare.
+    pub(crate) common_languages: Languages,
+}
+
+/// The languages that more than this many `texts` are in.
+fn languages_above(parts: &[Part], texts: u64) -> Languages {
+    let mut counts = [0; Language::COUNT];
+    for &(language, count) in parts.iter().flat_map(|part| &part.segment.languages) {
+        counts[language.index()] += u64::from(count);
+    }
+    Language::all().filter(|language| counts[language.index()] > texts).collect()
 }
 
 impl Corpus {
-    /// The languages that more than this many `texts` are in, counting deleted ones until they are merged away.
-    pub fn languages(&self, texts: u64) -> Languages {
-        let mut counts = [0; Language::COUNT];
-        for &(language, count) in self.parts.iter().flat_map(|part| &part.segment.languages) {
-            counts[language.index()] += u64::from(count);
-        }
-        Language::all().filter(|language| counts[language.index()] > texts).collect()
-    }
-
-    pub(super) fn new(stored: Vec<Stored>, tail: Option<Segment>) -> Self {
+    pub(crate) fn new(stored: Vec<Stored>, tail: Option<Segment>) -> Self {
         let part = |Stored { segment, dead, .. }| Part {
             dead: dead.iter().filter_map(|&node| segment.doc(node)).collect(),
             segment,
@@ -97,7 +104,10 @@ impl Corpus {
         }
         let inverse_lengths =
             totals.iter().map(|total| (total.nodes as f64 / total.length.max(1) as f64) as f32).collect();
-        Self { parts, documents: totals.iter().map(|total| total.nodes).sum(), totals, inverse_lengths }
+        let documents = totals.iter().map(|total| total.nodes).sum();
+        let languages = languages_above(&parts, 0);
+        let common_languages = languages_above(&parts, documents / TEXTS_PER_RARE_LANGUAGE);
+        Self { parts, documents, totals, inverse_lengths, languages, common_languages }
     }
 
     pub fn totals(&self, kind: NodeKind) -> Totals {

@@ -11,12 +11,12 @@ use tantivy::directory::OwnedBytes;
 
 use super::builder::{Builder, FULL_SIZE, SegmentWriter};
 use super::corpus::Corpus;
-use super::files;
 use super::segment::Segment;
 use crate::disk::keys;
 use crate::disk::keyspace::Keyspace;
 use crate::disk::values::{self, FileId, ManifestEntry, Record};
-use crate::{Head, NodeKind, NodeRef, Result, View};
+use crate::files;
+use crate::{Head, NodeKind, NodeRef, Result};
 
 /// The dirty nodes are folded at this number, or this many bytes, so that indexing them takes about a millisecond.
 const MOST_DIRTY: usize = if cfg!(test) { 4 } else { 128 };
@@ -28,15 +28,15 @@ const MERGED_AT: u64 = 4;
 /// A segment that the manifest lists.
 #[derive(Clone)]
 pub(crate) struct Stored {
-    pub(super) file: FileId,
-    pub(super) segment: Arc<Segment>,
+    pub(crate) file: FileId,
+    pub(crate) segment: Arc<Segment>,
     /// The ascending nodes that were deleted or written again, dirty ones aside.
-    pub(super) dead: Arc<[NodeRef]>,
+    pub(crate) dead: Arc<[NodeRef]>,
 }
 
 impl Stored {
     /// Marks as dead those of the ascending `nodes` that the segment holds.
-    pub(super) fn without(&self, nodes: &[NodeRef]) -> Self {
+    pub(crate) fn without(&self, nodes: &[NodeRef]) -> Self {
         let held = nodes[self.segment.span(nodes)].iter().filter(|&&node| self.segment.doc(node).is_some());
         let mut dead: Vec<_> = held.copied().collect();
         if dead.is_empty() {
@@ -182,23 +182,23 @@ impl Index {
             || self.fresh().map(|(_, fresh)| fresh.bytes()).sum::<usize>() >= MOST_DIRTY_BYTES
     }
 
-    /// The same index with no dirty node. `view` supplies the records of merged segments.
-    pub fn folded(&self, view: &View) -> Result<Self> {
+    /// The same index with no dirty node. `check` may stop it.
+    pub fn folded(&self, keyspace: &Keyspace, check: impl FnMut() -> Result<()>) -> Result<Self> {
         // A term takes about six bytes of text.
         let size = self.fresh().map(|(_, fresh)| 1 + fresh.bytes() as u64 / 6).sum();
-        self.rebuilt(view, |segments| choose_merges(segments, size), || Ok(()))
+        self.rebuilt(keyspace, |segments| choose_merges(segments, size), check)
     }
 
     /// The same index with no dirty or dead node, in as few segments as can be. `check` may stop it.
-    pub fn compacted(&self, view: &View, check: impl FnMut() -> Result<()>) -> Result<Self> {
+    pub fn compacted(&self, keyspace: &Keyspace, check: impl FnMut() -> Result<()>) -> Result<Self> {
         let can_shrink = |stored: &Stored| !stored.dead.is_empty() || stored.segment.size() < FULL_SIZE / 2;
-        self.rebuilt(view, |segments| segments.into_iter().partition(can_shrink), check)
+        self.rebuilt(keyspace, |segments| segments.into_iter().partition(can_shrink), check)
     }
 
     /// `choose` splits the segments into those to build again, with the dirty nodes, and those to keep.
     fn rebuilt(
         &self,
-        view: &View,
+        keyspace: &Keyspace,
         choose: impl FnOnce(Vec<Stored>) -> (Vec<Stored>, Vec<Stored>),
         mut check: impl FnMut() -> Result<()>,
     ) -> Result<Self> {
@@ -206,12 +206,12 @@ impl Index {
         let mut nodes: Vec<_> =
             merged.iter().flat_map(Stored::live).chain(self.fresh().map(|(node, _)| node)).collect();
         nodes.sort();
-        let mut writer = SegmentWriter::new(&view.keyspace.rocks().folder);
+        let mut writer = SegmentWriter::new(&keyspace.rocks().folder);
         for node in nodes {
             check()?;
             match self.dirty.get(&node) {
                 Some(Some(fresh)) => writer.add(node, fresh.head(), &fresh.text)?,
-                _ => view.record(node, |record| writer.add(node, record.head(), record.text))?,
+                _ => keyspace.record(node, |record| writer.add(node, record.head(), record.text))?,
             }
         }
         kept.extend(writer.finish()?);

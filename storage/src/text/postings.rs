@@ -21,12 +21,12 @@ use tantivy::{Directory, Index, IndexSettings, InvertedIndexReader, SegmentReade
 use crate::{Error, Result};
 
 /// The most postings in one block.
-pub(super) const BLOCK: usize = 128;
+pub(crate) const BLOCK: usize = 128;
 
 const BODY: Field = Field::from_field_id(0);
 
 /// A part of a segment's file. tantivy's parts are named by their extensions.
-pub(super) type Section = (String, OwnedBytes);
+pub(crate) type Section = (String, OwnedBytes);
 
 fn only_segment(directory: impl Directory, docs: u32) -> tantivy::Result<tantivy::Segment> {
     let indexing =
@@ -38,7 +38,7 @@ fn only_segment(directory: impl Directory, docs: u32) -> tantivy::Result<tantivy
 }
 
 /// Encodes each term's ascending (document, frequency) pairs. The terms come in byte order.
-pub(super) fn write<'a>(
+pub(crate) fn write<'a>(
     terms: impl Iterator<Item = (&'a str, &'a [(u32, u32)])>,
 ) -> tantivy::Result<Vec<Section>> {
     use SegmentComponent::{Positions, Postings, Terms};
@@ -90,7 +90,7 @@ fn extension(path: &Path) -> &str {
     path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
 }
 
-pub(super) struct Postings(Arc<InvertedIndexReader>);
+pub(crate) struct Postings(Arc<InvertedIndexReader>);
 
 impl Postings {
     pub fn open(sections: &[Section], docs: u32) -> Result<Self> {
@@ -132,7 +132,7 @@ impl Postings {
 }
 
 /// The documents that hold one term.
-pub(super) struct List(BlockSegmentPostings);
+pub(crate) struct List(BlockSegmentPostings);
 
 impl List {
     /// Shows `visit` the documents and their frequencies, a block at a time.

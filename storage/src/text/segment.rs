@@ -12,7 +12,7 @@ use crate::{Error, Head, NodeKind, NodeRef, Result};
 
 /// What scoring needs to know of a document, in one read.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     /// In terms. Longer documents count as this type's largest value.
     pub length: u16,
     pub kind: NodeKind,
@@ -27,7 +27,7 @@ impl Shape {
 
 /// The columns of a segment in the making.
 #[derive(Default)]
-pub(super) struct Columns {
+pub(crate) struct Columns {
     nodes: Vec<u8>,
     shapes: Vec<u8>,
     /// Where each document's id and name end in `heads`.
@@ -75,12 +75,12 @@ impl Columns {
 
 pub(crate) struct Segment {
     /// The whole file.
-    pub(super) bytes: OwnedBytes,
-    pub(super) postings: Postings,
+    pub(crate) bytes: OwnedBytes,
+    pub(crate) postings: Postings,
     /// By node type, dead documents included.
-    pub(super) totals: Vec<Totals>,
+    pub(crate) totals: Vec<Totals>,
     /// How many of its texts are in each language, dead documents included.
-    pub(super) languages: Vec<(Language, u32)>,
+    pub(crate) languages: Vec<(Language, u32)>,
     nodes: OwnedBytes,
     shapes: OwnedBytes,
     ends: OwnedBytes,
@@ -95,7 +95,7 @@ fn number(column: &[u8], at: usize) -> u32 {
 }
 
 impl Segment {
-    pub(super) fn open(bytes: OwnedBytes) -> Result<Self> {
+    pub(crate) fn open(bytes: OwnedBytes) -> Result<Self> {
         let mut file = bytes.clone();
         let malformed = || Error::corrupt("malformed segment of the text index");
         let (rest, len) = file.split_last_chunk().ok_or_else(malformed)?;
@@ -141,12 +141,12 @@ impl Segment {
         })
     }
 
-    pub(super) fn docs(&self) -> u32 {
+    pub(crate) fn docs(&self) -> u32 {
         (self.nodes.len() / 4) as u32
     }
 
     /// About the work that it takes to build the segment again.
-    pub(super) fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         self.totals.iter().map(|totals| totals.nodes + totals.length).sum()
     }
 
@@ -156,12 +156,12 @@ impl Segment {
     }
 
     #[inline]
-    pub(super) fn node(&self, doc: u32) -> NodeRef {
+    pub(crate) fn node(&self, doc: u32) -> NodeRef {
         NodeRef(if self.is_dense() { self.first.0 + doc } else { number(&self.nodes, doc as usize) })
     }
 
     #[inline]
-    pub(super) fn doc(&self, node: NodeRef) -> Option<u32> {
+    pub(crate) fn doc(&self, node: NodeRef) -> Option<u32> {
         if node < self.first || node > self.last {
             return None;
         }
@@ -179,21 +179,21 @@ impl Segment {
     }
 
     /// The positions in ascending `nodes` of those that the segment could hold.
-    pub(super) fn span(&self, nodes: &[NodeRef]) -> std::ops::Range<usize> {
+    pub(crate) fn span(&self, nodes: &[NodeRef]) -> std::ops::Range<usize> {
         nodes.partition_point(|&node| node < self.first)..nodes.partition_point(|&node| node <= self.last)
     }
 
     /// By document, for [`Shape::parse`].
-    pub(super) fn shapes(&self) -> &[[u8; 4]] {
+    pub(crate) fn shapes(&self) -> &[[u8; 4]] {
         self.shapes.as_chunks().0
     }
 
     #[inline]
-    pub(super) fn shape(&self, doc: u32) -> Shape {
+    pub(crate) fn shape(&self, doc: u32) -> Shape {
         Shape::parse(self.shapes()[doc as usize])
     }
 
-    pub(super) fn head(&self, doc: u32) -> Result<Head<'_>> {
+    pub(crate) fn head(&self, doc: u32) -> Result<Head<'_>> {
         let at = 2 * doc as usize;
         let start = if doc == 0 { 0 } else { number(&self.ends, at - 1) as usize };
         let (middle, end) = (number(&self.ends, at) as usize, number(&self.ends, at + 1) as usize);

@@ -7,18 +7,18 @@ use std::sync::Arc;
 use tantivy::directory::OwnedBytes;
 
 use super::vector::{Content, cosine};
-use crate::check::ensure;
 use crate::disk::folder::Folder;
 use crate::disk::keyspace::Keyspace;
 use crate::disk::values::{self, FileId, ManifestEntry};
-use crate::text::files;
+use crate::error::ensure;
+use crate::files;
 use crate::{NodeKind, NodeRef, Result, Scored};
 
 /// The bytes of a node, its type and its content.
 const LABEL: usize = 4 + 2 + 16;
 
 #[derive(Clone, Copy)]
-pub(super) struct Row<'a> {
+pub(crate) struct Row<'a> {
     pub node: NodeRef,
     pub kind: NodeKind,
     pub content: Content,
@@ -26,7 +26,7 @@ pub(super) struct Row<'a> {
 }
 
 #[derive(Clone)]
-pub(super) struct Segment {
+pub(crate) struct Segment {
     pub file: FileId,
     pub bytes: OwnedBytes,
     /// The bytes of one vector.

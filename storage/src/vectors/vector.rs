@@ -12,7 +12,7 @@ const ONE: f32 = i16::MAX as f32;
 
 /// A direction. It is cheap to clone.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Vector(pub(super) Arc<[u8]>);
+pub struct Vector(pub(crate) Arc<[u8]>);
 
 impl Vector {
     /// `parts`, scaled to length 1 unless all are zero. None if there is no part, or one is not finite.
@@ -36,7 +36,7 @@ impl Vector {
 
 /// For unit vectors no sum passes 2^30 by much. Wrapping only spares damaged ones a panic.
 #[inline]
-pub(super) fn cosine(a: &[u8], b: &[u8]) -> f32 {
+pub(crate) fn cosine(a: &[u8], b: &[u8]) -> f32 {
     let part = |bytes: &[u8; 2]| i16::from_le_bytes(*bytes);
     let lanes =
         |bytes: &[u8; 32]| i16x16::from_array(std::array::from_fn(|at| part(&bytes.as_chunks().0[at])));
@@ -53,7 +53,7 @@ pub(super) fn cosine(a: &[u8], b: &[u8]) -> f32 {
 
 /// Stands for a node's name and text, which are all that its vector depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Content(pub(super) u128);
+pub struct Content(pub(crate) u128);
 
 impl Content {
     /// The hash of both.

@@ -8,11 +8,11 @@ use std::cell::Cell;
 
 use tantivy::postings::TermInfo;
 
-use super::bm25::{Scored, Scorer};
-use super::corpus::Part;
-use super::postings::BLOCK;
-use super::segment::Shape;
-use crate::{NodeKind, Result};
+use super::bm25::Scorer;
+use crate::text::corpus::Part;
+use crate::text::postings::BLOCK;
+use crate::text::segment::Shape;
+use crate::{NodeKind, Result, Scored};
 
 /// Bounds are raised by this factor, so that rounding can never prune a document that belongs.
 const SLACK: f32 = 1.0001;

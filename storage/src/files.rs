@@ -18,7 +18,7 @@ use crate::disk::keyspace::Keyspace;
 use crate::disk::rocks::{SortedFile, damaged_manifest};
 use crate::disk::rocks_writer::RocksWriter;
 use crate::disk::values::FileId;
-use crate::{Error, Result, View};
+use crate::{Error, Result};
 
 const PIECE: usize = 1 << 20;
 
@@ -126,69 +126,6 @@ fn write_copy(folder: &Folder, file: FileId, bytes: &[u8]) -> io::Result<File> {
     Ok(copy.persist(copy_path(folder, file)).unwrap_or_else(|failed| failed.file.into_file()))
 }
 
-/// Makes the copies that the cache lacks, so that the next process need not. One that fails is left to it.
-pub(crate) fn cache_all(view: &View) {
-    let folder = &view.keyspace.rocks().folder;
-    for (file, bytes) in view.files().filter(|&(file, _)| !copy_path(folder, file).exists()) {
-        if xxh3_128(bytes) == file.hash {
-            let _ = write_copy(folder, file, bytes);
-        }
-    }
-}
-
-fn check_copy(view: &View, file: FileId, bytes: &[u8]) -> Result<()> {
-    if xxh3_128(bytes) == file.hash {
-        return Ok(());
-    }
-    let path = copy_path(&view.keyspace.rocks().folder, file);
-    let _ = fs::remove_file(&path);
-    Err(Error::corrupt(format_args!(
-        "{} is damaged; without it, reopening heals the database",
-        path.display()
-    )))
-}
-
-/// Hashes both what is stored and the copy in use, of each file.
-pub(crate) fn verify(view: &View) -> Result<()> {
-    for (file, bytes) in view.files() {
-        // The journal's checksums were verified as it was read.
-        if journaled(&view.keyspace, file)?.is_none() {
-            joined_pieces(&view.keyspace, file)?;
-        }
-        check_copy(view, file, bytes)?;
-    }
-    Ok(())
-}
-
-/// Stores the files of `view` that `rocks` lacks. `copied` is told the length of each piece, and may stop it.
-pub(crate) fn add_missing(
-    rocks: &RocksWriter,
-    view: &View,
-    mut copied: impl FnMut(usize) -> Result<()>,
-) -> Result<()> {
-    let mut missing = Vec::new();
-    for (file, bytes) in view.files() {
-        if !rocks.has_piece(file.hash, piece_count(file).saturating_sub(1))? {
-            missing.push((file, bytes));
-        }
-    }
-    if missing.is_empty() {
-        return Ok(());
-    }
-    missing.sort_by_key(|(file, _)| file.hash);
-    missing.dedup_by_key(|(file, _)| file.hash);
-    ingest_pieces(rocks, |sorted| {
-        for (file, bytes) in missing {
-            check_copy(view, file, bytes)?;
-            for (number, piece) in (0..).zip(bytes.chunks(PIECE)) {
-                sorted.set(&keys::file_piece(file.hash, number), Some(piece))?;
-                copied(piece.len())?;
-            }
-        }
-        Ok(())
-    })
-}
-
 /// RocksDB never merges a table that overlaps no other, so each starts and ends with a deletion of a key that no
 /// piece has.
 fn ingest_pieces(rocks: &RocksWriter, fill: impl FnOnce(&mut SortedFile<'_>) -> Result<()>) -> Result<()> {
@@ -199,27 +136,106 @@ fn ingest_pieces(rocks: &RocksWriter, fill: impl FnOnce(&mut SortedFile<'_>) -> 
     rocks.ingest_pieces(&Vec::from_iter(sorted.finish()?))
 }
 
-/// Removes every file, and every copy, that `view` does not need.
-pub(crate) fn sweep(rocks: &RocksWriter, view: &View) -> Result<()> {
-    let unused = rocks.pieces_except(|hash| view.files().any(|(file, _)| file.hash == hash))?;
-    if !unused.is_empty() {
-        ingest_pieces(rocks, |sorted| unused.iter().try_for_each(|key| sorted.set(key, None)))?;
-    }
-    sweep_cache(view)
+/// The files that one commit lists.
+pub(crate) struct Files<'a> {
+    pub keyspace: &'a Keyspace,
+    pub listed: Vec<(FileId, &'a OwnedBytes)>,
 }
 
-/// Removes the copies that `view` does not need. Older views keep theirs mapped.
-pub(crate) fn sweep_cache(view: &View) -> Result<()> {
-    let folder = &view.keyspace.rocks().folder;
-    let kept: Vec<_> = view.files().map(|(file, _)| copy_path(folder, file)).collect();
-    for copy in fs::read_dir(folder.cache()).into_iter().flatten() {
-        let path = copy?.path();
-        if !kept.contains(&path)
-            && let Err(error) = fs::remove_file(path)
-            && error.kind() != io::ErrorKind::NotFound
-        {
-            return Err(error.into());
+impl<'a> Files<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = (FileId, &'a OwnedBytes)> {
+        self.listed.iter().copied()
+    }
+
+    pub fn has(&self, hash: u128) -> bool {
+        self.iter().any(|(file, _)| file.hash == hash)
+    }
+
+    /// Makes the copies that the cache lacks, so that the next process need not. One that fails is left to it.
+    pub fn cache_all(&self) {
+        let folder = &self.keyspace.rocks().folder;
+        for (file, bytes) in self.iter().filter(|&(file, _)| !copy_path(folder, file).exists()) {
+            if xxh3_128(bytes) == file.hash {
+                let _ = write_copy(folder, file, bytes);
+            }
         }
     }
-    Ok(())
+
+    fn check_copy(&self, file: FileId, bytes: &[u8]) -> Result<()> {
+        if xxh3_128(bytes) == file.hash {
+            return Ok(());
+        }
+        let path = copy_path(&self.keyspace.rocks().folder, file);
+        let _ = fs::remove_file(&path);
+        Err(Error::corrupt(format_args!(
+            "{} is damaged; without it, reopening heals the database",
+            path.display()
+        )))
+    }
+
+    /// Hashes both what is stored and the copy in use, of each file.
+    pub fn verify(&self) -> Result<()> {
+        for (file, bytes) in self.iter() {
+            // The journal's checksums were verified as it was read.
+            if journaled(self.keyspace, file)?.is_none() {
+                joined_pieces(self.keyspace, file)?;
+            }
+            self.check_copy(file, bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Stores the files that `rocks` lacks. `copied` is told the length of each piece, and may stop it.
+    pub fn add_missing(
+        &self,
+        rocks: &RocksWriter,
+        mut copied: impl FnMut(usize) -> Result<()>,
+    ) -> Result<()> {
+        let mut missing = Vec::new();
+        for (file, bytes) in self.iter() {
+            if !rocks.has_piece(file.hash, piece_count(file).saturating_sub(1))? {
+                missing.push((file, bytes));
+            }
+        }
+        if missing.is_empty() {
+            return Ok(());
+        }
+        missing.sort_by_key(|(file, _)| file.hash);
+        missing.dedup_by_key(|(file, _)| file.hash);
+        ingest_pieces(rocks, |sorted| {
+            for (file, bytes) in missing {
+                self.check_copy(file, bytes)?;
+                for (number, piece) in (0..).zip(bytes.chunks(PIECE)) {
+                    sorted.set(&keys::file_piece(file.hash, number), Some(piece))?;
+                    copied(piece.len())?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Removes every file, and every copy, that the commit does not need.
+    pub fn sweep(&self, rocks: &RocksWriter) -> Result<()> {
+        let unused = rocks.pieces_except(|hash| self.has(hash))?;
+        if !unused.is_empty() {
+            ingest_pieces(rocks, |sorted| unused.iter().try_for_each(|key| sorted.set(key, None)))?;
+        }
+        self.sweep_cache()
+    }
+
+    /// Removes the copies that the commit does not need. Older views keep theirs mapped.
+    pub fn sweep_cache(&self) -> Result<()> {
+        let folder = &self.keyspace.rocks().folder;
+        let kept: Vec<_> = self.iter().map(|(file, _)| copy_path(folder, file)).collect();
+        for copy in fs::read_dir(folder.cache()).into_iter().flatten() {
+            let path = copy?.path();
+            if !kept.contains(&path)
+                && let Err(error) = fs::remove_file(path)
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                return Err(error.into());
+            }
+        }
+        Ok(())
+    }
 }

@@ -7,14 +7,11 @@
 
 use tantivy::postings::TermInfo;
 
-use super::analyzer::{self, Languages};
-use super::corpus::{Corpus, Part};
 use super::holders::Holders;
-use super::segment::Shape;
-use crate::{NodeKind, NodeRef, Result, View};
-
-/// A language is rare if no more than one in this many texts is in it.
-const TEXTS_PER_RARE_LANGUAGE: u64 = 100;
+use crate::text::analyzer::{self, Languages};
+use crate::text::corpus::{Corpus, Part};
+use crate::text::segment::Shape;
+use crate::{NodeKind, NodeRef, Result, Scored, View};
 
 /// BM25's two parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,15 +26,6 @@ impl Default for Bm25 {
     fn default() -> Self {
         Self { k1: 1.2, b: 0.75 }
     }
-}
-
-/// A node and its score.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Scored {
-    /// The node.
-    pub node: NodeRef,
-    /// Higher is better.
-    pub score: f32,
 }
 
 /// What one term adds to each node of one type that holds it.
@@ -106,7 +94,7 @@ fn sum_by_node(scores: &mut Vec<Scored>) {
 impl View {
     /// The languages of the indexed texts, beside English.
     pub fn languages(&self) -> Result<Languages> {
-        Ok(self.index.corpus()?.languages(0))
+        Ok(self.index.corpus()?.languages)
     }
 
     /// The distinct terms that `query` searches for, each with its forms in the languages of the indexed texts.
@@ -115,8 +103,8 @@ impl View {
     /// as long as the search. So a rare language counts only for a query that may be in it, or that finds nothing else.
     pub fn search_terms(&self, query: &str) -> Result<Vec<analyzer::Term>> {
         let corpus = self.index.corpus()?;
-        let all = corpus.languages(0);
-        let common = corpus.languages(corpus.documents / TEXTS_PER_RARE_LANGUAGE);
+        let all = corpus.languages;
+        let common = corpus.common_languages;
         if all == common || !query.is_ascii() {
             return Ok(analyzer::search_terms(query, all));
         }

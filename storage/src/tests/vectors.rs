@@ -3,8 +3,7 @@ use std::collections::BTreeMap;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::*;
-use crate::{Bulk, Node, Store};
+use crate::*;
 
 fn space() -> Space {
     Space { model: "angles".into(), fingerprint: 7, width: 8 }

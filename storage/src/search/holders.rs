@@ -2,10 +2,10 @@
 
 use tantivy::postings::TermInfo;
 
-use super::analyzer::{Form, Term};
 use super::bm25::Saturation;
-use super::corpus::Part;
 use crate::Result;
+use crate::text::analyzer::{Form, Term};
+use crate::text::corpus::Part;
 
 /// What a term counts for as part of a longer word, and how many bytes longer that must be.
 const PART_SHARE: f32 = 0.5;
