@@ -134,11 +134,11 @@ impl Job {
         self.is_quiet.store(true, Ordering::Relaxed);
         let done = whole();
         self.is_quiet.store(false, Ordering::Relaxed);
-        let mut said = std::collections::HashSet::new();
+        let mut seen = std::collections::HashSet::new();
         self.warnings
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .retain(|warning| said.insert(warning.clone()));
+            .retain(|warning| seen.insert(warning.clone()));
         done
     }
 

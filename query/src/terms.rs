@@ -41,10 +41,11 @@ pub(crate) fn assignments<'a>(trees: impl Iterator<Item = Tree<'a>>) -> Result<V
 
 pub(crate) fn distinct<'a>(mut names: impl Iterator<Item = &'a Spanned<String>>) -> Result<()> {
     let mut seen = HashSet::new();
-    names.find(|name| !seen.insert(&name.value)).map_or(Ok(()), |name| {
-        Err(Error::syntax(format!("{:?} is given twice", name.value), name.span.clone())
-            .with_help("keep one"))
-    })
+    if let Some(name) = names.find(|name| !seen.insert(&name.value)) {
+        return Err(Error::syntax(format!("{:?} is given twice", name.value), name.span.clone())
+            .with_help("keep one"));
+    }
+    Ok(())
 }
 
 pub(crate) fn field(tree: Tree<'_>) -> Result<Field> {
@@ -112,7 +113,10 @@ fn escape(text: &str) -> Option<(char, usize)> {
         _ => {
             let unit = |at: usize| {
                 let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
-                u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+                if digits.starts_with('+') {
+                    return None;
+                }
+                u16::from_str_radix(digits, 16).ok()
             };
             let character = char::decode_utf16([unit(0)?].into_iter().chain(unit(6))).next()?.ok()?;
             return Some((character, 6 * character.len_utf16()));

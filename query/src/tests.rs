@@ -132,8 +132,8 @@ fn errors_name_the_place_what_was_expected_and_the_remedy() {
         ("NODES LIMIT 9223372036854775808", "9223372036854775808", "too large"),
     ] {
         let error = parse_all(text).unwrap_err();
-        let said = format!("{}; {}", error.message, error.help.unwrap_or_default());
-        assert!(said.contains(words), "{text}: {said}");
+        let message = format!("{}; {}", error.message, error.help.unwrap_or_default());
+        assert!(message.contains(words), "{text}: {message}");
         assert_eq!((&text[error.span], error.kind), (place, ErrorKind::Syntax), "{text}");
     }
 }

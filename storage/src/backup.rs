@@ -90,7 +90,8 @@ fn locked_folder(parent: &Path) -> io::Result<(File, TempDir)> {
 fn remove_abandoned(parent: &Path) {
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
         let holds_only_a_copy = || {
-            fs::read_dir(entry.path()).is_ok_and(|inside| inside.flatten().all(|one| one.file_name() == COPY))
+            fs::read_dir(entry.path())
+                .is_ok_and(|inside| inside.flatten().all(|file| file.file_name() == COPY))
         };
         if entry.file_name().to_string_lossy().starts_with(PREFIX)
             && holds_only_a_copy()

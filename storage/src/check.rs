@@ -64,8 +64,10 @@ impl View {
             format!("{records} nodes have {ids} ids, and {indexed} are indexed")
         })?;
         ensure(edges.balance == 0, || "an edge is stored at only one of its ends".into())?;
-        let stored =
-            self.edge_counts()?.into_iter().map(|one| ((one.source, one.kind, one.target), one.count as i64));
+        let stored = self
+            .edge_counts()?
+            .into_iter()
+            .map(|group| ((group.source, group.kind, group.target), group.count as i64));
         ensure(stored.collect::<CountChanges>() == edges.counts, || "the counts of edges are wrong".into())?;
         ensure(*self.parallel_counts.all() == edges.parallel, || {
             "the counts of parallel edges are wrong".into()

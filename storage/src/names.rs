@@ -41,11 +41,11 @@ impl Names {
         if self.names.len() >= most {
             return Err(Error::Limit(format!("the type {name:?} is past the limit of {most} types")));
         }
-        let (this, name) = (Arc::make_mut(self), name.to_owned());
-        let number = this.names.len() as u32;
-        keyspace.put(keys::kind_name(this.tag, number), name.clone().into_bytes());
-        this.numbers.insert(name.clone(), number);
-        this.names.push(name);
+        let (table, name) = (Arc::make_mut(self), name.to_owned());
+        let number = table.names.len() as u32;
+        keyspace.put(keys::kind_name(table.tag, number), name.clone().into_bytes());
+        table.numbers.insert(name.clone(), number);
+        table.names.push(name);
         Ok(number)
     }
 }

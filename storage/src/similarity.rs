@@ -109,7 +109,7 @@ impl Transaction {
         if old
             .space
             .as_ref()
-            .is_some_and(|own| (own.fingerprint, own.width) != (space.fingerprint, space.width))
+            .is_some_and(|stored| (stored.fingerprint, stored.width) != (space.fingerprint, space.width))
             || vectors.iter().any(|(.., vector)| vector.width() != space.width as usize)
         {
             return Err(Error::Limit("a database holds the vectors of one model, all of one width".into()));

@@ -17,7 +17,9 @@ pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result
         for agent in agents.iter() {
             agents::write(out, agent)?;
         }
-    } else if let Some(trace) = output.field("trace").filter(|_| answer.is_none()) {
+    } else if answer.is_none()
+        && let Some(trace) = output.field("trace")
+    {
         section(out, "trace", trace)?;
     }
     let remarks = if answer.is_some() { Vec::new() } else { rows(out, output, shorten)? };

@@ -116,8 +116,9 @@ impl Agent<'_> {
 
     fn stalled(&self, reply: &Reply, idle: usize) -> Result<End> {
         let name = self.model.name();
-        let said = quoted(&reply.text, 100);
-        let message = format!("{name} called no tool in {}, and last said {said}", counted(idle, "step"));
+        let last_text = quoted(&reply.text, 100);
+        let message =
+            format!("{name} called no tool in {}, and last said {last_text}", counted(idle, "step"));
         Err(Error::new(Code::Model, message).with_help(if reply.is_cut {
             "its reply was cut off: raise the setting reply_tokens"
         } else {

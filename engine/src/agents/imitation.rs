@@ -64,8 +64,8 @@ impl Imitator<'_> {
         let mut searched = Vec::new();
         for mention in &mentions {
             let named = Vec::from_iter(mention.groups.iter().flatten().filter(|node| used.contains(node)));
-            if let Some(&&first) =
-                named.first().filter(|_| !searched.iter().any(|other| mention.overlaps(other)))
+            if let Some(&&first) = named.first()
+                && !searched.iter().any(|other| mention.overlaps(other))
             {
                 // The name's punctuation, which may stand outside its words, tells it from others.
                 let name = tools.scope.view.head(first)?.name;

@@ -98,7 +98,9 @@ fn drop_descriptions(tool: &mut ToolSpec) {
     tool.description.clear();
     let arguments =
         tool.parameters["properties"].as_object_mut().into_iter().flat_map(|all| all.values_mut());
-    arguments.filter_map(|one| one.as_object_mut()).for_each(|one| drop(one.shift_remove("description")));
+    arguments
+        .filter_map(|argument| argument.as_object_mut())
+        .for_each(|argument| drop(argument.shift_remove("description")));
 }
 
 fn instructions(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result<String> {
@@ -108,14 +110,14 @@ fn instructions(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> R
         Some(kinds) => kinds[..] == *chunk.as_slice(),
         None => chunk.map_or(Ok(0), |chunk| view.node_count(chunk))? > 0,
     };
-    let wanted = match &selection.kinds {
-        _ if wants_passages => {
-            "Select the chunks that hold the evidence: one for each link of the chain, not only \
+    let wanted = if wants_passages {
+        "Select the chunks that hold the evidence: one for each link of the chain, not only \
                                 the one with the answer."
-                .to_owned()
-        }
-        Some(kinds) => format!("Select the answers themselves. They must be of type {}.", names(view, kinds)),
-        None => "Select the answers themselves, not the nodes that only led to them.".to_owned(),
+            .to_owned()
+    } else if let Some(kinds) = &selection.kinds {
+        format!("Select the answers themselves. They must be of type {}.", names(view, kinds))
+    } else {
+        "Select the answers themselves, not the nodes that only led to them.".to_owned()
     };
     let blanks = [
         (
@@ -156,7 +158,9 @@ fn voters<'a>(scope: Scope<'_>, runs: &'a [Trajectory]) -> Result<Vec<&'a Trajec
             End::Finish | End::StepLimit => voters.push(run),
         }
     }
-    if let Some(cause) = failures.first().map(|(_, error)| *error).or(spent).filter(|_| voters.is_empty()) {
+    if voters.is_empty()
+        && let Some(cause) = failures.first().map(|(_, error)| *error).or(spent)
+    {
         return Err(cause.clone());
     }
     for (number, error) in failures {

@@ -61,7 +61,7 @@ impl AgentContext<'_> {
         let budget = self.tools.scope.settings.agent.context_tokens.saturating_sub(fixed);
         let mut parts = Vec::<(Prompt, usize)>::new();
         for (at, reply) in
-            messages.iter().enumerate().filter(|(_, one)| matches!(one, Message::Assistant { .. }))
+            messages.iter().enumerate().filter(|(_, message)| matches!(message, Message::Assistant { .. }))
         {
             let sent = self.as_sent([trimmed(&messages[..at], budget), vec![reply.clone()]].concat());
             let continued = parts.pop_if(|(last, _)| sent.messages.starts_with(&last.messages));

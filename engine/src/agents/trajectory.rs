@@ -58,7 +58,9 @@ impl Trajectory {
             Vec::from_iter(self.links.get(&node).into_iter().flatten().take(MAX_LINKS / 2).copied());
         let mut at = node;
         let mut visited = vec![node];
-        while let Some(&edge) = route.first().filter(|_| route.len() < MAX_LINKS) {
+        while route.len() < MAX_LINKS
+            && let Some(&edge) = route.first()
+        {
             at = if edge.source == at { edge.target } else { edge.source };
             visited.push(at);
             let is_further =

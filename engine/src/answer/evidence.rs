@@ -74,30 +74,34 @@ pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
             quoted |= quotation.terms;
         }
         if node.kind != schema::CHUNK {
-            let mut said = pick.via.iter().map(|&edge| state(view, edge)).collect::<Result<Vec<_>>>()?;
+            let mut statements =
+                pick.via.iter().map(|&edge| state(view, edge)).collect::<Result<Vec<_>>>()?;
             if !quotation.text.is_empty() {
-                said.push(format!("{}: {}", node.name, quotation.text));
+                statements.push(format!("{}: {}", node.name, quotation.text));
             }
-            quotation.text = if said.is_empty() { node.name.clone() } else { said.join(" ") };
+            quotation.text = if statements.is_empty() { node.name.clone() } else { statements.join(" ") };
         }
         let cited = cited[at] && !quotation.text.is_empty();
-        let mut one = Evidence::new(&node, pick.passage.as_deref(), quotation, pick.why(view)?, cited);
-        if evidence.iter().any(|earlier| one.lies_in(earlier)) {
-            (one.text, one.cited) = (String::new(), false);
-        } else if let Some(passage) = pick.passage.as_deref().filter(|_| at == 0) {
-            has_whole_section = one.widen_to_section(view, passage)?;
+        let mut item = Evidence::new(&node, pick.passage.as_deref(), quotation, pick.why(view)?, cited);
+        if evidence.iter().any(|earlier| item.lies_in(earlier)) {
+            (item.text, item.cited) = (String::new(), false);
+        } else if at == 0
+            && let Some(passage) = pick.passage.as_deref()
+        {
+            has_whole_section = item.widen_to_section(view, passage)?;
         } else if has_whole_section {
-            one.cited = false;
+            item.cited = false;
         }
-        evidence.push(one);
+        evidence.push(item);
     }
     Ok(evidence)
 }
 
 impl Evidence {
     fn lies_in(&self, other: &Self) -> bool {
-        let is_inside =
-            |(own, other): (&Range<usize>, &Range<usize>)| other.start <= own.start && own.end <= other.end;
+        let is_inside = |(inner, outer): (&Range<usize>, &Range<usize>)| {
+            outer.start <= inner.start && inner.end <= outer.end
+        };
         self.document == other.document
             && self.bytes.as_ref().zip(other.bytes.as_ref()).is_some_and(is_inside)
     }
@@ -121,7 +125,7 @@ impl Evidence {
         link: String,
         cited: bool,
     ) -> Self {
-        let property = |name: &str| node.properties.get(name).filter(|_| node.kind == schema::CHUNK);
+        let property = |name: &str| if node.kind == schema::CHUNK { node.properties.get(name) } else { None };
         let number = |name: &str| usize::try_from(property(name)?.as_i64()?).ok();
         let own_id = (node.kind == schema::DOCUMENT).then(|| node.id.clone());
         let offset = number(schema::BYTE_START);
@@ -146,9 +150,9 @@ impl Evidence {
 /// The cited quotations, one after the other. One that is out of date says so.
 pub(super) fn joined(evidence: &[Evidence]) -> String {
     let mut parts = Vec::new();
-    for one in evidence.iter().filter(|one| one.cited) {
-        let mark = one.status.as_ref().map(|status| format!("[{status}] ")).unwrap_or_default();
-        let part = mark + &one.text;
+    for item in evidence.iter().filter(|item| item.cited) {
+        let mark = item.status.as_ref().map(|status| format!("[{status}] ")).unwrap_or_default();
+        let part = mark + &item.text;
         if !parts.contains(&part) {
             parts.push(part);
         }
@@ -161,8 +165,11 @@ fn cited(view: &View, picks: &[Pick]) -> Result<Vec<bool>> {
     let mut cited = Vec::<bool>::new();
     for (at, pick) in picks.iter().enumerate() {
         let is_chunk = view.node_kind_name(view.head(pick.node)?.kind) == schema::CHUNK;
+        if at == 0 {
+            cited.push(true);
+            continue;
+        }
         cited.push(match pick.chance {
-            _ if at == 0 => true,
             Some(chance) => chance >= MIN_PROBABILITY,
             None if !cited[at - 1] => false,
             None if is_chunk => {

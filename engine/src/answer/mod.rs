@@ -58,8 +58,8 @@ pub(crate) fn from_picks(
         // A language model is the better judge of whether the evidence holds the answer.
         llm::answer(scope, question, &picks, &mut evidence)?
     } else if let Some(refusal) = refusal(scope.view, weights, &picks)? {
-        for one in evidence.iter_mut() {
-            one.cited = false;
+        for item in evidence.iter_mut() {
+            item.cited = false;
         }
         refusal
     } else if scope.settings.answer.answerer == Answerer::Reader {
@@ -67,7 +67,7 @@ pub(crate) fn from_picks(
     } else {
         evidence::joined(&evidence)
     };
-    evidence.retain(|one| !one.text.is_empty());
+    evidence.retain(|item| !item.text.is_empty());
     let text =
         if evidence.is_empty() { "Nothing in the database matches the question.".to_owned() } else { text };
     let read = picks.iter().map(|pick| pick.node).collect();

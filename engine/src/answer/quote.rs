@@ -99,7 +99,8 @@ impl<'a> Selection<'a> {
             if PRONOUNS.contains(&opening) && self.chosen.range(sentence.block..at).next().is_none() {
                 self.chosen.insert(sentence.block);
             }
-            if let Some(lead) = sentence.lead.filter(|_| passage.header_of(at).is_none())
+            if let Some(lead) = sentence.lead
+                && passage.header_of(at).is_none()
                 && (matches!(sentence.kind, Kind::Row | Kind::Code) || adds_terms(lead, self.held()))
             {
                 self.chosen.insert(lead);
@@ -123,7 +124,8 @@ impl<'a> Selection<'a> {
         let mut parts = Vec::new();
         let stands_under_carried =
             passage.sentences[first].heading.is_none() && !passage.sentences[first].is_title();
-        if let Some(heading) = passage.carried_heading.as_ref().filter(|_| stands_under_carried)
+        if stands_under_carried
+            && let Some(heading) = &passage.carried_heading
             && !(heading.terms - self.held() - passage.implied()).is_empty()
         {
             parts.extend([title(&heading.text), "…".to_owned()]);
@@ -150,11 +152,11 @@ impl<'a> Selection<'a> {
                 } else if previous.is_some_and(|previous| previous + 1 < at) {
                     add("…");
                 }
-                let said = passage.sentence(at);
+                let written = passage.sentence(at);
                 match sentence.kind {
-                    Kind::Code => add(said),
-                    _ if sentence.is_title() && at < last => add(&one_line(&title(said))),
-                    _ => add(&one_line(said)),
+                    Kind::Code => add(written),
+                    _ if sentence.is_title() && at < last => add(&one_line(&title(written))),
+                    _ => add(&one_line(written)),
                 }
             }
             previous = Some(at);

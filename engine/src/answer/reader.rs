@@ -96,7 +96,10 @@ pub(super) fn answer(
         }
         for Span { bytes, logit } in sheet.read(scope, &network, question.text)?.iter() {
             let terms = terms(sheet.text.get(bytes.clone()).unwrap_or_default());
-            let Some(line) = sheet.line_of(bytes).filter(|_| !terms.is_empty()) else { continue };
+            if terms.is_empty() {
+                continue;
+            }
+            let Some(line) = sheet.line_of(bytes) else { continue };
             let share = terms.iter().filter(|term| asked.contains(term)).count() as f32 / terms.len() as f32;
             let logit = logit - doubt + if has_choices { OFFERED * share } else { -ECHO * share.floor() };
             if best.as_ref().is_none_or(|best| logit > best.logit) {
@@ -105,8 +108,8 @@ pub(super) fn answer(
         }
     }
     let Some(Best { sheet, line, bytes, .. }) = best else { return Ok(evidence::joined(evidence)) };
-    for (at, one) in evidence.iter_mut().enumerate() {
-        one.cited = at == line.pick || (one.cited && at < line.pick.max(2));
+    for (at, item) in evidence.iter_mut().enumerate() {
+        item.cited = at == line.pick || (item.cited && at < line.pick.max(2));
     }
     let node = &nodes[line.pick];
     let holder = &mut evidence[line.pick];

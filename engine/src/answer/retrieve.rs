@@ -31,8 +31,8 @@ fn chunks(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> R
     let chunk =
         view.node_kind(schema::CHUNK).filter(|&chunk| view.node_count(chunk).is_ok_and(|count| count > 0));
     let kinds = selection.kinds.as_deref().or(chunk.as_ref().map(std::slice::from_ref));
-    let summary =
-        view.node_kind(schema::SUMMARY).filter(|_| kinds.is_some_and(|kinds| kinds == chunk.as_slice()));
+    let wants_chunks = kinds.is_some_and(|kinds| kinds == chunk.as_slice());
+    let summary = if wants_chunks { view.node_kind(schema::SUMMARY) } else { None };
     let both = chunk.zip(summary).map(<[_; 2]>::from);
     let mut likeness = Likeness::new(scope, question, both.as_ref().map(|both| &both[..]).or(kinds))?;
     if both.is_some() {
@@ -73,10 +73,10 @@ impl<'a> Likeness<'a> {
             Some(query) if scope.settings.search.ranking != Ranking::Hybrid => query.similarities(kinds)?,
             _ => ranking::matches(scope, text, &scope.view.nodes(kinds)?)?,
         };
-        scores.retain(|one| one.score > 0.0);
-        let best = scores.iter().map(|one| one.score).fold(1.0, f32::max);
-        for one in scores.iter_mut() {
-            one.score /= best;
+        scores.retain(|hit| hit.score > 0.0);
+        let best = scores.iter().map(|hit| hit.score).fold(1.0, f32::max);
+        for hit in scores.iter_mut() {
+            hit.score /= best;
         }
         Ok(Self { scores, query })
     }

@@ -36,7 +36,7 @@ pub(super) fn retrieve(
     let view = scope.view;
     let count = selection.page.end();
     let Likeness { scores, query } = Likeness::new(scope, question, None)?;
-    let likeness: HashMap<_, _> = scores.iter().map(|one| (one.node, one.score)).collect();
+    let likeness: HashMap<_, _> = scores.iter().map(|hit| (hit.node, hit.score)).collect();
     let like = |node: NodeRef| likeness.get(&node).copied().unwrap_or(0.0);
     let mut seeds = count.saturating_add(SEEDS);
     let mut triplets = loop {
@@ -140,6 +140,6 @@ impl Triplet {
 /// The share of a relation's words that the question has.
 fn share_asked(relation: &str, question: &Question<'_>) -> f32 {
     let terms = analyzer::query_terms(relation);
-    let asked = terms.iter().filter(|own| question.stems().any(|term| akin(term, own)));
+    let asked = terms.iter().filter(|edge_term| question.stems().any(|term| akin(term, edge_term)));
     asked.count() as f32 / terms.len().max(1) as f32
 }

@@ -173,7 +173,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message())?;
-        self.help().map_or(Ok(()), |help| write!(f, "; {help}"))
+        if let Some(help) = self.help() {
+            write!(f, "; {help}")?;
+        }
+        Ok(())
     }
 }
 

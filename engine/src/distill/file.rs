@@ -17,13 +17,13 @@ const LINE_START: &[u8] = br#"{"messages":"#;
 
 /// `a.validation.jsonl` for `a.jsonl`.
 pub(super) fn validation_path(path: &Path) -> Result<PathBuf> {
-    let own = path.extension().unwrap_or_default().to_string_lossy();
-    if Format::of(path) != Some(Format::JsonLines) || own.to_lowercase() != extension(path) {
+    let written = path.extension().unwrap_or_default().to_string_lossy();
+    if Format::of(path) != Some(Format::JsonLines) || written.to_lowercase() != extension(path) {
         let error =
             Error::invalid(format!("DISTILL writes plain JSON Lines, which {} is not", path.display()));
         return Err(error.with_help("name a file that ends in .jsonl"));
     }
-    Ok(path.with_extension(format!("validation.{own}")))
+    Ok(path.with_extension(format!("validation.{written}")))
 }
 
 /// The question of a conversation: what its user says first.

@@ -111,11 +111,14 @@ pub(crate) fn lessons(
         let weight = |item: usize| votes.0.get(&question.text)?.get(&question.gold[item]).copied();
         let mut answers =
             Vec::from_iter(items.into_iter().map(|(item, nodes)| (nodes, weight(item).unwrap_or(1.0))));
-        for answer in question.answers.iter().filter(|_| question.gold.is_empty()) {
-            answers.push((learned::named(scope, answer)?, 1.0));
+        if question.gold.is_empty() {
+            for answer in &question.answers {
+                answers.push((learned::named(scope, answer)?, 1.0));
+            }
         }
         // As in EVAL, a document is found by its chunks.
-        let kinds = kinds.or(chunk.as_ref().filter(|_| question.of_documents).map(|chunk| &chunk[..]));
+        let kinds =
+            if question.of_documents { kinds.or(chunk.as_ref().map(|chunk| &chunk[..])) } else { kinds };
         for (nodes, _) in &mut answers {
             nodes.retain(|&node| {
                 kinds.is_none_or(|kinds| view.head(node).is_ok_and(|head| kinds.contains(&head.kind)))

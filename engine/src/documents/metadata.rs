@@ -82,10 +82,10 @@ fn header_fields(text: &str) -> Properties {
         let field = if line.starts_with('#') {
             headings += 1;
             let next = lines.get(at + 1).filter(|next| !next.starts_with('#'));
-            next.filter(|_| is_spelled(line, &[STATUS])).map(|&next| (STATUS, next))
+            if is_spelled(line, &[STATUS]) { next.map(|&next| (STATUS, next)) } else { None }
         } else {
             // Below a second heading, a date or a status is that of one section.
-            let found = FIELD.captures(line).filter(|_| headings <= 1);
+            let found = if headings <= 1 { FIELD.captures(line) } else { None };
             found.map(|found| found.extract().1.into())
         };
         if let Some((name, value)) = field.filter(|(_, value)| value.len() <= MAX_VALUE_LENGTH) {

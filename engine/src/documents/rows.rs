@@ -72,7 +72,9 @@ pub(crate) fn put(tx: &mut Transaction, document: &Document, recipe: u64, chunks
 }
 
 fn layout_row(layout: &Layout) -> LayoutRow {
-    let definition = |one: &Definition| (one.name.clone(), one.lines.start as u64, one.lines.end as u64);
+    let definition = |definition: &Definition| {
+        (definition.name.clone(), definition.lines.start as u64, definition.lines.end as u64)
+    };
     LayoutRow {
         first_line: layout.first_line.map(|line| line as u64),
         anchors: layout.anchors.iter().map(|(line, anchor)| (*line as u64, anchor.clone())).collect(),

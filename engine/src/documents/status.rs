@@ -36,8 +36,11 @@ impl Outdated {
         let status = metadata::texts(properties, STATUS).into_iter().next().unwrap_or_default();
         let word = status.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
         let word = word.map(str::to_lowercase).filter(|word| OUTDATED.contains(&word.as_str()));
-        successors
-            .extend(status.split_once(" by ").filter(|_| word.is_some()).map(|(_, name)| name.to_owned()));
+        if word.is_some()
+            && let Some((_, name)) = status.split_once(" by ")
+        {
+            successors.push(name.to_owned());
+        }
         if successors.is_empty() && SUCCESSORS.first_key_from(view, "")?.is_some() {
             for name in names(id, title) {
                 let prefix = stored::key(&name, "");
@@ -95,11 +98,15 @@ fn names(id: &str, title: &str) -> Vec<String> {
 fn meant_by(references: &str, id: &str) -> Vec<String> {
     let mut names = vec![references.to_lowercase()];
     for reference in references.split(',').map(target) {
-        let stem = metadata::file_stem(reference).filter(|_| !reference.ends_with(char::is_numeric));
+        let stem = if reference.ends_with(char::is_numeric) { None } else { metadata::file_stem(reference) };
         names.push(stem.unwrap_or(reference).to_lowercase());
         // "ADR 5" means a number, and "fees-2023.md" only that file.
         static NUMBER: LazyLock<Regex> = LazyLock::new(|| compile(r"^(?:[A-Z]{2,5}[ -]?|#)?[0-9]+$"));
-        names.extend(numbered(reference, id).filter(|_| NUMBER.is_match(reference)));
+        if let Some(name) = numbered(reference, id)
+            && NUMBER.is_match(reference)
+        {
+            names.push(name);
+        }
     }
     names.retain(|name| !name.is_empty() && !name.contains('\0'));
     names

@@ -167,7 +167,11 @@ impl Filler<'_> {
         });
         let answered =
             calls.iter().zip(vectors).filter_map(|(call, vectors)| Some(call.iter().zip(vectors?)));
-        (answered.flatten().map(|((same, _), vector)| (*same, vector)).collect(), failure.map_or(Ok(()), Err))
+        let outcome = match failure {
+            Some(error) => Err(error),
+            None => Ok(()),
+        };
+        (answered.flatten().map(|((same, _), vector)| (*same, vector)).collect(), outcome)
     }
 
     fn commit(&self, made: &Made<'_>) -> Result<()> {

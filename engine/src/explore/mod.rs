@@ -101,13 +101,13 @@ impl Pick {
         {
             return Ok(Some(format!("{} links to it", view.head(link.source)?.name)));
         }
-        let Some((own, earlier)) = self.via.split_last().filter(|(own, _)| own.source == self.node) else {
+        let Some((last, earlier)) = self.via.split_last().filter(|(last, _)| last.source == self.node) else {
             return Ok(None);
         };
-        let (Some(own_verb), entity) = (verb(own), view.head(own.target)?.name) else { return Ok(None) };
+        let (Some(own_verb), entity) = (verb(last), view.head(last.target)?.name) else { return Ok(None) };
         let other = match earlier {
             [] => return Ok(Some(format!("{own_verb} {entity}"))),
-            [other] if other.target == own.target => other,
+            [other] if other.target == last.target => other,
             _ => return Ok(None),
         };
         let name = view.head(other.source)?.name;
@@ -171,10 +171,11 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
     }
     let chunk = view.node_kind(schema::CHUNK).filter(|chunk| present.contains(chunk));
     // Without chunks, `entity` and `document` are types like any other.
-    let extracted: Vec<_> = schema::NODE_TYPES
-        .iter()
-        .filter_map(|name| view.node_kind(name).filter(|_| chunk.is_some()))
-        .collect();
+    let extracted: Vec<_> = if chunk.is_some() {
+        schema::NODE_TYPES.iter().filter_map(|name| view.node_kind(name)).collect()
+    } else {
+        Vec::new()
+    };
     let (from_text, from_graph): (Vec<_>, Vec<_>) = match &selection.kinds {
         Some(kinds) => kinds.iter().partition(|kind| extracted.contains(kind)),
         None => (
@@ -182,10 +183,11 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
             present.iter().copied().filter(|kind| !extracted.contains(kind)).collect(),
         ),
     };
-    let ranked: Vec<_> = chunk.iter().filter(|_| !from_text.is_empty()).chain(&from_graph).copied().collect();
+    let searched_chunk = if from_text.is_empty() { None } else { chunk };
+    let ranked: Vec<_> = searched_chunk.iter().chain(&from_graph).copied().collect();
     let query = Query::if_possible(scope, question.text, Some(&ranked))?;
     let mut picks = Vec::new();
-    if let Some(chunk) = chunk.filter(|_| !from_text.is_empty()) {
+    if let Some(chunk) = searched_chunk {
         picks = through_passages(scope, question, query.as_ref(), chunk, &from_text, selection)?;
     }
     if !from_graph.is_empty() {

@@ -76,7 +76,7 @@ impl<'a> Question<'a> {
     }
 
     pub fn has_stem(&self, stem: &str) -> bool {
-        self.stems().any(|own| own == stem)
+        self.stems().any(|asked| asked == stem)
     }
 
     /// A term as the question writes it.

@@ -147,14 +147,14 @@ impl<'a> Batch<'a> {
         if let Some(view) = sources::latest(self.store)? {
             self.comparer.compare(&view, &mut pending, gone.as_mut().map(|gone| &mut **gone as Gone<'_>))?;
         }
-        self.summary.unchanged += pending.iter().filter(|one| one.status.is_unchanged()).count();
-        self.deferred.extend(pending.extract_if(.., |one| one.status == Status::Deferred));
-        pending.retain(|one| one.status != Status::Unchanged);
+        self.summary.unchanged += pending.iter().filter(|incoming| incoming.status.is_unchanged()).count();
+        self.deferred.extend(pending.extract_if(.., |incoming| incoming.status == Status::Deferred));
+        pending.retain(|incoming| incoming.status != Status::Unchanged);
         // New and changed documents keep the order of their files, and old failures hold up nothing new.
-        pending.sort_by_key(|one| one.status == Status::Incomplete);
+        pending.sort_by_key(|incoming| incoming.status == Status::Incomplete);
 
         let stop = self.read(&mut pending)?;
-        let unfinished = pending.iter().filter(|one| one.is_unread()).count();
+        let unfinished = pending.iter().filter(|incoming| incoming.is_unread()).count();
         self.count(&pending);
         if self.is_dry {
             if let Some((gone, view)) = gone.zip(sources::latest(self.store)?) {
@@ -162,23 +162,33 @@ impl<'a> Batch<'a> {
                 self.summary.removed = gone.len();
                 self.summary.changes.extend(gone.into_iter().map(|(_, id)| (id, "removed".into())));
             }
-            return stop.map_or(Ok(()), Err);
+            return match stop {
+                Some(stop) => Err(stop),
+                None => Ok(()),
+            };
         }
         // What was finished before a stop is committed all the same. A run that will resume removes nothing yet, so
         // that a document which was only renamed is still known as such.
-        let gone = gone.filter(|_| stop.as_ref().is_none_or(|stop| stop.code() == Code::Model));
+        let will_resume = stop.as_ref().is_some_and(|stop| stop.code() != Code::Model);
+        let gone = if will_resume { None } else { gone };
         self.commit(pending, gone, stop.is_some())?;
-        stop.map_or(Ok(()), |stop| Err(self.explain(stop, unfinished)))
+        if let Some(stop) = stop {
+            return Err(self.explain(stop, unfinished));
+        }
+        Ok(())
     }
 
     /// Gives the documents their readings, and the error that stopped it early, if any.
     fn read(&self, pending: &mut [Pending]) -> Result<Option<Error>> {
         for (place, recipe) in self.recipes.iter().enumerate() {
-            let unread: Vec<&mut Pending> =
-                pending.iter_mut().filter(|one| one.recipe == place && one.is_unread()).collect();
-            let (readings, stop) = recipe.read(&Vec::from_iter(unread.iter().map(|one| &one.document)))?;
-            for (one, reading) in unread.into_iter().zip(readings) {
-                one.reading = reading;
+            let unread: Vec<&mut Pending> = pending
+                .iter_mut()
+                .filter(|incoming| incoming.recipe == place && incoming.is_unread())
+                .collect();
+            let (readings, stop) =
+                recipe.read(&Vec::from_iter(unread.iter().map(|incoming| &incoming.document)))?;
+            for (incoming, reading) in unread.into_iter().zip(readings) {
+                incoming.reading = reading;
             }
             if stop.is_some() {
                 return Ok(stop);
@@ -188,19 +198,21 @@ impl<'a> Batch<'a> {
     }
 
     fn count(&mut self, pending: &[Pending]) {
-        for one in pending {
-            let Some(reading) = &one.reading else { continue };
+        for incoming in pending {
+            let Some(reading) = &incoming.reading else { continue };
             self.summary.chunks += reading.chunks.len();
-            let (count, change) = match one.status {
+            let (count, change) = match incoming.status {
                 Status::New => (&mut self.summary.added, "added"),
                 _ => (&mut self.summary.replaced, "replaced"),
             };
             *count += 1;
             if self.is_dry {
-                self.summary.changes.insert(one.document.id.clone(), change.into());
+                self.summary.changes.insert(incoming.document.id.clone(), change.into());
             }
-            if let Some(former_id) = one.former_id.as_ref().filter(|_| !one.is_row_number()) {
-                self.summary.renamed.push((former_id.clone(), one.document.id.clone()));
+            if let Some(former_id) = &incoming.former_id
+                && !incoming.is_row_number()
+            {
+                self.summary.renamed.push((former_id.clone(), incoming.document.id.clone()));
             }
         }
     }
@@ -209,10 +221,13 @@ impl<'a> Batch<'a> {
         let mut tx = self.store.begin()?;
         let is_last = gone.is_some() && !is_stopping;
         let mut gone = gone.map_or(Ok(Vec::new()), |gone| gone(tx.view()))?;
-        let awaited: HashSet<&String> =
-            pending.iter().filter(|one| one.is_unread()).filter_map(|one| one.former_id.as_ref()).collect();
+        let awaited: HashSet<&String> = pending
+            .iter()
+            .filter(|incoming| incoming.is_unread())
+            .filter_map(|incoming| incoming.former_id.as_ref())
+            .collect();
         gone.retain(|(_, id)| !awaited.contains(id));
-        pending.retain(|one| !one.is_unread());
+        pending.retain(|incoming| !incoming.is_unread());
         let pending = self.file(&mut tx, pending)?;
 
         let mut is_changed = !pending.is_empty() || !gone.is_empty();
@@ -229,15 +244,17 @@ impl<'a> Batch<'a> {
         self.summary.removed += remove.len();
         self.update_cache(&mut tx, &pending, &remove)?;
         self.write(&mut tx, pending, &remove)?;
-        for source in self.sources.iter().filter(|_| is_last) {
-            if let Some(new_name) = &source.moved_to {
-                moves::rename_source(&mut tx, &source.name, new_name)?;
-                is_changed = true;
-            }
-            let name = source.moved_to.as_ref().unwrap_or(&source.name);
-            if !self.only_replaces && sources::exists(tx.view(), name)? {
-                LAST_READS.put(&mut tx, name, &jiff::Timestamp::now().as_second());
-                is_changed = true;
+        if is_last {
+            for source in self.sources {
+                if let Some(new_name) = &source.moved_to {
+                    moves::rename_source(&mut tx, &source.name, new_name)?;
+                    is_changed = true;
+                }
+                let name = source.moved_to.as_ref().unwrap_or(&source.name);
+                if !self.only_replaces && sources::exists(tx.view(), name)? {
+                    LAST_READS.put(&mut tx, name, &jiff::Timestamp::now().as_second());
+                    is_changed = true;
+                }
             }
         }
         if !is_changed {
@@ -253,21 +270,21 @@ impl<'a> Batch<'a> {
     /// have come in between.
     fn file(&self, tx: &mut Transaction, pending: Vec<Pending>) -> Result<Vec<Pending>> {
         let mut filed = Vec::with_capacity(pending.len());
-        for mut one in pending {
-            let old = self.comparer.earlier_version(tx.view(), &mut one)?;
-            let is_kept = old.as_ref().is_some_and(|old| old.document == one.document);
-            if (self.only_replaces || one.reading.is_none()) && !is_kept {
+        for mut incoming in pending {
+            let old = self.comparer.earlier_version(tx.view(), &mut incoming)?;
+            let is_kept = old.as_ref().is_some_and(|old| old.document == incoming.document);
+            if (self.only_replaces || incoming.reading.is_none()) && !is_kept {
                 continue;
             }
             if let Some(old) = old {
-                sources::delete(tx, &old.document.source, &one.document.id);
+                sources::delete(tx, &old.document.source, &incoming.document.id);
             }
-            sources::put(tx, &one.document.source, &one.document.id, &one.file);
+            sources::put(tx, &incoming.document.source, &incoming.document.id, &incoming.file);
             // Only its file can give a document the text and the facts of newer rules.
-            if !self.only_replaces || one.file.is_empty() {
-                RULES_VERSIONS.put(tx, &one.document.id, &RULES_VERSION);
+            if !self.only_replaces || incoming.file.is_empty() {
+                RULES_VERSIONS.put(tx, &incoming.document.id, &RULES_VERSION);
             }
-            filed.push(one);
+            filed.push(incoming);
         }
         Ok(filed)
     }
@@ -277,9 +294,9 @@ impl<'a> Batch<'a> {
             origin::record(tx, recipe.fingerprint, recipe.settings, recipe.model);
         }
         let mut put = Vec::with_capacity(pending.len());
-        for one in &mut pending {
-            if let Some(reading) = one.reading.take() {
-                put.push((&one.document, Reading { former_id: one.former_id.take(), ..reading }));
+        for incoming in &mut pending {
+            if let Some(reading) = incoming.reading.take() {
+                put.push((&incoming.document, Reading { former_id: incoming.former_id.take(), ..reading }));
             }
         }
         graph::write(tx, put, remove)
@@ -288,10 +305,10 @@ impl<'a> Batch<'a> {
     /// Passes a renamed document its replies, and deletes those that quote text which is gone.
     fn update_cache(&self, tx: &mut Transaction, pending: &[Pending], remove: &[String]) -> Result<()> {
         let mut inherited = HashMap::<&str, HashSet<String>>::default();
-        for one in pending {
-            if let Some(former_id) = &one.former_id {
+        for incoming in pending {
+            if let Some(former_id) = &incoming.former_id {
                 inherited.insert(
-                    &one.document.id,
+                    &incoming.document.id,
                     cache::filed_under(tx.view(), former_id)?.into_iter().collect(),
                 );
             }
@@ -301,9 +318,9 @@ impl<'a> Batch<'a> {
                 cache::file(tx, key, document);
             }
         }
-        for one in pending.iter().filter(|one| one.has_other_text) {
-            let id = one.document.id.as_str();
-            let model_reader = &self.recipes[one.recipe].model_reader;
+        for incoming in pending.iter().filter(|incoming| incoming.has_other_text) {
+            let id = incoming.document.id.as_str();
+            let model_reader = &self.recipes[incoming.recipe].model_reader;
             let is_inherited = |key: &str| inherited.get(id).is_some_and(|keys| keys.contains(key));
             cache::retain(tx, id, |key| is_inherited(key) || model_reader.has_used(id, key))?;
         }

@@ -40,8 +40,8 @@ pub(crate) fn chunks(document: &Document, size: usize) -> Vec<Range<usize>> {
             continue;
         }
         for page in text[start..end].split_inclusive(PAGE_END) {
-            let own = if is_code { of_code(page, size.max(1)) } else { of_page(page, size.max(1)) };
-            all.extend(own.into_iter().map(|range| start + range.start..start + range.end));
+            let ranges = if is_code { of_code(page, size.max(1)) } else { of_page(page, size.max(1)) };
+            all.extend(ranges.into_iter().map(|range| start + range.start..start + range.end));
             start += page.len();
         }
     }

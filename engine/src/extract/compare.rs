@@ -113,39 +113,45 @@ impl<'a> Comparer<'a> {
     /// Sets the status of each document, and its former id and its reading where the graph has them. `gone` comes
     /// with the last batch.
     pub fn compare(&mut self, view: &View, pending: &mut [Pending], gone: Option<Gone<'_>>) -> Result<()> {
-        for one in pending.iter_mut() {
-            one.status = self.status(view, one, gone.is_some())?;
+        for incoming in pending.iter_mut() {
+            incoming.status = self.status(view, incoming, gone.is_some())?;
         }
-        let mut leaving: Vec<String> =
-            pending.iter().filter(|one| one.has_shifted()).map(|one| one.document.id.clone()).collect();
-        if let Some(gone) =
-            gone.filter(|_| pending.iter().any(|one| one.status == Status::New || one.has_shifted()))
+        let mut leaving: Vec<String> = pending
+            .iter()
+            .filter(|incoming| incoming.has_shifted())
+            .map(|incoming| incoming.document.id.clone())
+            .collect();
+        if let Some(gone) = gone
+            && pending.iter().any(|incoming| incoming.status == Status::New || incoming.has_shifted())
         {
             leaving.extend(gone(view)?.into_iter().map(|(_, id)| id));
         }
         find_former_ids(view, pending, leaving)?;
-        for one in pending.iter_mut().filter(|one| one.status == Status::Changed || one.former_id.is_some()) {
-            one.reading = self.paid_reading(view, one)?;
+        for incoming in pending
+            .iter_mut()
+            .filter(|incoming| incoming.status == Status::Changed || incoming.former_id.is_some())
+        {
+            incoming.reading = self.paid_reading(view, incoming)?;
         }
         Ok(())
     }
 
-    fn status(&mut self, view: &View, one: &mut Pending, is_last: bool) -> Result<Status> {
-        let Some(old) = self.earlier_version(view, one)? else {
-            let may_be_renamed = !is_last && self.known_texts(view)?.contains(&one.document.text_hash());
+    fn status(&mut self, view: &View, incoming: &mut Pending, is_last: bool) -> Result<Status> {
+        let Some(old) = self.earlier_version(view, incoming)? else {
+            let may_be_renamed = !is_last && self.known_texts(view)?.contains(&incoming.document.text_hash());
             return Ok(if may_be_renamed { Status::Deferred } else { Status::New });
         };
-        let document = &one.document;
+        let document = &incoming.document;
         if old.document.source != document.source && !is_last {
             return Ok(Status::Deferred);
         }
-        one.has_other_text = old.document.text != document.text;
-        let recipe = &self.recipes[one.recipe];
+        incoming.has_other_text = old.document.text != document.text;
+        let recipe = &self.recipes[incoming.recipe];
         let has_old_rules = RULES_VERSIONS.get(view, &document.id)?.unwrap_or(0) < RULES_VERSION;
         // Its text may differ only since the rules do, and that is no reason to pay a model again or lose its work.
-        if (one.has_other_text || old.document.title != document.title)
+        if (incoming.has_other_text || old.document.title != document.title)
             && has_old_rules
-            && readers::converts(&one.file)
+            && readers::converts(&incoming.file)
             && !self.statement.names("extractor")
             && paid::is_paid_for(view, &old, recipe, self.statement)?
         {
@@ -162,13 +168,14 @@ impl<'a> Comparer<'a> {
         } else if old.failed > 0 {
             return Ok(Status::Incomplete);
         }
-        let is_refiled = sources::file(view, &document.source, &document.id)?.unwrap_or_default() != one.file;
+        let is_refiled =
+            sources::file(view, &document.source, &document.id)?.unwrap_or_default() != incoming.file;
         Ok(if is_refiled || has_old_rules { Status::Refiled } else { Status::Unchanged })
     }
 
     /// The stored document with the same id. It is an error if a source that the statement does not read holds it.
-    pub fn earlier_version(&self, view: &View, one: &mut Pending) -> Result<Option<Stored>> {
-        let Pending { document, file, .. } = one;
+    pub fn earlier_version(&self, view: &View, incoming: &mut Pending) -> Result<Option<Stored>> {
+        let Pending { document, file, .. } = incoming;
         let Some(old) = documents::stored(view, &document.id)? else { return Ok(None) };
         let holder = &old.document.source;
         if *holder == document.source {
@@ -188,22 +195,26 @@ impl<'a> Comparer<'a> {
 
     fn known_texts(&mut self, view: &View) -> Result<&HashSet<u128>> {
         let mut hashes = HashSet::default();
-        for source in self.sources.iter().filter(|_| self.known_texts.is_none()) {
-            for (id, _) in sources::documents(view, &source.name)? {
-                hashes.extend(documents::stored(view, &id)?.map(|stored| stored.document.text_hash()));
+        if self.known_texts.is_none() {
+            for source in self.sources {
+                for (id, _) in sources::documents(view, &source.name)? {
+                    hashes.extend(documents::stored(view, &id)?.map(|stored| stored.document.text_hash()));
+                }
             }
         }
         Ok(self.known_texts.get_or_insert(hashes))
     }
 
     /// The facts that a model gave for the same text, where only the document's id, title or properties differ.
-    fn paid_reading(&mut self, view: &View, one: &Pending) -> Result<Option<Reading>> {
-        let Some(old) = documents::stored(view, one.former_id.as_ref().unwrap_or(&one.document.id))? else {
+    fn paid_reading(&mut self, view: &View, incoming: &Pending) -> Result<Option<Reading>> {
+        let Some(old) =
+            documents::stored(view, incoming.former_id.as_ref().unwrap_or(&incoming.document.id))?
+        else {
             return Ok(None);
         };
-        let recipe = &self.recipes[one.recipe];
+        let recipe = &self.recipes[incoming.recipe];
         let is_protected = paid::would_discard(view, &old, recipe, self.statement)?;
-        if old.document.text != one.document.text {
+        if old.document.text != incoming.document.text {
             self.downgraded += usize::from(is_protected && !recipe.is_paid());
             return Ok(None);
         }
@@ -211,7 +222,7 @@ impl<'a> Comparer<'a> {
         let would_read_alike = old.recipe == recipe.fingerprint
             && old.failed == 0
             && recipe.settings.extraction.namesakes.is_empty()
-            && (one.former_id.is_some() || old.document.title == one.document.title);
+            && (incoming.former_id.is_some() || old.document.title == incoming.document.title);
         self.protected += usize::from(is_protected);
         if is_protected || recipe.is_paid() && would_read_alike {
             graph::reading(view, &old)
@@ -256,8 +267,10 @@ fn find_former_ids(view: &View, pending: &mut [Pending], leaving: Vec<String>) -
             by_text.entry(stored.document.text_hash()).or_default().push_back(id);
         }
     }
-    for one in pending.iter_mut().filter(|one| one.status == Status::New || one.has_shifted()) {
-        one.former_id = by_text.get_mut(&one.document.text_hash()).and_then(VecDeque::pop_front);
+    for incoming in
+        pending.iter_mut().filter(|incoming| incoming.status == Status::New || incoming.has_shifted())
+    {
+        incoming.former_id = by_text.get_mut(&incoming.document.text_hash()).and_then(VecDeque::pop_front);
     }
     Ok(())
 }

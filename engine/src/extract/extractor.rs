@@ -64,7 +64,7 @@ impl Extraction {
     /// The facts of a chunk that is `about` these names, and the relations that cannot stand in a graph: those with
     /// no phrase, with an end that is no name, or with the same name at both ends.
     pub(super) fn into_facts(self, mut about: Vec<Name>) -> (Facts, Vec<String>) {
-        about.extend(about.iter().map(|own| name(&own.spelling)).collect::<Vec<_>>());
+        about.extend(about.iter().map(|subject| name(&subject.spelling)).collect::<Vec<_>>());
         let mut mentions = vec![];
         let mut details = vec![];
         let mut relations = vec![];
@@ -75,12 +75,12 @@ impl Extraction {
             details.push(Detail { key: name.key.clone(), kind: label(kind), description });
             mentions.push(name);
         }
-        for said in &self.relations {
-            let source = name(&said[0]);
-            let phrase = label(&said[1]);
-            let target = name(&said[2]);
+        for triple in &self.relations {
+            let source = name(&triple[0]);
+            let phrase = label(&triple[1]);
+            let target = name(&triple[2]);
             if phrase.is_empty() || source.key == target.key || !source.is_usable() || !target.is_usable() {
-                unusable.push(format!("{said:?}"));
+                unusable.push(format!("{triple:?}"));
                 continue;
             }
             relations.push(Relation { source: source.key.clone(), phrase, target: target.key.clone() });

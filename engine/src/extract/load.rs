@@ -113,7 +113,10 @@ fn read(
         (.., Some(reader)) => reader.read(&file.path, options, job)?,
         _ if matches!(format, Some(Format::Table | Format::Json | Format::JsonLines | Format::Parquet)) => {
             let cause = records::read(file, options, columns, masks_secrets, take)?;
-            return cause.map_or(Ok(()), |cause| take(Loaded::Skipped { cause, id: None }));
+            if let Some(cause) = cause {
+                take(Loaded::Skipped { cause, id: None })?;
+            }
+            return Ok(());
         }
         _ => plain(file, options, format == Some(Format::Markdown)).map(|text| vec![text]),
     };
@@ -163,15 +166,17 @@ fn plain(file: &File, options: &ReadOptions, is_markdown: bool) -> Result<Conver
     let mut notes = Vec::new();
     let mut properties = Properties::new();
     let mut first_line = 0;
-    match markdown::front_matter(&text).filter(|_| is_markdown || extension(&file.path) == "txt") {
-        Some(Ok((fields, length))) => {
-            first_line = text.drain(..length).filter(|&c| c == '\n').count();
-            properties = fields;
+    if is_markdown || extension(&file.path) == "txt" {
+        match markdown::front_matter(&text) {
+            Some(Ok((fields, length))) => {
+                first_line = text.drain(..length).filter(|&c| c == '\n').count();
+                properties = fields;
+            }
+            Some(Err(cause)) => {
+                notes.push(format!("{place}: the front matter is not valid and was read as text: {cause}"))
+            }
+            None => {}
         }
-        Some(Err(cause)) => {
-            notes.push(format!("{place}: the front matter is not valid and was read as text: {cause}"))
-        }
-        None => {}
     }
     if extension(&file.path) == "mdx" {
         text = markdown::without_components(&text);

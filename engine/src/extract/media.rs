@@ -87,7 +87,7 @@ pub(in crate::extract) fn describe<'a>(
             };
             let given_up = {
                 let Record { has_served, refusals } = &records()[usize::from(is_audio)];
-                refusals.get(HOPELESS - 1).filter(|_| !has_served).cloned()
+                if *has_served { None } else { refusals.get(HOPELESS - 1).cloned() }
             };
             let words = given_up.map_or_else(|| model_reader.describe(id, attachment), Err);
             let record = &mut records()[usize::from(is_audio)];

@@ -66,7 +66,7 @@ impl Ontology {
         }
         let places: HashMap<&str, usize> = subjects.keys().map(String::as_str).zip(0..).collect();
         let digest = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-        let mut this = Self { digest, similarity, ..Self::default() };
+        let mut ontology = Self { digest, similarity, ..Self::default() };
         for (iri, Subject { is_class, parents, labels, .. }) in &subjects {
             let local = iri.rsplit(['#', '/', ':']).next().unwrap_or(iri);
             // A label such as "CreativeWork" is an identifier too.
@@ -77,11 +77,11 @@ impl Ontology {
             let labels: Vec<_> =
                 labels.iter().map(|(_, label)| Name::new(label)).chain([Name::new(local)]).collect();
             let parents = parents.iter().filter_map(|parent| places.get(parent.as_str()).copied()).collect();
-            this.terms.push(Term { name: labels[0].clone(), is_class: *is_class, parents, labels });
+            ontology.terms.push(Term { name: labels[0].clone(), is_class: *is_class, parents, labels });
         }
         // A term's main name goes before another's second.
-        let main = this.terms.iter().zip(0..).map(|(term, at)| (term, &term.name, at));
-        let all = this
+        let main = ontology.terms.iter().zip(0..).map(|(term, at)| (term, &term.name, at));
+        let all = ontology
             .terms
             .iter()
             .zip(0..)
@@ -89,9 +89,9 @@ impl Ontology {
         for (term, name, at) in
             main.chain(all).filter(|(term, name, _)| term.name.is_usable() && name.is_usable())
         {
-            this.keys[usize::from(term.is_class)].entry(name.key.clone()).or_insert(at);
+            ontology.keys[usize::from(term.is_class)].entry(name.key.clone()).or_insert(at);
         }
-        Ok(this)
+        Ok(ontology)
     }
 
     pub fn exactly(&self, is_class: bool, key: &str) -> Option<&Term> {
@@ -117,15 +117,17 @@ impl Ontology {
         let asked = (is_class, key.to_owned());
         let known = memory().get(&asked).copied();
         let found = known.unwrap_or_else(|| {
-            let in_reach = |own: &str| {
-                own.len().min(key.len()) as f64 >= self.similarity * own.len().max(key.len()) as f64
+            let in_reach = |candidate: &str| {
+                candidate.len().min(key.len()) as f64
+                    >= self.similarity * candidate.len().max(key.len()) as f64
             };
             let scored = keys
                 .iter()
-                .filter(|(own, _)| in_reach(own))
-                .map(|(own, &at)| (strsim::normalized_levenshtein(own, key), own, at));
-            let near =
-                scored.filter(|(score, own, _)| *score >= self.similarity && numerals(own).eq(numerals(key)));
+                .filter(|(candidate, _)| in_reach(candidate))
+                .map(|(candidate, &at)| (strsim::normalized_levenshtein(candidate, key), candidate, at));
+            let near = scored.filter(|(score, candidate, _)| {
+                *score >= self.similarity && numerals(candidate).eq(numerals(key))
+            });
             near.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(.., at)| at)
         });
         memory().insert(asked, found);

@@ -43,7 +43,7 @@ fn key(recipe: u64) -> String {
 }
 
 fn find(values: &Named, name: &str) -> Option<Value> {
-    values.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone().into())
+    values.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone().into())
 }
 
 /// A setting that the record lacks takes its default. One that this release lacks is ignored.

@@ -44,7 +44,7 @@ impl<'a> Rebuild<'a> {
     ) -> Result<Self> {
         let recipe = Recipe::new(settings, runtime, false)?;
         let documents =
-            Vec::from_iter(corpus.0.iter().map(|(document, _)| document).filter(|one| chosen(one)));
+            Vec::from_iter(corpus.0.iter().map(|(document, _)| document).filter(|document| chosen(document)));
         let (readings, stop) = recipe.read(&documents)?;
         if let Some(error) = stop {
             return Err(error);

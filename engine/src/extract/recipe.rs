@@ -56,7 +56,7 @@ impl<'a> Recipe<'a> {
         };
         let asks_summaries = settings.extraction.summaries && model.is_ok();
         let tally = Mutex::default();
-        let model = model.ok().filter(|_| asks_summaries || matches!(finder, Finder::Llm));
+        let model = if asks_summaries || matches!(finder, Finder::Llm) { model.ok() } else { None };
         let fingerprint = fingerprint(settings, finder, model, vocabulary.ontology.digest)?;
         Ok(Self {
             fingerprint,
@@ -127,9 +127,9 @@ impl<'a> Recipe<'a> {
         }
         let mut found = found.into_iter();
         let finish = |mut reading: Reading| {
-            let own: Vec<_> = found.by_ref().take(reading.chunks.len()).collect();
-            for ((_, facts), own) in reading.chunks.iter_mut().zip(own) {
-                let (found, has_failed) = own?;
+            let outcomes: Vec<_> = found.by_ref().take(reading.chunks.len()).collect();
+            for ((_, facts), outcome) in reading.chunks.iter_mut().zip(outcomes) {
+                let (found, has_failed) = outcome?;
                 *facts = found;
                 reading.failed += usize::from(has_failed);
             }
@@ -170,11 +170,12 @@ impl<'a> Recipe<'a> {
             Finder::Builtin => None,
             Finder::Llm => Some(self.model_reader.graph(passage)),
             Finder::Custom(_) if self.model_reader.is_dry() => None,
-            Finder::Custom(own) => Some(match own.extract(passage) {
+            Finder::Custom(extractor) => Some(match extractor.extract(passage) {
                 Ok(extraction) => Ok(ParsedReply { extraction, ..ParsedReply::default() }),
-                Err(cause) => {
-                    Err(Error::new(Code::Model, format!("the extractor {:?} failed: {cause}", own.name())))
-                }
+                Err(cause) => Err(Error::new(
+                    Code::Model,
+                    format!("the extractor {:?} failed: {cause}", extractor.name()),
+                )),
             }),
         };
         let mut facts = draft;
@@ -184,8 +185,8 @@ impl<'a> Recipe<'a> {
                 record_chunk_error(found, &mut failure)?;
             let entities = extraction.entities.len();
             let relations = extraction.relations.len();
-            let (own, unusable) = extraction.into_facts(facts.about);
-            facts = own;
+            let (extracted, unusable) = extraction.into_facts(facts.about);
+            facts = extracted;
             tally = Tally { entities, relations: relations - unusable.len(), repaired, ..tally };
             tally.dropped.extend(dropped.into_iter().map(|item| (id.clone(), item)));
             tally.unusable.extend(unusable.into_iter().map(|item| (id.clone(), item)));
@@ -225,7 +226,7 @@ fn fingerprint(settings: &Settings, finder: Finder<'_>, model: Option<&str>, ont
     match finder {
         Finder::Builtin => {}
         Finder::Llm => names.push("graph_prompt"),
-        Finder::Custom(own) => drop(parts.insert("custom".into(), own.name().into())),
+        Finder::Custom(extractor) => drop(parts.insert("custom".into(), extractor.name().into())),
     }
     if let Some(model) = model {
         names.push("extract_max_tokens");

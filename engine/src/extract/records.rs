@@ -76,7 +76,7 @@ pub(super) fn read(
         rows += 1;
         found = found.filter(|&(shape, _)| shape == record.shape());
         let (_, roles) = *found.get_or_insert_with(|| (record.shape(), columns.find(record.columns())));
-        absent = [0, 1].map(|role| absent[role].filter(|_| roles[role].is_none()));
+        absent = [0, 1].map(|role| if roles[role].is_none() { absent[role] } else { None });
         match roles[2].map_or_else(|| official::context(&record), |_| Ok(None)) {
             Ok(None) => {}
             Ok(Some(context)) => {

@@ -48,9 +48,12 @@ impl Skips {
     /// Notes the `nth` fault of `file`, counted from 1.
     pub fn add(&mut self, file: &File, cause: &Error, nth: usize) {
         let place = Place::file(&file.path).to_string();
+        if nth > NAMED_RECORDS {
+            *self.unnamed.entry(place).or_default() += 1;
+            return;
+        }
         let cause = cause.to_string();
         match cause.strip_prefix(&format!("{place}: ")) {
-            _ if nth > NAMED_RECORDS => *self.unnamed.entry(place).or_default() += 1,
             Some(reason) if nth == 1 => {
                 self.files.push(SkippedFile { place, name: file.name.clone(), reason: reason.to_owned() })
             }

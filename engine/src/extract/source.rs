@@ -43,7 +43,8 @@ impl Source {
         }
         // A file of a folder that is a source is read as the folder's others are.
         let folder = Path::new(&name).parent().map(|folder| folder.to_string_lossy());
-        if let Some(folder) = folder.filter(|_| !path.is_dir())
+        if let Some(folder) = folder
+            && !path.is_dir()
             && let Some(options) = SourceOptions::load(known, &folder)?
         {
             return Ok(Self { remembers: false, ..Self::new(view, name, options, statement)? });

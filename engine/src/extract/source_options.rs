@@ -59,7 +59,9 @@ impl SourceOptions {
             Some(view) => SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default(),
             None => Vec::new(),
         };
-        let stored = |name: &str| stored.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone());
+        let stored = |name: &str| {
+            stored.iter().find(|(stored_name, _)| stored_name == name).map(|(_, value)| value.clone())
+        };
         let mut settings = Vec::new();
         for (name, value, stored_then) in std::mem::take(&mut self.0.settings) {
             let stored_now = stored(&name);

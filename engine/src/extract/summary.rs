@@ -18,16 +18,20 @@ pub(super) fn extractive(text: &str) -> String {
     let words: Vec<Words> = all.iter().map(|sentence| Words::new(sentence)).collect();
     let terms: Vec<HashSet<&str>> = words
         .iter()
-        .map(|own| {
-            (0..own.len()).filter(|&at| own[at].class != Class::Function).map(|at| own.word(at)).collect()
+        .map(|sentence| {
+            (0..sentence.len())
+                .filter(|&at| sentence[at].class != Class::Function)
+                .map(|at| sentence.word(at))
+                .collect()
         })
         .collect();
     let mut spread = HashMap::<&str, usize>::default();
     for term in terms.iter().flatten() {
         *spread.entry(term).or_default() += 1;
     }
-    let worth = |own: &HashSet<&str>| {
-        own.iter().map(|term| spread[term] - 1).sum::<usize>() as f64 / (own.len() as f64 + 1.0).sqrt()
+    let worth = |sentence_terms: &HashSet<&str>| {
+        sentence_terms.iter().map(|term| spread[term] - 1).sum::<usize>() as f64
+            / (sentence_terms.len() as f64 + 1.0).sqrt()
     };
     let worths: Vec<f64> = terms.iter().map(worth).collect();
     let mut chosen: Vec<usize> = (0..all.len()).collect();

@@ -117,8 +117,11 @@ pub(crate) fn extract_kept(
         None => documents::all_stored(&view).collect(),
     };
     let mut by_source = BTreeMap::<String, Vec<(Document, String)>>::new();
-    for one in stored? {
-        by_source.entry(one.document.source.clone()).or_default().push(sources::filed(&view, one.document)?);
+    for record in stored? {
+        by_source
+            .entry(record.document.source.clone())
+            .or_default()
+            .push(sources::filed(&view, record.document)?);
     }
     let mut sources = Vec::new();
     for name in by_source.keys() {
@@ -175,9 +178,12 @@ fn list(
             if let Some(properties) = &request.properties {
                 source.options.set_properties(properties);
             }
-            let forgotten = match view.filter(|_| !source.settings.files.restore_forgotten) {
-                Some(view) => Forgotten::load(&view, &source.name)?,
-                None => Forgotten::default(),
+            let forgotten = if let Some(view) = view
+                && !source.settings.files.restore_forgotten
+            {
+                Forgotten::load(&view, &source.name)?
+            } else {
+                Forgotten::default()
             };
             sources.push(source);
             all_contents.push(Contents { forgotten, ..Contents::default() });

@@ -32,11 +32,11 @@ pub(super) struct Vocabulary {
 
 impl Vocabulary {
     pub fn new(settings: &Settings) -> Result<Self> {
-        let mut this = Self::default();
+        let mut vocabulary = Self::default();
         if !settings.extraction.ontology.is_empty() {
             let path = Path::new(&settings.extraction.ontology);
             let options = ReadOptions::new(&settings.files)?;
-            this.ontology = Ontology::read(path, settings.extraction.ontology_similarity, &options)?;
+            vocabulary.ontology = Ontology::read(path, settings.extraction.ontology_similarity, &options)?;
         }
         let invalid = |message: String| Error::new(Code::InvalidSetting, message);
         let name = |spelling: &String| {
@@ -48,12 +48,12 @@ impl Vocabulary {
         let mut sought = Vec::new();
         for (alias, meant) in &settings.extraction.aliases {
             let alias = name(alias)?;
-            this.aliases.insert(alias.key.clone(), name(meant)?);
+            vocabulary.aliases.insert(alias.key.clone(), name(meant)?);
             sought.push(alias);
         }
-        let direct = this.aliases.clone();
+        let direct = vocabulary.aliases.clone();
         let next = |name: &&Name| direct.get(&name.key).filter(|next| next.key != name.key);
-        for (alias, meant) in &mut this.aliases {
+        for (alias, meant) in &mut vocabulary.aliases {
             let chain: Vec<_> =
                 std::iter::successors(direct.get(alias), next).take(direct.len() + 2).collect();
             if chain.len() > direct.len() + 1 {
@@ -63,13 +63,13 @@ impl Vocabulary {
             *meant = chain[chain.len() - 1].clone();
         }
         for (shared, by) in &settings.extraction.namesakes {
-            this.namesakes.insert(name(shared)?.key, by.clone());
+            vocabulary.namesakes.insert(name(shared)?.key, by.clone());
         }
-        let individuals = this.ontology.terms.iter().filter(|term| !term.is_class);
+        let individuals = vocabulary.ontology.terms.iter().filter(|term| !term.is_class);
         sought.extend(individuals.flat_map(|term| term.labels.clone()));
-        this.longest = sought.iter().map(|name| Words::new(&name.spelling).len()).max().unwrap_or(0);
-        this.sought = sought.into_iter().rev().map(|name| (name.key, name.spelling)).collect();
-        Ok(this)
+        vocabulary.longest = sought.iter().map(|name| Words::new(&name.spelling).len()).max().unwrap_or(0);
+        vocabulary.sought = sought.into_iter().rev().map(|name| (name.key, name.spelling)).collect();
+        Ok(vocabulary)
     }
 
     /// The facts of a chunk with this `text`, in the user's terms.
@@ -79,7 +79,7 @@ impl Vocabulary {
         }
         facts.mentions.extend(self.sought_in(text));
         let Facts { mut about, mut mentions, mut relations, details, summary } = facts;
-        let said: HashMap<&str, &Detail> =
+        let details_by_key: HashMap<&str, &Detail> =
             details.iter().map(|detail| (detail.key.as_str(), detail)).collect();
         let mut keys = HashMap::default();
         let mut details = Vec::new();
@@ -87,7 +87,8 @@ impl Vocabulary {
         for name in about.iter_mut().chain(&mut mentions).filter(|name| name.is_usable()) {
             let old = name.key.clone();
             let ontology = &self.ontology;
-            let mut detail = said.get(old.as_str()).map_or_else(Detail::default, |&detail| detail.clone());
+            let mut detail =
+                details_by_key.get(old.as_str()).map_or_else(Detail::default, |&detail| detail.clone());
             self.unalias(name);
             let term = ontology.exactly(true, &name.key).or_else(|| ontology.find(false, &name.key));
             let mut classes: Vec<&Term> =
@@ -96,8 +97,9 @@ impl Vocabulary {
                 *name = term.name.clone();
             }
             if term.is_none_or(|term| !term.is_class) {
-                classes
-                    .extend(ontology.find(true, &Name::new(&detail.kind).key).filter(|_| classes.is_empty()));
+                if classes.is_empty() {
+                    classes.extend(ontology.find(true, &Name::new(&detail.kind).key));
+                }
                 detail.kind = classes.first().map_or(detail.kind, |class| class.name.spelling.to_lowercase());
             }
             self.tell_apart(name, &detail.kind, document);

@@ -34,8 +34,13 @@ pub(super) fn holds_half(text: &str, part: &str) -> bool {
 impl Gold {
     /// The numbers of the sentences that are this evidence or a part of it, in a passage of `document`.
     pub fn sentences(&self, document: &str, passage: &Passage) -> Vec<usize> {
-        let mut all: Vec<_> = (0..passage.sentences.len()).filter(|_| self.document == document).collect();
-        if let Some(text) = self.text.as_ref().filter(|_| !all.is_empty()) {
+        if self.document != document {
+            return Vec::new();
+        }
+        let mut all: Vec<_> = (0..passage.sentences.len()).collect();
+        if let Some(text) = &self.text
+            && !all.is_empty()
+        {
             let gold = letters(text);
             let gold_runs = HashSet::from_iter(runs(&gold));
             all.retain(|&at| {

@@ -153,7 +153,8 @@ impl Fitter<'_> {
     fn sets(&self, scorer: &str, mode: Mode) -> Vec<(&Set, f32)> {
         let mut sets = Vec::new();
         for set in &self.plan.sets {
-            if let Some(&share) = set.shares.get(scorer).filter(|_| set.has_vectors || mode != Mode::Vectors)
+            if (set.has_vectors || mode != Mode::Vectors)
+                && let Some(&share) = set.shares.get(scorer)
             {
                 sets.push((set, share));
             }
@@ -199,22 +200,22 @@ impl Fitter<'_> {
                 })?;
                 Ok(all.into_iter().flatten().collect())
             };
-            let (unanswerable, own): (Vec<_>, Vec<_>) =
-                set.train.iter().cloned().partition(|one| one.evidence.is_empty());
-            let own = features(&own)?;
+            let (unanswerable, with_answer): (Vec<_>, Vec<_>) =
+                set.train.iter().cloned().partition(|question| question.evidence.is_empty());
+            let with_answer = features(&with_answer)?;
             let unanswerable = features(&unanswerable)?;
             let labelled =
-                |all: &[F], truth| Vec::from_iter(all.iter().map(|one| Example::yes_or_no(one, truth)));
-            examples.push((share, labelled(&own, false)));
+                |all: &[F], truth| Vec::from_iter(all.iter().map(|row| Example::yes_or_no(row, truth)));
+            examples.push((share, labelled(&with_answer, false)));
             examples
                 .push((share * (unanswerable.len() as f32 / 40.0).min(1.0), labelled(&unanswerable, true)));
             examples.push((share * 0.3, labelled(&features(&self.foreign_questions(set))?, true)));
-            answerable.push(own);
+            answerable.push(with_answer);
         }
         let mut scorer = descent::fit(&examples, schedule);
         let mut threshold = f32::MIN;
-        for own in answerable.iter().filter(|own| !own.is_empty()) {
-            let mut scores: Vec<_> = own.iter().map(|features| scorer.score(features)).collect();
+        for with_answer in answerable.iter().filter(|with_answer| !with_answer.is_empty()) {
+            let mut scores: Vec<_> = with_answer.iter().map(|features| scorer.score(features)).collect();
             scores.sort_by(|a, b| b.total_cmp(a));
             threshold = threshold.max(scores[(WRONGLY_DECLINED * scores.len() as f32) as usize] + 0.01);
         }

@@ -69,14 +69,15 @@ impl Fitter<'_> {
 /// From the answer with many rows, and the one with the default number.
 fn figures(scope: Scope<'_>, labelled: &Labelled, long: &Answer, plain: &Answer) -> Result<Figures> {
     let gold = &labelled.evidence;
-    let declined = f32::from(plain.evidence.iter().all(|one| !one.cited));
+    let declined = f32::from(plain.evidence.iter().all(|item| !item.cited));
     let Some(first) = gold.first() else { return Ok(vec![("unanswerable declined", declined)]) };
     let mut figures = vec![("declined", declined)];
     if first.text.is_none() {
         figures.extend(of_documents(scope.view, gold, long)?);
         return Ok(figures);
     }
-    let rows = Vec::from_iter(long.evidence.iter().map(|one| (one.document.as_deref(), one.text.as_str())));
+    let rows =
+        Vec::from_iter(long.evidence.iter().map(|item| (item.document.as_deref(), item.text.as_str())));
     figures.push(("6,000", within_budget(gold, &rows, 6000)));
     figures.push(("2,000", within_budget(gold, &rows, 2000)));
     figures.push(("answer", within_budget(gold, &[(None, &plain.text)], 1000)));
@@ -89,7 +90,8 @@ fn of_documents(view: &View, gold: &[Gold], answer: &Answer) -> Result<Figures> 
         ranked.push(schema::place_of(view.head(chunk)?.id).0);
     }
     let recall = |depth: usize| {
-        let found = gold.iter().filter(|gold| ranked.iter().take(depth).any(|&one| one == gold.document));
+        let found =
+            gold.iter().filter(|gold| ranked.iter().take(depth).any(|&document| document == gold.document));
         found.count() as f32 / gold.len() as f32
     };
     let mut figures = vec![("recall@2", recall(2)), ("recall@5", recall(5))];

@@ -50,7 +50,7 @@ impl Text {
             .strip_bom(true)
             .utf8_passthru(encoding.is_none())
             .build(input);
-        let mut this = Self {
+        let mut text = Self {
             path: path.to_owned(),
             input: Box::new(input),
             raw: Vec::new(),
@@ -63,14 +63,14 @@ impl Text {
             record_limit: options.record_limit,
             pulled: 0,
         };
-        this.read_block()?;
-        if this.raw.contains(&0) {
+        text.read_block()?;
+        if text.raw.contains(&0) {
             let error = Place::file(path).error("this is a binary file, not text");
             return Err(error
                 .with_help("if it is UTF-16 without a byte-order mark, add WITH encoding = \"utf-16le\""));
         }
-        this.take_block()?;
-        Ok(this)
+        text.take_block()?;
+        Ok(text)
     }
 
     /// The text that is at hand, from the current position on.

@@ -66,23 +66,23 @@ impl Element {
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.fields.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+        self.fields.iter().find(|(field, _)| field == name).map(|(_, value)| value)
     }
 
     pub fn get_mut(&mut self, name: &str) -> Option<&mut Value> {
-        self.fields.iter_mut().find(|(own, _)| own == name).map(|(_, value)| value)
+        self.fields.iter_mut().find(|(field, _)| field == name).map(|(_, value)| value)
     }
 
     /// Adds a field, or replaces the one of that name.
     pub fn set(&mut self, name: &str, value: Value) {
         match self.get_mut(name) {
-            Some(own) => *own = value,
+            Some(stored) => *stored = value,
             None => self.fields.push((name.to_owned(), value)),
         }
     }
 
     pub fn remove(&mut self, name: &str) -> Value {
-        let at = self.fields.iter().position(|(own, _)| own == name);
+        let at = self.fields.iter().position(|(field, _)| field == name);
         at.map(|at| self.fields.remove(at).1).unwrap_or_default()
     }
 

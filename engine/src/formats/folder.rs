@@ -57,12 +57,13 @@ pub(crate) fn list(root: &Path, settings: &FileSettings, database: &Path, job: &
         let file = File { path: root.to_owned(), name, is_named: true, fault: None };
         return Ok(Listing { files: vec![file], left_out: Vec::new() });
     }
+    let secret_files = if settings.read_secrets { "" } else { SECRET_FILES };
     let walk = Arc::new(Walk {
         root: root.to_owned(),
         real_root: root.canonicalize().map_err(unreadable)?,
         database: database.canonicalize().ok(),
         excluded: patterns(root, settings.exclude.iter().map(String::as_str), false)?,
-        secret: patterns(root, SECRET_FILES.lines().filter(|_| !settings.read_secrets), true)?,
+        secret: patterns(root, secret_files.lines(), true)?,
         follows_links: settings.follow_links,
         state: Mutex::default(),
     });

@@ -110,7 +110,9 @@ impl Gexf {
             };
             built_in.insert(name.to_owned(), value);
         }
-        if let Some(parent) = self.open.last().filter(|_| element.is_node()) {
+        if element.is_node()
+            && let Some(parent) = self.open.last()
+        {
             built_in.insert("parent".to_owned(), parent.element.get("~id").cloned().into());
         }
         self.open.push(Open { element, built_in, line: self.xml.place().number(), fault: None });
@@ -122,7 +124,10 @@ impl Gexf {
         let id = tag.take("for").or(tag.take("id")).unwrap_or_default();
         let text = tag.take("value").unwrap_or_default();
         let is_of_nodes = open.element.is_node();
-        let declared = self.attributes.iter().find(|one| one.id == id && one.is_of_nodes == is_of_nodes);
+        let declared = self
+            .attributes
+            .iter()
+            .find(|attribute| attribute.id == id && attribute.is_of_nodes == is_of_nodes);
         let (title, value) = match declared {
             Some(attribute) => (&attribute.title, attribute.parse(&text)),
             None => (&id, Ok(text.into())),
@@ -159,7 +164,7 @@ impl Gexf {
         }
         for (name, value) in built_in {
             let name = match element.get(&name) {
-                Some(own) if *own == value => continue,
+                Some(existing) if *existing == value => continue,
                 Some(_) => format!("gexf_{name}"),
                 None => name,
             };
@@ -172,9 +177,11 @@ impl Gexf {
 impl Open {
     /// Keeps a spell, a parent, or a part of the drawing such as `<viz:size value="3"/>`.
     fn add_detail(&mut self, mut tag: Tag) {
+        if tag.attributes.is_empty() {
+            return;
+        }
         let name = tag.name.clone();
         match name.as_str() {
-            _ if tag.attributes.is_empty() => {}
             "spell" | "slice" => {
                 push(self.built_in.entry("spells".to_owned()).or_default(), Value::Map(details(tag)))
             }

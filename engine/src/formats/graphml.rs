@@ -138,7 +138,9 @@ impl GraphMl {
         for (name, value) in tag.attributes {
             element.set(&name, value.into());
         }
-        if let Some(parent) = self.open.last().filter(|_| element.is_node()) {
+        if element.is_node()
+            && let Some(parent) = self.open.last()
+        {
             element.set("parent", parent.element.get("~id").cloned().into());
         }
         self.open.push(Open { element, line: self.xml.place().number(), fault: None, is_in_graph: false });

@@ -190,7 +190,7 @@ fn is_data(rows: &[EarlyRow], at: usize, score: usize, recognise: Recognise) -> 
         return has_header_above && alike.len() > 1;
     }
     let repeats_a_cell =
-        first.cells.iter().zip(&row.cells).any(|(above, own)| above == own && !own.is_empty());
+        first.cells.iter().zip(&row.cells).any(|(above, cell)| above == cell && !cell.is_empty());
     has_header_above || alike.len() > 1 || repeats_a_cell
 }
 

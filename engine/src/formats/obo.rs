@@ -52,10 +52,10 @@ impl ElementReader for Obo {
 
 impl Obo {
     pub fn open(text: Text) -> Result<Self> {
-        let mut this = Self { text, line: 1, heading: None, has_header: false, ready: VecDeque::new() };
-        let header = this.read_to_next_heading()??;
-        this.has_header = header.keys().any(|tag| !matches!(tag.as_str(), "format-version" | "ontology"));
-        Ok(this)
+        let mut reader = Self { text, line: 1, heading: None, has_header: false, ready: VecDeque::new() };
+        let header = reader.read_to_next_heading()??;
+        reader.has_header = header.keys().any(|tag| !matches!(tag.as_str(), "format-version" | "ontology"));
+        Ok(reader)
     }
 
     /// The inner error is a fault of these lines alone.

@@ -41,8 +41,10 @@ pub(crate) fn context(record: &Record) -> Result<Option<Context>> {
     let field = |name| record.peek(find_column(record.columns(), &[name])?);
     let is_nested = |value: &Value| value.as_list().is_some() || value.as_map().is_some();
     let nested = |name| field(name).filter(|value| items(value).first().is_some_and(is_nested));
+    if field("question").is_none() {
+        return Ok(None);
+    }
     let (name, read) = match (nested("paragraphs"), nested("context")) {
-        _ if field("question").is_none() => return Ok(None),
         (Some(paragraphs), _) => ("paragraphs", musique(paragraphs)),
         (_, Some(context)) => ("context", hotpot(context, field("supporting_facts"))),
         _ => return Ok(None),

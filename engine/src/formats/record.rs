@@ -163,7 +163,7 @@ impl Record<'_> {
 
     /// The value under exactly this name, in a format that has types of its own. Null if there is none.
     pub(super) fn member(&self, name: &str) -> &Value {
-        let column = self.columns().iter().position(|own| own == name);
+        let column = self.columns().iter().position(|column| column == name);
         column.and_then(|column| self.peek(column)).unwrap_or(&Value::Null)
     }
 
@@ -239,7 +239,7 @@ impl Record<'_> {
                     _ => python_list(&text[1..text.len() - 1]),
                 }
             }
-            one => vec![one],
+            single => vec![single],
         };
         let ids: Option<Vec<String>> = items.iter().map(|item| as_text(item).map(Cow::into_owned)).collect();
         let mut ids = ids.ok_or_else(|| {

@@ -102,7 +102,8 @@ impl Dialect {
             }
             _ => {
                 cells.truncate(unquoted);
-                Some(Row { fault: outcome.err().filter(|_| !stray), ..line })
+                let fault = if stray { None } else { outcome.err() };
+                Some(Row { fault, ..line })
             }
         }
     }

@@ -165,9 +165,11 @@ fn read_sheets(path: &Path, limit: usize, notes: &mut Vec<String>) -> Result<Vec
             if text_size > limit {
                 return Err(too_large(path, limit));
             }
+            if value.is_null() {
+                continue;
+            }
             let number = u64::from(row) + 1;
             match rows.last_mut() {
-                _ if value.is_null() => {}
                 Some(last) if last.number == number => last.cells.push((column as usize, value)),
                 _ => rows.push(Row { number, cells: vec![(column as usize, value)] }),
             }
@@ -213,7 +215,7 @@ fn value(cell: &DataRef) -> Value {
         DataRef::Error(error) => error.to_string().into(),
         DataRef::DateTime(moment) => spell_moment(moment).into(),
         DataRef::SharedString(shared) => text(shared),
-        DataRef::String(own) | DataRef::DateTimeIso(own) | DataRef::DurationIso(own) => text(own),
+        DataRef::String(string) | DataRef::DateTimeIso(string) | DataRef::DurationIso(string) => text(string),
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) struct Tag {
 
 impl Tag {
     pub fn take(&mut self, name: &str) -> Option<String> {
-        let at = self.attributes.iter().position(|(own, _)| own == name)?;
+        let at = self.attributes.iter().position(|(key, _)| key == name)?;
         Some(self.attributes.remove(at).1)
     }
 }

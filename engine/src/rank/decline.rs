@@ -66,11 +66,11 @@ impl DeclineFeatures {
         for passage in passages {
             let mut held = passage.implied() | passage.own.terms;
             for (at, found) in passage.found.iter().enumerate() {
-                let own = passage.terms_of(at) | found.related;
-                features.sentence_share = features.sentence_share.max(terms.share(own));
+                let sentence_terms = passage.terms_of(at) | found.related;
+                features.sentence_share = features.sentence_share.max(terms.share(sentence_terms));
                 features.likelihood = features.likelihood.max(passage.scores[at]);
-                sentence_weight = sentence_weight.max(own.sum(&terms.weights));
-                held |= own;
+                sentence_weight = sentence_weight.max(sentence_terms.sum(&terms.weights));
+                held |= sentence_terms;
                 paired |= found.paired;
                 adjacent |= found.adjacent;
             }

@@ -195,6 +195,7 @@ impl Passage {
 
     /// The header of a row whose table began in an earlier chunk.
     pub fn header_of(&self, at: usize) -> Option<&Carried> {
-        self.carried_header.as_ref().filter(|_| at == 0 || self.sentences[at].lead == Some(0))
+        let header = self.carried_header.as_ref()?;
+        (at == 0 || self.sentences[at].lead == Some(0)).then_some(header)
     }
 }

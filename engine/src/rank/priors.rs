@@ -32,7 +32,10 @@ pub(crate) fn chain_bonus(passage: &Passage) -> f32 {
 /// 1 if it opens the definition of a name in the question, and half of that if the name is in another case.
 fn defines_name(passage: &Passage) -> f32 {
     let Passage { place, terms, .. } = passage;
-    let Some(name) = place.path.last().filter(|_| place.is_source && place.opens_section) else { return 0.0 };
+    if !place.is_source || !place.opens_section {
+        return 0.0;
+    }
+    let Some(name) = place.path.last() else { return 0.0 };
     let Some(written) = terms.identifiers.iter().find(|written| written.eq_ignore_ascii_case(name)) else {
         return 0.0;
     };

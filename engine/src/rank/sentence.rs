@@ -229,13 +229,13 @@ impl WordFeatures {
     fn add_surroundings(&mut self, passage: &Passage, at: usize, block: TermSet, chunk: TermSet) {
         let terms = &passage.terms;
         let sentence = &passage.sentences[at];
-        let own = passage.found[at].terms;
+        let sentence_terms = passage.found[at].terms;
         let above = passage.above(at);
-        let known = own | above | passage.implied();
+        let known = sentence_terms | above | passage.implied();
         self.above_cover = terms.cover(above);
         self.above_compound_cover = terms.cover(above & terms.compounds);
-        self.above_adds = terms.cover(above - own);
-        self.implied_adds = terms.cover(known - own - above).min(1.5);
+        self.above_adds = terms.cover(above - sentence_terms);
+        self.implied_adds = terms.cover(known - sentence_terms - above).min(1.5);
         self.block_adds = terms.cover(block - known);
         self.chunk_adds = terms.cover(chunk - known);
         if let Some(next) = passage.found.get(at + 1) {

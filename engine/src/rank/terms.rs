@@ -296,9 +296,9 @@ impl Matcher {
         if let Some(&known) = self.known.get(word) {
             return known;
         }
-        let own = analyzer::term(word);
+        let stem = analyzer::term(word);
         let exact = self.finder.find(word).into_iter().map(TermSet::of).collect();
-        let related = (0..self.stems.len()).filter(|&term| are_related(&self.stems[term], &own));
+        let related = (0..self.stems.len()).filter(|&term| are_related(&self.stems[term], &stem));
         let related = related.map(TermSet::of).collect::<TermSet>() - exact;
         self.known.insert(word.into(), (exact, related));
         (exact, related)

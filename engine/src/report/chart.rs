@@ -56,7 +56,7 @@ impl<'a> Axis<'a> {
         let range = -0.5..names.len() as f64 - 0.5;
         let ticks = names.len() + 1;
         let label = move |at: &f64| {
-            let name = names.get(at.round() as usize).filter(|_| (at - at.round()).abs() < 1e-6);
+            let name = if (at - at.round()).abs() < 1e-6 { names.get(at.round() as usize) } else { None };
             name.map(|name| shortened(name, 26)).unwrap_or_default()
         };
         Self { range, ticks, label: Box::new(label) }

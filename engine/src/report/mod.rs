@@ -52,7 +52,7 @@ impl Report {
     pub fn check(path: &Path) -> Result<()> {
         let is_html = ["html", "htm"]
             .iter()
-            .any(|end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end)));
+            .any(|end| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(end)));
         if !is_html {
             return Err(Error::invalid(format!("{} is no name for a report", path.display()))
                 .with_help("end it in .html"));

@@ -33,7 +33,10 @@ fn day(written: &str) -> Result<Option<Date>, Ambiguous> {
             |name: &&str| month.len() >= 3 && name.to_lowercase().starts_with(&month.to_lowercase());
         let month = month.parse().ok().or_else(|| Some(MONTHS.iter().position(starts_name)? as i8 + 1))?;
         let day = day.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok()?;
-        Date::new(year.parse().ok().filter(|_| year.len() == 4)?, month, day).ok()
+        if year.len() != 4 {
+            return None;
+        }
+        Date::new(year.parse().ok()?, month, day).ok()
     };
     match (date(first, second, third), date(third, second, first), date(third, first, second)) {
         // Only those who put the day first write dots.

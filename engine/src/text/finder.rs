@@ -32,8 +32,8 @@ impl TermFinder {
             let is_version = initial == b'v' && bytes.get(1).is_some_and(u8::is_ascii_digit);
             return !token.is_ascii() || is_camel_case || is_version || self.initials & 1 << initial != 0;
         }
-        let begins = |(own, start): &(u8, Box<[u8]>)| {
-            *own == initial
+        let begins = |(letter, start): &(u8, Box<[u8]>)| {
+            *letter == initial
                 && bytes.get(..start.len()).is_some_and(|written| written.eq_ignore_ascii_case(start))
         };
         self.initials & 1 << initial != 0 && self.beginnings.iter().any(begins)
@@ -46,7 +46,7 @@ impl TermFinder {
         }
         let indexed = analyzer::indexed_terms(token, &self.terms);
         let is_term =
-            |&place: &usize| self.terms[place].equals().any(|form| indexed.iter().any(|own| own == form));
+            |&place: &usize| self.terms[place].equals().any(|form| indexed.iter().any(|term| term == form));
         (0..self.terms.len()).filter(is_term).collect()
     }
 }

@@ -75,7 +75,7 @@ impl Outline {
                 }
                 (None, None) if is_heading(line) => {
                     let level = line.len() - line.trim_start_matches('#').len();
-                    while let Some((_, place)) = open.pop_if(|(own, _)| *own >= level) {
+                    while let Some((_, place)) = open.pop_if(|(open_level, _)| *open_level >= level) {
                         outline.sections[place].bytes.end = start;
                     }
                     let (title, anchor) = heading(&line[level..], number, layout);

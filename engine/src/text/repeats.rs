@@ -32,13 +32,13 @@ impl Wording {
     }
 
     pub fn repeats(&self, other: &Self) -> bool {
-        let own = self.words.len() as f32;
-        let others = other.words.len() as f32;
-        if own.min(others) < ALIKE * own.max(others) {
+        let length = self.words.len() as f32;
+        let other_length = other.words.len() as f32;
+        if length.min(other_length) < ALIKE * length.max(other_length) {
             return false;
         }
         let shared = self.words.iter().filter(|word| other.has(word)).count();
-        shared as f32 >= ALIKE * own.max(others)
+        shared as f32 >= ALIKE * length.max(other_length)
             && self.telling.iter().all(|word| other.has(word))
             && other.telling.iter().all(|word| self.has(word))
     }

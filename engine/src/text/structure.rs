@@ -189,10 +189,10 @@ mod tests {
     /// Each sentence with its kind, and its lead or else its heading.
     fn outline(text: &str) -> Vec<(Kind, &str, &str)> {
         let sentences = parse(text, false);
-        let said = |sentence: &Sentence| &text[sentence.bytes.clone()];
+        let text_of = |sentence: &Sentence| &text[sentence.bytes.clone()];
         let above =
-            |sentence: &Sentence| sentence.lead.or(sentence.heading).map_or("", |at| said(&sentences[at]));
-        sentences.iter().map(|sentence| (sentence.kind, said(sentence), above(sentence))).collect()
+            |sentence: &Sentence| sentence.lead.or(sentence.heading).map_or("", |at| text_of(&sentences[at]));
+        sentences.iter().map(|sentence| (sentence.kind, text_of(sentence), above(sentence))).collect()
     }
 
     #[test]

@@ -83,7 +83,10 @@ impl<'a> Words<'a> {
     /// The same for a text in these `languages`, whose function words are no part of a name, whatever their capitals.
     pub fn in_languages(text: &'a str, languages: Languages) -> Self {
         let mut all = Self::new(text);
-        for word in all.words.iter_mut().filter(|_| !languages.is_empty()) {
+        if languages.is_empty() {
+            return all;
+        }
+        for word in &mut all.words {
             if languages.has_function_word(&text[word.bytes.clone()].to_lowercase()) {
                 word.shape = Shape::Lower;
                 if word.class != Class::Particle {

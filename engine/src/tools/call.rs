@@ -103,7 +103,9 @@ fn read(shape: Shape, value: &Json) -> Option<Argument> {
             items.iter().map(text).collect::<Option<_>>()?
         }
         // Some templates spell a list out inside a string.
-        (Shape::Texts, Json::String(one)) => serde_json::from_str(one).unwrap_or_else(|_| vec![one.clone()]),
+        (Shape::Texts, Json::String(written)) => {
+            serde_json::from_str(written).unwrap_or_else(|_| vec![written.clone()])
+        }
         _ => vec![text(value)?],
     };
     texts.retain(|text| !text.is_empty());

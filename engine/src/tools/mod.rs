@@ -74,12 +74,12 @@ impl<'a> Toolbox<'a> {
         }
     }
 
-    /// Runs one call. Those that do more than look at the graph go to `own`, under the same limits.
+    /// Runs one call. Those that do more than look at the graph go to `run_other`, under the same limits.
     pub fn run(
         &self,
         name: &str,
         arguments: &Result<Json, String>,
-        own: impl FnOnce(&Toolbox<'_>, &Call) -> Result<Observation>,
+        run_other: impl FnOnce(&Toolbox<'_>, &Call) -> Result<Observation>,
     ) -> Result<Observation> {
         let call = Call::new(&self.offer, name, arguments)?;
         let job = self.scope.job.for_tool(self.scope.settings.agent.tool_time_limit);
@@ -90,7 +90,7 @@ impl<'a> Toolbox<'a> {
             Tool::Neighbors => timed.neighbors(&call),
             Tool::Read => timed.read(call.texts("nodes"), call.text("section")),
             Tool::Query => timed.query(call.text("statement")),
-            Tool::Select | Tool::Finish | Tool::Explore | Tool::Ask => own(&timed, &call),
+            Tool::Select | Tool::Finish | Tool::Explore | Tool::Ask => run_other(&timed, &call),
         };
         let mut observation = observed.map_err(|error| self.shortened(&error))?;
         for warning in job.into_warnings().iter() {

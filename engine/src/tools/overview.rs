@@ -64,8 +64,10 @@ impl Toolbox<'_> {
         let nodes = BTreeSet::from_iter(view.node_kinds().map(|(_, name)| name));
         for (argument, names) in [("node_types", nodes), ("edge_types", self.edge_names()?)] {
             let schemas = specs.iter_mut().filter_map(|spec| spec.parameters["properties"].get_mut(argument));
-            for schema in schemas.filter(|_| (1..=MAX_LISTED).contains(&names.len())) {
-                schema["items"]["enum"] = names.iter().copied().collect();
+            if (1..=MAX_LISTED).contains(&names.len()) {
+                for schema in schemas {
+                    schema["items"]["enum"] = names.iter().copied().collect();
+                }
             }
         }
         Ok(specs)

@@ -28,10 +28,10 @@ fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
             return refuse(Code::Syntax, "a pipeline begins with SEARCH, NODES, NEIGHBORS, EDGES, PATH or (");
         }
     };
+    if !matches!(clewdb_query::parse_next(text, statement.span.end), Ok(None)) {
+        return refuse(Code::InvalidArgument, "query takes one statement at a time");
+    }
     match &statement.value {
-        _ if !matches!(clewdb_query::parse_next(text, statement.span.end), Ok(None)) => {
-            refuse(Code::InvalidArgument, "query takes one statement at a time")
-        }
         // Settings name files and models, and set the limits.
         Statement::Pipeline(pipeline) if !assignments(pipeline).is_empty() => {
             refuse(Code::InvalidArgument, "query takes no WITH")

@@ -23,9 +23,9 @@ impl Toolbox<'_> {
             let found = operators::search(self.scope, query, &selection)?.nodes();
             let mut hits = Vec::new();
             for &node in namesakes.iter().chain(&found) {
-                hits.extend(
-                    (hits.len() <= limit && !hits.contains(&node) && self.admits(node)?).then_some(node),
-                );
+                if hits.len() <= limit && !hits.contains(&node) && self.admits(node)? {
+                    hits.push(node);
+                }
             }
             if hits.len() > limit || found.len() < depth {
                 break hits;
@@ -58,7 +58,7 @@ impl Toolbox<'_> {
         let mut nodes = Vec::new();
         for node in self.candidates(query.trim(), kinds)? {
             let head = self.scope.view.head(node)?;
-            let is_named = [head.id, head.name].iter().any(|own| own.to_lowercase() == wanted);
+            let is_named = [head.id, head.name].iter().any(|name| name.to_lowercase() == wanted);
             if !is_named || kinds.is_some_and(|kinds| !kinds.contains(&head.kind)) {
                 continue;
             }

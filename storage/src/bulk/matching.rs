@@ -34,7 +34,7 @@ struct Unmatched {
 
 impl Unmatched {
     fn new(stored: &[PairEdge]) -> Result<Self> {
-        let mut this = Self {
+        let mut unmatched = Self {
             is_taken: vec![false; stored.len()],
             by_properties: HashMap::default(),
             by_id: HashMap::default(),
@@ -42,11 +42,11 @@ impl Unmatched {
         for (at, (_, bytes)) in stored.iter().enumerate().rev() {
             let properties = decode_properties(bytes)?;
             if let Some(id) = edge_id(&properties) {
-                this.by_id.entry(id).or_default().push(at);
+                unmatched.by_id.entry(id).or_default().push(at);
             }
-            this.by_properties.entry(fingerprint(properties)).or_default().push(at);
+            unmatched.by_properties.entry(fingerprint(properties)).or_default().push(at);
         }
-        Ok(this)
+        Ok(unmatched)
     }
 
     fn take(is_taken: &mut [bool], places: Option<&mut Vec<usize>>) -> Option<usize> {

@@ -104,14 +104,15 @@ impl NodeLog {
         let Some(&Entry { start, record_len, labels_len }) = entry else { return Ok(None) };
         let len = record_len as usize + labels_len as usize;
         let mut buffer = Vec::new();
-        let bytes = match self.file.as_ref().filter(|_| start < self.file_len) {
-            Some(mut file) => {
-                buffer.resize(len, 0);
-                file.seek(SeekFrom::Start(start))?;
-                file.read_exact(&mut buffer)?;
-                &buffer
-            }
-            None => &self.tail[(start - self.file_len) as usize..][..len],
+        let bytes = if start < self.file_len
+            && let Some(mut file) = self.file.as_ref()
+        {
+            buffer.resize(len, 0);
+            file.seek(SeekFrom::Start(start))?;
+            file.read_exact(&mut buffer)?;
+            &buffer
+        } else {
+            &self.tail[(start - self.file_len) as usize..][..len]
         };
         let (record, labels) = bytes.split_at(record_len as usize);
         let labels = if labels.is_empty() { Vec::new() } else { labels::decode(labels)? };

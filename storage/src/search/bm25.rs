@@ -192,10 +192,10 @@ impl View {
         if k < scored.len() {
             let (_, &mut Scored { score: least, .. }, _) =
                 scored.select_nth_unstable_by(k, |a, b| b.score.total_cmp(&a.score));
-            scored.retain(|one| one.score >= least);
+            scored.retain(|hit| hit.score >= least);
         }
         let mut named =
-            scored.iter().map(|&one| Ok((one, self.head(one.node)?.id))).collect::<Result<Vec<_>>>()?;
+            scored.iter().map(|&hit| Ok((hit, self.head(hit.node)?.id))).collect::<Result<Vec<_>>>()?;
         let order = |a: &(Scored, &str), b: &(Scored, &str)| {
             b.0.score.total_cmp(&a.0.score).then_with(|| a.1.cmp(b.1))
         };
@@ -204,7 +204,7 @@ impl View {
             named.truncate(k);
         }
         named.sort_unstable_by(order);
-        *scored = named.into_iter().map(|(one, _)| one).collect();
+        *scored = named.into_iter().map(|(hit, _)| hit).collect();
         Ok(())
     }
 }
@@ -223,8 +223,11 @@ impl Scorer<'_> {
                     places.push(place as u32);
                 }
             }
+            if docs.is_empty() {
+                continue;
+            }
             for term in &self.terms {
-                let Some(list) = term.lists[number].as_ref().filter(|_| !docs.is_empty()) else { continue };
+                let Some(list) = &term.lists[number] else { continue };
                 segment.postings.list(list)?.among(&docs, |at, frequency| {
                     if part.is_live(docs[at]) {
                         scores[places[at] as usize] +=

@@ -41,8 +41,8 @@ impl Scorer<'_> {
             Search { scorer: self, k, kinds, threshold: f32::MIN_POSITIVE, accumulator: SPARE.take() };
         for number in 0..self.parts.len() {
             search.part(number, &mut found)?;
-            search.raise(found.iter().map(|one| one.score));
-            found.retain(|one| one.score >= search.threshold);
+            search.raise(found.iter().map(|hit| hit.score));
+            found.retain(|hit| hit.score >= search.threshold);
         }
         SPARE.set(search.accumulator);
         if !self.gains.is_empty() {
@@ -54,7 +54,7 @@ impl Scorer<'_> {
 
     /// Only a node that gains by other forms of the terms can pass the `best` of the lists.
     fn with_gains(&self, best: &[Scored], kinds: Option<&[NodeKind]>) -> Result<Vec<Scored>> {
-        let mut nodes: Vec<_> = best.iter().map(|one| one.node).collect();
+        let mut nodes: Vec<_> = best.iter().map(|hit| hit.node).collect();
         for gain in &self.gains {
             let kind = self.view.head(gain.node)?.kind;
             if kinds.is_none_or(|kinds| kinds.contains(&kind)) {

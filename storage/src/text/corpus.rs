@@ -94,8 +94,8 @@ impl Corpus {
         let mut totals =
             vec![Totals::default(); parts.iter().map(|part| part.segment.totals.len()).max().unwrap_or(0)];
         for Part { segment, dead } in &parts {
-            for (total, own) in totals.iter_mut().zip(&segment.totals) {
-                *total = Totals { nodes: total.nodes + own.nodes, length: total.length + own.length };
+            for (total, added) in totals.iter_mut().zip(&segment.totals) {
+                *total = Totals { nodes: total.nodes + added.nodes, length: total.length + added.length };
             }
             for shape in dead.iter().map(|&doc| segment.shape(doc)) {
                 let total = &mut totals[usize::from(shape.kind.0)];

@@ -155,7 +155,9 @@ impl Index {
             return Ok(fresh.as_deref().map(Fresh::head));
         }
         for Stored { segment, dead, .. } in &self.stored {
-            if let Some(doc) = segment.doc(node).filter(|_| dead.binary_search(&node).is_err()) {
+            if let Some(doc) = segment.doc(node)
+                && dead.binary_search(&node).is_err()
+            {
                 return segment.head(doc).map(Some);
             }
         }

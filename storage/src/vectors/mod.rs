@@ -56,8 +56,10 @@ impl Vectors {
 
     /// Writes the manifest, if it has changed.
     pub fn save(&mut self, keyspace: &mut Keyspace) {
+        if !self.changed {
+            return;
+        }
         match self.space.as_deref() {
-            _ if !self.changed => {}
             None => keyspace.delete(keys::VECTORS),
             Some(&Space { ref model, fingerprint, width }) => {
                 let segments = self.segments.iter().map(Segment::entry).collect();

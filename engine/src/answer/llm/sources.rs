@@ -49,9 +49,9 @@ impl<'a> Source<'a> {
 
     /// The terms of all that it shows.
     pub fn terms(&self) -> Vec<String> {
-        let said =
+        let shown =
             [self.node.name.clone(), self.text(usize::MAX), self.properties.join(" "), self.facts.join(" ")];
-        analyzer::query_terms(&said.join(" "))
+        analyzer::query_terms(&shown.join(" "))
     }
 
     /// Its text and properties take about `room` bytes at most.

@@ -55,17 +55,22 @@ pub(super) fn fit(
     classes: &[Vec<usize>],
 ) -> Result<BTreeMap<String, Weights>> {
     let mut counts = BTreeMap::<&String, usize>::new();
-    examples.iter().flat_map(|one| &one.features).for_each(|name| *counts.entry(name).or_default() += 1);
+    examples
+        .iter()
+        .flat_map(|example| &example.features)
+        .for_each(|name| *counts.entry(name).or_default() += 1);
     let fewest = if examples.len() < MANY { 1 } else { 2 };
     let names =
         Vec::from_iter(counts.into_iter().filter(|(_, count)| *count >= fewest).map(|(name, _)| name));
-    let numbered =
-        |one: &Example| Vec::from_iter(one.features.iter().flat_map(|name| names.binary_search(&name)));
-    let mut order = Vec::from_iter(examples.iter().map(|one| (numbered(one), &one.right)));
+    let numbered = |example: &Example| {
+        Vec::from_iter(example.features.iter().flat_map(|name| names.binary_search(&name)))
+    };
+    let mut order = Vec::from_iter(examples.iter().map(|example| (numbered(example), &example.right)));
 
     let parts = classes.iter().flatten().max().map_or(0, |last| last + 1);
-    let by_class =
-        |by_part: &[f32]| Vec::from_iter(classes.iter().map(|own| own.iter().map(|&at| by_part[at]).sum()));
+    let by_class = |by_part: &[f32]| {
+        Vec::from_iter(classes.iter().map(|class_parts| class_parts.iter().map(|&at| by_part[at]).sum()))
+    };
     let mut weights = vec![vec![0.0; parts]; names.len()];
     let mut random = fastrand::Rng::with_seed(scope.settings.run.seed as u64);
     let epochs = EPOCHS.max(FEWEST_UPDATES / examples.len().max(1));
@@ -87,8 +92,8 @@ pub(super) fn fit(
             }
             let rate = RATE * (1.0 - epoch as f32 / epochs as f32) / features.len().max(1) as f32;
             sums.fill(0.0);
-            for (own, error) in classes.iter().zip(chances) {
-                for &part in own.iter() {
+            for (class_parts, error) in classes.iter().zip(chances) {
+                for &part in class_parts.iter() {
                     sums[part] -= rate * error;
                 }
             }
@@ -97,8 +102,9 @@ pub(super) fn fit(
             }
         }
     }
-    let kept =
-        |by_part: &Vec<f32>| (0..).zip(by_class(by_part)).filter(|(_, one)| one.abs() > FAINT).collect();
+    let kept = |by_part: &Vec<f32>| {
+        (0..).zip(by_class(by_part)).filter(|(_, weight)| weight.abs() > FAINT).collect()
+    };
     Ok(names.into_iter().cloned().zip(weights.iter().map(kept)).collect())
 }
 

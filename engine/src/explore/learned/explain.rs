@@ -120,10 +120,10 @@ impl<'a> RouteFinder<'a> {
         let mut singles = Vec::new();
         for (at, mention) in mentions.iter().enumerate() {
             let reading = |(chain, ends)| Reading::new(lesson, vec![(at, chain)], ends);
-            let mut own = Vec::from_iter(self.chains(mention, &arrivals)?.into_iter().map(reading));
-            own.retain(|reading| reading.recall >= MIN_FIT);
-            shortlist(&mut own, KEPT);
-            singles.extend(own);
+            let mut readings = Vec::from_iter(self.chains(mention, &arrivals)?.into_iter().map(reading));
+            readings.retain(|reading| reading.recall >= MIN_FIT);
+            shortlist(&mut readings, KEPT);
+            singles.extend(readings);
         }
         let mut all = singles.clone();
         let mut latest = singles.clone();

@@ -60,7 +60,8 @@ pub(crate) fn mentions(scope: Scope<'_>, question: &Question<'_>) -> Result<Vec<
         ranked.sort_unstable();
         let mut seen = BTreeSet::new();
         ranked.retain(|&(.., node)| seen.len() < NAMESAKES && seen.insert(node));
-        let groups = ranked.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|one| one.2).collect());
+        let groups =
+            ranked.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|&(.., node)| node).collect());
         let sure = nodes.iter().map(|&(_, sure)| sure).fold(0.0, f32::max);
         mentions.push(Mention { run, groups: groups.collect(), sure });
     }
@@ -74,9 +75,9 @@ pub(crate) fn mentions(scope: Scope<'_>, question: &Question<'_>) -> Result<Vec<
 /// What tells whether `mentions[at]` is a topic, or only words that happen to name a node.
 pub(super) fn topic_features(question: &Question<'_>, mentions: &[Mention], at: usize) -> Vec<String> {
     let words = &question.words;
-    let own = &mentions[at];
-    let run = &own.run;
-    let rivals = || mentions.iter().filter(|other| other.run != own.run);
+    let mention = &mentions[at];
+    let run = &mention.run;
+    let rivals = || mentions.iter().filter(|other| other.run != mention.run);
     let is_inside = rivals().any(|other| other.run.start <= run.start && run.end <= other.run.end);
     let place = if is_inside { "inside" } else { "whole" };
     let is_capital = |at: usize| words.get(at).is_some_and(|word| word.shape == Shape::Capital);
@@ -86,11 +87,11 @@ pub(super) fn topic_features(question: &Question<'_>, mentions: &[Mention], at: 
         "topic".to_owned(),
         format!("topic {place}"),
         format!("topic {place} first {}", at == 0),
-        format!("topic {place} sure {}", own.sure),
+        format!("topic {place} sure {}", mention.sure),
         format!("topic {place} words {}", run.len().min(4)),
         format!("topic {place} name {}", question.reads_as_name(run)),
         format!("topic {place} small {}", run.clone().all(|at| analyzer::is_stop_word(words.word(at)))),
-        format!("topic crossed {}", mentions[..at].iter().any(|other| other.overlaps(own))),
+        format!("topic crossed {}", mentions[..at].iter().any(|other| other.overlaps(mention))),
         format!("topic beside {}", before.is_some_and(|at| at > 0 && is_capital(at)) || is_capital(after)),
         format!("topic is {}", words.key(run.clone())),
         format!("topic opens {}", words.word(run.start)),
@@ -121,23 +122,23 @@ pub(super) fn word_feature(terms: &str) -> String {
     format!("word {terms}")
 }
 
-/// What tells which chain leads on from `own`: the wording with all `topics` masked, and what kind of node it names.
+/// What tells which chain leads on from `mention`: the wording with all `topics` masked, and what kind of node it names.
 pub(super) fn chain_features(
     view: &View,
     question: &Question<'_>,
-    own: &Mention,
+    mention: &Mention,
     topics: &[&Mention],
 ) -> Result<Vec<String>> {
     let mut features = BTreeSet::from(["chain".to_owned()]);
     let mut last = "^".to_owned();
     for at in 0..question.words.len() {
-        let others = topics.iter().copied().filter(|topic| !topic.overlaps(own));
-        let term = match [own].into_iter().chain(others).find(|topic| topic.run.contains(&at)) {
+        let others = topics.iter().copied().filter(|topic| !topic.overlaps(mention));
+        let term = match [mention].into_iter().chain(others).find(|topic| topic.run.contains(&at)) {
             Some(topic) if at > topic.run.start => continue,
-            Some(topic) => if topic.run == own.run { "@" } else { "#" }.to_owned(),
+            Some(topic) => if topic.run == mention.run { "@" } else { "#" }.to_owned(),
             None => analyzer::term(question.words.word(at)),
         };
-        let side = if at < own.run.start { "before" } else { "after" };
+        let side = if at < mention.run.start { "before" } else { "after" };
         features.extend([
             word_feature(&term),
             word_feature(&format!("{last} {term}")),
@@ -147,7 +148,7 @@ pub(super) fn chain_features(
     }
     features.insert(word_feature(&format!("{last} $")));
     // In a graph without node types, only its edges say what a node is.
-    for &node in &own.groups[0] {
+    for &node in &mention.groups[0] {
         features.insert(format!("type {}", view.node_kind_name(view.head(node)?.kind)));
         view.runs(node, Hop::default(), |run, _| {
             let way = if run.direction == Direction::In { "in" } else { "out" };

@@ -57,7 +57,8 @@ pub(super) fn explore(
 /// The nodes whose name or id is all of `text`.
 pub(crate) fn named(scope: Scope<'_>, text: &str) -> Result<Vec<NodeRef>> {
     let text = Question::new(text);
-    let whole = mentions::mentions(scope, &text)?.into_iter().find(|one| one.run.len() == text.words.len());
+    let whole =
+        mentions::mentions(scope, &text)?.into_iter().find(|mention| mention.run.len() == text.words.len());
     Ok(whole.map(|mut whole| whole.groups.swap_remove(0)).unwrap_or_default())
 }
 

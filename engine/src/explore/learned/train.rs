@@ -51,8 +51,11 @@ impl Case<'_> {
         let in_lower = if differs { mentions::mentions(scope, &lower)? } else { Vec::new() };
         for (question, mentions) in [(&self.question, &self.mentions), (&lower, &in_lower)] {
             for (at, mention) in mentions.iter().enumerate() {
-                let role =
-                    self.mentions.iter().position(|own| own.run == mention.run).map(|own| &self.roles[own]);
+                let role = self
+                    .mentions
+                    .iter()
+                    .position(|known| known.run == mention.run)
+                    .map(|place| &self.roles[place]);
                 if let Some(role) = role.filter(|role| role.is_topic || !has_chain(role)) {
                     let features = mentions::topic_features(question, mentions, at);
                     examples.push(Example { features, right: vec![role.is_topic.into()] });
@@ -115,9 +118,11 @@ pub(crate) fn learn(scope: Scope<'_>, lessons: &[Lesson]) -> Result<Learned> {
             // The class after the last chain stands for none.
             taught.extend(topics.first().map(|&topic| (topic, vec![chains.len()])));
         }
-        for (own, right) in taught {
-            examples
-                .push(Example { features: mentions::chain_features(view, question, own, &topics)?, right });
+        for (mention, right) in taught {
+            examples.push(Example {
+                features: mentions::chain_features(view, question, mention, &topics)?,
+                right,
+            });
         }
     }
     weights.extend(classifier::fit(scope, &examples, &parts(&chains))?);

@@ -146,8 +146,8 @@ impl<'a> Chain<'a> {
         let passage = &self.pool.passages[place];
         let facts = &mut self.facts[place];
         facts.is_chosen = true;
-        for (best, own) in self.best_by_term.iter_mut().zip(&facts.by_term) {
-            raise(best, *own);
+        for (best, score) in self.best_by_term.iter_mut().zip(&facts.by_term) {
+            raise(best, *score);
         }
         for naming in facts.namings.iter().filter(|naming| naming.is_subject) {
             raise(&mut self.named[naming.name], naming.certainty);
@@ -322,9 +322,9 @@ fn raise(feature: &mut f32, value: f32) {
     *feature = feature.max(value);
 }
 
-/// What `own` adds to `had`, term by term.
-fn gain(own: &[f32], had: &[f32]) -> f32 {
-    own.iter().zip(had).map(|(own, had)| (own - had).max(0.0)).sum()
+/// What `offered` adds to `had`, term by term.
+fn gain(offered: &[f32], had: &[f32]) -> f32 {
+    offered.iter().zip(had).map(|(score, had)| (score - had).max(0.0)).sum()
 }
 
 /// 1 at the start of a document, and less for each chunk and, if one is given, each sentence further down.

@@ -181,54 +181,58 @@ impl<'a> Graph<'a> {
             .searched
             .iter()
             .enumerate()
-            .map(|(term, own)| (own.stem.as_str(), TermSet::of(term)))
+            .map(|(term, searched)| (searched.stem.as_str(), TermSet::of(term)))
             .collect();
         let mut found = Vec::new();
         let mut tried = HashSet::default();
         for run in question.runs() {
-            let own: Option<TermSet> = question
+            let name_terms: Option<TermSet> = question
                 .terms_in(&run)
                 .map(|term| ranked.get(question.terms[term].stem.as_str()).copied())
                 .collect();
-            let Some(own) =
-                own.filter(|own| !own.is_empty() && tried.insert(question.words.key(run.clone())))
+            let Some(name_terms) = name_terms
+                .filter(|name_terms| !name_terms.is_empty() && tried.insert(question.words.key(run.clone())))
             else {
                 continue;
             };
             pool.reader.scope.job.check()?;
             if let Some(node) = self.view.find(&schema::entity_id(question.words.key(run.clone())))? {
-                found.push((run, own, self.entity(node)?));
+                found.push((run, name_terms, self.entity(node)?));
             }
         }
         let mut names = Vec::new();
         let mut subjects = Vec::new();
-        for (run, own, entity) in &found {
+        for (run, name_terms, entity) in &found {
             let is_nested = found
                 .iter()
                 .any(|(other, ..)| other != run && other.start <= run.start && run.end <= other.end);
             // A name of common words may be there by chance.
-            let mut certainty = (own.sum(&terms.weights) / (0.87 * self.chunks.ln())).min(1.0);
+            let mut certainty = (name_terms.sum(&terms.weights) / (0.87 * self.chunks.ln())).min(1.0);
             certainty *= if is_nested { NESTED } else { 1.0 };
             certainty *= if question.reads_as_name(run) { 1.0 } else { UNMARKED };
-            for (&node, sure) in entity.about.iter().zip(&entity.certainty).filter(|_| entity.len() <= HUB) {
-                subjects.push(Scored {
-                    node,
-                    score: certainty * sure * (0.5 + pool.reader.matches.of(node).bm25),
-                });
+            if entity.len() <= HUB {
+                for (&node, sure) in entity.about.iter().zip(&entity.certainty) {
+                    subjects.push(Scored {
+                        node,
+                        score: certainty * sure * (0.5 + pool.reader.matches.of(node).bm25),
+                    });
+                }
             }
             names.push(Name {
                 written: question.words.written(run.clone()),
-                terms: *own,
+                terms: *name_terms,
                 entity: entity.clone(),
                 certainty,
             });
         }
         self.read_best(pool, subjects, READ_FOR_NAMES)?;
         // A definition may have a name as common as `new`, which the words of the question do not single out.
-        for identifier in terms.identifiers.iter().filter(|_| terms.wanted == Wanted::Definition) {
-            if let Some(node) = self.view.find(&schema::entity_id(&Words::new(identifier).into_key()))? {
-                for &chunk in self.entity(node)?.about.iter().take(MAX_SUBJECTS) {
-                    pool.admit(chunk)?;
+        if terms.wanted == Wanted::Definition {
+            for identifier in &terms.identifiers {
+                if let Some(node) = self.view.find(&schema::entity_id(&Words::new(identifier).into_key()))? {
+                    for &chunk in self.entity(node)?.about.iter().take(MAX_SUBJECTS) {
+                        pool.admit(chunk)?;
+                    }
                 }
             }
         }
@@ -237,13 +241,13 @@ impl<'a> Graph<'a> {
 
     /// Reads the best `count` of the `wanted` chunks that are new to the pool.
     fn read_best(&self, pool: &mut Pool<'_>, mut wanted: Vec<Scored>, count: usize) -> Result<()> {
-        wanted.retain(|one| pool.is_new(one.node));
+        wanted.retain(|chunk| pool.is_new(chunk.node));
         // Some are listed twice, and some may be refused.
         self.view.rank(&mut wanted, 4 * count)?;
         let full = pool.passages.len() + count;
-        for one in wanted {
+        for chunk in wanted {
             if pool.passages.len() < full {
-                pool.admit(one.node)?;
+                pool.admit(chunk.node)?;
             }
         }
         Ok(())
@@ -352,7 +356,7 @@ impl<'a> Graph<'a> {
             let has = |chunk: NodeRef| entity.is_subject_of(chunk) > 0.0 || entity.is_mentioned_in(chunk);
             (0..pool.nodes.len()).filter(|&place| has(pool.nodes[place])).collect()
         };
-        let from_sentence = source.sentence_with(lead.name).filter(|_| !lead.is_subject);
+        let from_sentence = if lead.is_subject { None } else { source.sentence_with(lead.name) };
         for to in targets.into_iter().filter(|&to| to != from) {
             let target = &pool.passages[to];
             let (kind, strength) = lead.link_to(pool.nodes[to]);
@@ -401,8 +405,8 @@ fn promising(pool: &Pool<'_>, from: usize, leads: &[Lead<'_>]) -> Vec<Scored> {
     for lead in leads.iter().filter(|lead| lead.entity.len() <= HUB) {
         for node in lead.entity.chunks() {
             let (kind, strength) = lead.link_to(node);
-            let own = matches.of(node);
-            let adds = matches.terms.cover(own.terms - held) + 0.3 * (own.bm25 + own.nearness);
+            let matched = matches.of(node);
+            let adds = matches.terms.cover(matched.terms - held) + 0.3 * (matched.bm25 + matched.nearness);
             wanted.push(Scored { node, score: promise(kind, strength, lead.is_asked) * (0.25 + adds) });
         }
     }

@@ -253,9 +253,9 @@ fn weigh_terms(
     uses.resize(uses.len() + question.compounds.len(), TermUse { is_name: true, is_function_word: false });
     let searched = Vec::from_iter(question.terms.iter().chain(&question.compounds));
     let mut weighed = Vec::new();
-    for (term, own) in searched.iter().enumerate() {
+    for (term, query_term) in searched.iter().enumerate() {
         scope.job.check()?;
-        let among = |kind| scope.view.term_scores(own, kind, scope.settings.search.bm25());
+        let among = |kind| scope.view.term_scores(query_term, kind, scope.settings.search.bm25());
         let TermScores { idf, mut scores } = among(kind)?;
         if scope.view.node_kind_name(kind) == schema::CHUNK {
             summaries::credit(scope.view, &mut scores, |kind| Ok(among(kind)?.scores))?;
@@ -267,7 +267,7 @@ fn weigh_terms(
                 document_nodes::credit(scope.view, &mut scores, holders)?;
             }
         }
-        if own.is_compound && scores.is_empty() {
+        if query_term.is_compound && scores.is_empty() {
             continue;
         }
         let share = if uses[term].is_function_word { FUNCTION_WORD } else { 1.0 };
@@ -291,10 +291,14 @@ fn weigh_terms(
         // One use in a text of average length scores the term's weight, and each repeat adds to that.
         let mean_score =
             (scores.iter().map(|hit| hit.score).sum::<f32>() + weight) / (scores.len() + 1) as f32;
-        let own = searched[term];
-        terms.searched.push(own.clone());
-        terms.spellings.push(if own.is_compound { own.stem.clone() } else { question.spelling(term) });
-        if own.is_compound {
+        let query_term = searched[term];
+        terms.searched.push(query_term.clone());
+        terms.spellings.push(if query_term.is_compound {
+            query_term.stem.clone()
+        } else {
+            question.spelling(term)
+        });
+        if query_term.is_compound {
             terms.compounds |= TermSet::of(number);
         }
         terms.weights.push(weight);

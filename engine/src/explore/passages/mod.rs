@@ -82,34 +82,34 @@ impl<'a> Search<'a> {
         let scores: Vec<_> = candidates.iter().map(score).collect();
         // By passage: its candidates, and their scores together.
         let mut passages = Vec::new();
-        for own in candidates.chunk_by(|a, b| a.place == b.place) {
+        for group in candidates.chunk_by(|a, b| a.place == b.place) {
             let start = passages.last().map_or(0, |(before, _): &(Range<usize>, f32)| before.end);
-            let range = start..start + own.len();
+            let range = start..start + group.len();
             passages.push((range.clone(), log_sum(scores[range].iter().copied())));
         }
         let mut best_scores: Vec<_> = passages
             .iter()
-            .map(|(own, _)| self.chain.pool.passages[candidates[own.start].place].best_score())
+            .map(|(range, _)| self.chain.pool.passages[candidates[range.start].place].best_score())
             .collect();
         best_scores.sort_unstable_by(|a, b| b.total_cmp(a));
         let rival = best_scores.get(RIVAL).copied().unwrap_or(f32::MIN);
         self.hold_back_superseded(&candidates, &mut passages)?;
-        let (own, score) = loop {
+        let (range, score) = loop {
             let best = passages.iter_mut().rev().max_by(|a, b| a.1.total_cmp(&b.1));
-            let Some((own, score)) = best else { return Ok(None) };
-            self.chain.pool.passages[candidates[own.start].place].rival = rival;
-            let loss = self.mark_repeats(candidates[own.start].place);
+            let Some((range, score)) = best else { return Ok(None) };
+            self.chain.pool.passages[candidates[range.start].place].rival = rival;
+            let loss = self.mark_repeats(candidates[range.start].place);
             if loss == 0.0 {
-                break (own.clone(), *score);
+                break (range.clone(), *score);
             }
             *score -= loss;
         };
         let trust = (score - log_sum(passages.iter().map(|(_, score)| *score))).exp();
-        let linked = own.clone().skip(1).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-        let is_match = candidates[own.start].place < self.chain.pool.matched;
+        let linked = range.clone().skip(1).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        let is_match = candidates[range.start].place < self.chain.pool.matched;
         let way = linked
-            .filter(|&at| !is_match || scores[at] > scores[own.start] + TELLING_LINK)
-            .unwrap_or(own.start);
+            .filter(|&at| !is_match || scores[at] > scores[range.start] + TELLING_LINK)
+            .unwrap_or(range.start);
         let Some(mut chosen) = candidates.into_iter().nth(way) else { return Ok(None) };
         self.chain.push(chosen.place, chosen.link, trust);
         let passage = &self.chain.pool.passages[chosen.place];
@@ -136,16 +136,19 @@ impl<'a> Search<'a> {
         passages: &mut [(Range<usize>, f32)],
     ) -> Result<()> {
         let Pool { reader, nodes, passages: read, .. } = &self.chain.pool;
-        let place = |own: &Range<usize>| candidates[own.start].place;
+        let place = |range: &Range<usize>| candidates[range.start].place;
         for at in 0..passages.len() {
             let old = place(&passages[at].0);
             let score = passages[at].1;
             let document = &read[old].document;
-            let Some(outdated) = document.outdated.as_ref().filter(|_| document.is_demoted) else { continue };
+            if !document.is_demoted {
+                continue;
+            }
+            let Some(outdated) = &document.outdated else { continue };
             let (id, _) = schema::place_of(reader.scope.view.head(nodes[old])?.id);
             let mut best = f32::MIN;
-            for (own, score) in passages.iter() {
-                let head = reader.scope.view.head(nodes[place(own)])?;
+            for (range, score) in passages.iter() {
+                let head = reader.scope.view.head(nodes[place(range)])?;
                 if outdated.is_superseded_by(id, schema::place_of(head.id).0, head.name) {
                     best = best.max(*score);
                 }

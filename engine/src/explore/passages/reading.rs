@@ -61,8 +61,10 @@ impl<'a> Reader<'a> {
             }
         };
         let sections = place.path.iter().map(of_title).collect();
-        let found =
-            sentences.iter().map(|one| self.matcher.find(&terms, &node.text[one.bytes.clone()])).collect();
+        let found = sentences
+            .iter()
+            .map(|sentence| self.matcher.find(&terms, &node.text[sentence.bytes.clone()]))
+            .collect();
         let nearby = self.matches.around(document.number, position, 3);
         let at = |position: Option<usize>| {
             nearby
@@ -124,7 +126,7 @@ impl<'a> Reader<'a> {
             let last = structure::parse(&text, false).into_iter().rfind(Sentence::is_title);
             heading = last.map(|last| text[last.bytes].to_owned());
         }
-        let section = passage.place.path.last().filter(|_| !passage.place.is_source).cloned();
+        let section = if passage.place.is_source { None } else { passage.place.path.last().cloned() };
         passage.carried_heading = heading.or(section).map(|heading| self.carried(heading));
         Ok(())
     }

@@ -78,12 +78,12 @@ pub(crate) fn names(
     holders.dedup();
     for node in holders {
         let name = view.head(node)?.name;
-        let Some(own) = could_be_in(name, words).then(|| Words::new(name)) else { continue };
-        let own_stems: Vec<_> = (0..own.len()).map(|at| analyzer::term(own.word(at))).collect();
+        let Some(name_words) = could_be_in(name, words).then(|| Words::new(name)) else { continue };
+        let own_stems: Vec<_> = (0..name_words.len()).map(|at| analyzer::term(name_words.word(at))).collect();
         for run in runs.get(&own_stems[..]).into_iter().flatten() {
             let sure = match run.clone() {
-                run if words.written(run.clone()) == own.written(0..own.len()) => 1.0,
-                run if words.key(run.clone()) == own.key(0..own.len()) => BY_KEY,
+                run if words.written(run.clone()) == name_words.written(0..name_words.len()) => 1.0,
+                run if words.key(run.clone()) == name_words.key(0..name_words.len()) => BY_KEY,
                 _ => BY_STEMS,
             };
             found.entry(run.clone()).or_default().push((node, sure));
@@ -97,7 +97,11 @@ fn could_be_in(name: &str, words: &Words) -> bool {
     let begins_a_word = |word: &str| {
         let start = &word.as_bytes()[..word.len().min(3)];
         (0..words.len()).any(|at| {
-            words.word(at).as_bytes().get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+            words
+                .word(at)
+                .as_bytes()
+                .get(..start.len())
+                .is_some_and(|opening| opening.eq_ignore_ascii_case(start))
         })
     };
     !name.is_ascii() || name.split(|c: char| !c.is_ascii_alphanumeric()).all(begins_a_word)

@@ -28,8 +28,8 @@ pub(super) fn cues(view: &View, question: &Question<'_>, kinds: &[NodeKind]) -> 
             return None;
         }
         let share = |terms: &[String]| {
-            let spelled = terms.iter().any(|own| akin(own, &term));
-            let all = |own: &&String| question.stems().any(|asked| akin(own, asked));
+            let spelled = terms.iter().any(|name_term| akin(name_term, &term));
+            let all = |name_term: &&String| question.stems().any(|asked| akin(name_term, asked));
             spelled.then(|| terms.iter().filter(all).count() as f32 / terms.len() as f32)
         };
         let cue = Cue {

@@ -153,8 +153,8 @@ fn subjects(
         after_break = heading.is_some() || line.trim().is_empty();
     }
     names.retain(|name| {
-        let own = Words::new(&name.spelling);
-        usage::tells_subject(&own, 0..own.len())
+        let name_words = Words::new(&name.spelling);
+        usage::tells_subject(&name_words, 0..name_words.len())
     });
     names
 }
@@ -176,8 +176,9 @@ fn opening_subjects(words: &Words, start: usize, phrases: &[Range<usize>]) -> Ve
 
 /// Whether a name has at least `least_words` words, none of them a common one.
 fn is_proper(name: &Name, least_words: usize) -> bool {
-    let own = Words::new(&name.spelling);
-    own.len() >= least_words && !own.iter().any(|word| word.is_common() || word.gap == Gap::Other)
+    let name_words = Words::new(&name.spelling);
+    name_words.len() >= least_words
+        && !name_words.iter().any(|word| word.is_common() || word.gap == Gap::Other)
 }
 
 /// The titles that `text` spells out, by longest match. `known` answers for the set of all titles.

@@ -20,7 +20,8 @@ pub(super) fn relations(words: &Words, phrases: &[Range<usize>], subject: Option
         let target = words.key(phrase.clone());
         let opening = (previous.end..=phrase.start).rfind(|&at| words.gap(at) == Gap::Sentence);
         if let Some(opening) = opening {
-            topic = subject.filter(|_| matches!(words.word(opening), "he" | "she" | "it" | "they"));
+            let is_pronoun = matches!(words.word(opening), "he" | "she" | "it" | "they");
+            topic = if is_pronoun { subject } else { None };
         }
         let between = opening.unwrap_or(previous.end)..phrase.start;
         let appended = opening.is_none() && words.gap(between.start) == Gap::Comma && between.len() <= 3;
@@ -87,7 +88,10 @@ mod tests {
     fn related(text: &str, subject: Option<&str>) -> Vec<String> {
         let words = Words::new(text);
         let found = relations(&words, &phrases(&words, &Usage::of(std::slice::from_ref(&words))), subject);
-        found.iter().map(|one| format!("{} | {} | {}", one.source, one.phrase, one.target)).collect()
+        found
+            .iter()
+            .map(|relation| format!("{} | {} | {}", relation.source, relation.phrase, relation.target))
+            .collect()
     }
 
     #[test]

@@ -36,7 +36,7 @@ struct NodeAdditions {
 impl Additions {
     /// Takes them off the stored documents that `put` replaces. `olds` has the earlier version of each.
     pub fn take(tx: &mut Transaction, put: &[(&Document, Reading)], olds: &[Option<Stored>]) -> Result<Self> {
-        let mut this = Self::default();
+        let mut additions = Self::default();
         let view = tx.view();
         let renamed: HashSet<&str> =
             put.iter().filter_map(|(_, reading)| reading.former_id.as_deref()).collect();
@@ -46,25 +46,29 @@ impl Additions {
             if let Some(former_id) = &reading.former_id
                 && let Some(former) = stored(view, former_id)?
             {
-                this.collect(view, &former, Some(&document.id), &texts)?;
+                additions.collect(view, &former, Some(&document.id), &texts)?;
             }
-            match old.as_ref().filter(|_| !renamed.contains(document.id.as_str())) {
-                // Another document has taken its id, and its own text is gone.
-                Some(old) if reading.former_id.is_some() => this.collect(view, old, None, &[])?,
-                Some(old) => this.collect(view, old, Some(&document.id), &texts)?,
-                None => {}
+            if let Some(old) = old
+                && !renamed.contains(document.id.as_str())
+            {
+                if reading.former_id.is_some() {
+                    // Another document has taken its id, and its own text is gone.
+                    additions.collect(view, old, None, &[])?;
+                } else {
+                    additions.collect(view, old, Some(&document.id), &texts)?;
+                }
             }
         }
-        for &edge in &this.edges {
+        for &edge in &additions.edges {
             let [source, target] =
                 [view.head(edge.source)?.id, view.head(edge.target)?.id].map(str::to_owned);
-            this.edge_ends.push((source, target, all_properties(view, edge)?));
+            additions.edge_ends.push((source, target, all_properties(view, edge)?));
         }
-        tx.delete_edges(&Vec::from_iter(this.edges.iter().copied()))?;
-        for NodeAdditions { bare, .. } in &this.nodes {
+        tx.delete_edges(&Vec::from_iter(additions.edges.iter().copied()))?;
+        for NodeAdditions { bare, .. } in &additions.nodes {
             tx.put_node(bare)?;
         }
-        Ok(this)
+        Ok(additions)
     }
 
     /// Notes what was added to `old`, which becomes the document `new_id` with chunks of these `texts`.
@@ -178,8 +182,8 @@ fn restore_edges(tx: &mut Transaction, pair: EdgeRef, all: &[Properties]) -> Res
         }
     }
     for properties in all {
-        let equal = present.iter().position(|(_, own)| own == properties);
-        let edge = match equal.or_else(|| present.iter().position(|(_, own)| own.is_empty())) {
+        let equal = present.iter().position(|(_, existing)| existing == properties);
+        let edge = match equal.or_else(|| present.iter().position(|(_, existing)| existing.is_empty())) {
             Some(place) => present.swap_remove(place).0,
             None => tx.add_parallel_edge(pair)?,
         };

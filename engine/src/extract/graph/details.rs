@@ -68,7 +68,10 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<()> {
     }
     for (key, old) in keys.into_iter().zip(olds) {
         let new = description_of(tx.view(), key)?;
-        let Some(entity) = tx.view().find(&schema::entity_id(key))?.filter(|_| new != old) else { continue };
+        let Some(entity) = tx.view().find(&schema::entity_id(key))? else { continue };
+        if new == old {
+            continue;
+        }
         let mut node = tx.view().node(entity)?;
         if node.text == old.text {
             node.text = new.text;

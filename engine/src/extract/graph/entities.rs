@@ -88,7 +88,9 @@ impl Entity<'_> {
         let id = schema::entity_id(self.key);
         let view = tx.view();
         let Some(node) = view.find(&id)? else {
-            if let Some(name) = self.best.or(self.linked_as).filter(|_| !deleted.has(self.key)) {
+            if let Some(name) = self.best.or(self.linked_as)
+                && !deleted.has(self.key)
+            {
                 self.node = Some(tx.put_node(&Node::new(id).with_kind(schema::ENTITY).with_name(name))?);
             }
             return Ok(true);
@@ -205,7 +207,7 @@ fn relate(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Resu
         going.sort_unstable();
         let stored =
             chunks.iter().zip(phrases).filter_map(|(chunk, phrase)| chunk.as_str().zip(phrase.as_str()));
-        support.extend(stored.filter(|said| going.binary_search(said).is_err()));
+        support.extend(stored.filter(|statement| going.binary_search(statement).is_err()));
         support.sort_unstable();
         support.dedup();
         if !support.is_empty() {

@@ -22,20 +22,20 @@ struct Overlap {
 impl Overlap {
     /// `holders` has the old chunks of each sentence that no earlier new chunk has taken.
     fn of(text: &str, holders: &mut HashMap<String, VecDeque<usize>>) -> Self {
-        let mut this = Self::default();
+        let mut overlap = Self::default();
         let all: Vec<&str> = sentences(text).map(|range| &text[range]).collect();
         for section in all.chunk_by(|_, next| !is_heading(next)) {
             let mut is_new = section.iter().any(|sentence| !is_heading(sentence));
             for sentence in section.iter().map(|sentence| unwrapped(sentence)) {
-                this.length += sentence.len();
+                overlap.length += sentence.len();
                 if let Some(holder) = holders.get_mut(&sentence).and_then(VecDeque::pop_front) {
-                    *this.shared.entry(holder).or_default() += sentence.len();
+                    *overlap.shared.entry(holder).or_default() += sentence.len();
                     is_new = false;
                 }
             }
-            this.has_new_section |= is_new;
+            overlap.has_new_section |= is_new;
         }
-        this
+        overlap
     }
 
     fn is_mostly_new(&self) -> bool {
@@ -103,12 +103,13 @@ fn unwrapped(sentence: &str) -> String {
 
 /// The first of the candidates with the largest share of words in common, if that is more than half.
 fn most_alike<'a>(text: &str, candidates: impl Iterator<Item = (usize, &'a str)>) -> Option<usize> {
-    let own = words(text);
+    let text_words = words(text);
     let mut best = None;
     let mut best_share = 0.5;
     for (place, candidate) in candidates {
         let other = words(candidate);
-        let share = 2.0 * own.intersection(&other).count() as f64 / (own.len() + other.len()) as f64;
+        let share =
+            2.0 * text_words.intersection(&other).count() as f64 / (text_words.len() + other.len()) as f64;
         if share > best_share {
             (best, best_share) = (Some(place), share);
         }

@@ -66,8 +66,9 @@ impl Contribution {
         let names = |names: &[Name]| {
             names.iter().map(|name| [&name.key, &name.spelling].map(String::clone)).collect()
         };
-        let relation = |one: &Relation| [&one.source, &one.phrase, &one.target].map(String::clone);
-        let detail = |one: &Detail| [&one.key, &one.kind, &one.description].map(String::clone);
+        let relation =
+            |relation: &Relation| [&relation.source, &relation.phrase, &relation.target].map(String::clone);
+        let detail = |detail: &Detail| [&detail.key, &detail.kind, &detail.description].map(String::clone);
         let row = ChunkRow {
             about: names(about),
             mentions: names(mentions),

@@ -26,7 +26,7 @@ fn apply(tx: &mut Transaction, put: &[Document], remove: &[String]) -> Result<()
     .flatten()
     .collect();
     for (range, facts) in
-        readings.iter_mut().flat_map(|one| &mut one.chunks).filter(|(range, _)| range.len() > 30)
+        readings.iter_mut().flat_map(|reading| &mut reading.chunks).filter(|(range, _)| range.len() > 30)
     {
         let (kind, description) = ((range.len() % 3).to_string(), format!("{range:?}"));
         let detail =

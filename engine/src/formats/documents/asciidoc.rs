@@ -19,7 +19,7 @@ pub(super) fn read(asciidoc: &str) -> Converted {
     let (mut text, mut values) = (String::new(), HashMap::<String, String>::default());
     let mut lines = asciidoc.lines().map(str::trim_end);
     while let Some(line) = lines.next() {
-        let is_rule = |mark: char| line.len() >= 4 && line.chars().all(|own| own == mark);
+        let is_rule = |mark: char| line.len() >= 4 && line.chars().all(|c| c == mark);
         let filled = |text: &str| {
             let value =
                 |name: &Captures<'_>| values.get(&name[1]).map_or(&name[0], String::as_str).to_owned();

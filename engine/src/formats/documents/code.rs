@@ -123,7 +123,10 @@ impl Found<'_> {
             _ if defines => self.name_in(Some(node)).map(str::to_owned),
             _ => None,
         };
-        let Some(name) = name.filter(|_| row >= self.free_line && self.open.len() < DEEPEST) else { return };
+        let Some(name) = name else { return };
+        if row < self.free_line || self.open.len() >= DEEPEST {
+            return;
+        }
         let mut start = self.decorated_at.take().unwrap_or(row).max(self.free_line);
         while start > self.free_line && self.is_preamble(start - 1) {
             start -= 1;
@@ -190,7 +193,8 @@ mod tests {
             ("sh", "sail() { :; }", ""),
         ] {
             let found = definitions(code, extension).unwrap().into_iter();
-            let found = Vec::from_iter(found.map(|one| format!("{} {:?}", one.name, one.lines)));
+            let found =
+                Vec::from_iter(found.map(|definition| format!("{} {:?}", definition.name, definition.lines)));
             assert_eq!(found.join(", "), expected, "{extension}");
         }
     }

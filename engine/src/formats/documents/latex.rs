@@ -150,10 +150,10 @@ impl<'a> Reader<'a> {
             self.write(&title);
             return self.prose.end_block();
         }
-        if let Some((_, accent)) = ACCENTS.iter().find(|(own, _)| *own == name) {
+        if let Some((_, accent)) = ACCENTS.iter().find(|(command, _)| *command == name) {
             return self.accent(*accent);
         }
-        if let Some((_, symbol)) = SYMBOLS.iter().find(|(own, _)| *own == name) {
+        if let Some((_, symbol)) = SYMBOLS.iter().find(|(command, _)| *command == name) {
             // The space only ends the name of a letter.
             self.rest = if name.len() <= 2 { self.rest.trim_start_matches(' ') } else { self.rest };
             return self.write(symbol);

@@ -49,7 +49,7 @@ pub(super) fn read(bytes: &[u8], place: Place<'_>) -> Result<Converted> {
 }
 
 fn spell(addresses: &Address<'_>) -> String {
-    let spelled = addresses.iter().map(|one| match (one.name(), one.address()) {
+    let spelled = addresses.iter().map(|mailbox| match (mailbox.name(), mailbox.address()) {
         (Some(name), Some(address)) => format!("{name} <{address}>"),
         (name, address) => name.or(address).unwrap_or_default().to_owned(),
     });

@@ -74,7 +74,8 @@ pub(crate) fn converts(name: &str) -> bool {
 impl Reader {
     /// The reader that the setting `format`, or else the file's name, calls for.
     pub fn of(path: &Path, options: &ReadOptions) -> Option<Self> {
-        let by_name = Self::named(path).filter(|_| options.format.is_none() || options.format_is_fallback);
+        let by_name =
+            if options.format.is_none() || options.format_is_fallback { Self::named(path) } else { None };
         by_name.or((options.format_of(path) == Some(Format::Html)).then_some(Self::Html))
     }
 

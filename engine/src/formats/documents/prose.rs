@@ -58,7 +58,9 @@ impl Prose {
         if !self.text.is_empty() {
             self.text.push_str(if self.breaks == 0 && self.space { " " } else { &"\n\n"[..self.breaks] });
         }
-        if let Some(anchor) = self.anchor.take().filter(|_| self.mark.starts_with('#')) {
+        if let Some(anchor) = self.anchor.take()
+            && self.mark.starts_with('#')
+        {
             self.anchors.push((self.text.len(), anchor));
         }
         self.text.extend([self.mark.as_str(), text]);

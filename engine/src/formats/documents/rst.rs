@@ -14,7 +14,7 @@ pub(super) fn read(rst: &str) -> Converted {
     let mut styles = Vec::new();
     while let Some(&line) = lines.get(at) {
         let follows_blank = at == 0 || lines[at - 1].trim().is_empty();
-        if let Some((style, title)) = heading(&lines[at..]).filter(|_| follows_blank) {
+        if follows_blank && let Some((style, title)) = heading(&lines[at..]) {
             if !styles.contains(&style) {
                 styles.push(style);
             }

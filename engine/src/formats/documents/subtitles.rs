@@ -25,19 +25,21 @@ pub(super) fn read(subtitles: &str) -> Converted {
         } else if !in_cue {
             continue;
         }
-        let said = TAG.replace_all(line, "").replace("&nbsp;", " ");
-        let said = quick_xml::escape::unescape(&said).map_or_else(|_| said.clone(), Into::into);
+        let caption = TAG.replace_all(line, "").replace("&nbsp;", " ");
+        let caption = quick_xml::escape::unescape(&caption).map_or_else(|_| caption.clone(), Into::into);
         let voice = VOICE.captures(line).and_then(|voice| voice.get(1)).map(|name| name.as_str());
-        if let Some(name) = voice.filter(|_| voice != speaker) {
+        if let Some(name) = voice
+            && voice != speaker
+        {
             text += &format!("\n\n{name}:");
             speaker = voice;
-        } else if said == previous {
+        } else if caption == previous {
             // Rolling captions show each line again with the next.
             continue;
         }
         text.push(if speaker.is_none() && text.ends_with(['.', '?', '!']) { '\n' } else { ' ' });
-        text += &said;
-        previous = said;
+        text += &caption;
+        previous = caption;
     }
     Converted { text: text.trim_start().to_owned(), ..Converted::default() }
 }

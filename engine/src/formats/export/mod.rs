@@ -39,7 +39,8 @@ impl<'a> Destination<'a> {
         let is_misnamed = Format::of(path) == Some(Format::Table)
             && super::extension(path) != "csv"
             && (options.format.is_none() || options.format_is_fallback);
-        match options.format_of(path).filter(|_| !is_misnamed) {
+        let format = if is_misnamed { None } else { options.format_of(path) };
+        match format {
             #[cfg(not(feature = "parquet"))]
             Some(Format::Parquet) => Err(super::without_parquet()),
             Some(format) if WRITTEN.contains(&format) => Ok(Self { path: path.to_owned(), format, job }),

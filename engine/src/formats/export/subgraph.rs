@@ -72,7 +72,8 @@ impl<'a> Contents<'a> {
                 }
             }
         }
-        let listed = || graph.edges.iter().flatten().filter(|_| graph.shown.is_some());
+        let edges = if graph.shown.is_some() { graph.edges.as_ref() } else { None };
+        let listed = || edges.into_iter().flatten();
         Ok(Self {
             graph,
             sources: listed().map(|edge| edge.pair.source).collect(),
@@ -111,7 +112,8 @@ impl<'a> Contents<'a> {
     /// None for a relation that only hidden chunks state.
     pub fn edge(&self, edge: NumberedEdge) -> Result<Option<Edge>> {
         let mut edge = lookup::edge(self.graph.view, edge)?;
-        if let Some(chunks) = self.chunks.as_ref().filter(|_| edge.kind == schema::RELATED_TO)
+        if let Some(chunks) = &self.chunks
+            && edge.kind == schema::RELATED_TO
             && !keep_support(&mut edge.properties, chunks)
         {
             return Ok(None);
@@ -149,9 +151,9 @@ fn chosen<'a>(properties: &Properties, fields: impl IntoIterator<Item = &'a Fiel
 fn keep_support(properties: &mut Properties, chunks: &HashSet<&str>) -> bool {
     let list = |name| properties.get(name).and_then(Value::as_list);
     let (Some(support), Some(phrases)) = (list(schema::SUPPORT), list(schema::PHRASES)) else { return true };
-    let said = support.iter().cloned().zip(phrases.iter().cloned());
+    let statements = support.iter().cloned().zip(phrases.iter().cloned());
     let (support, phrases): (Vec<_>, Vec<_>) =
-        said.filter(|(chunk, _)| chunk.as_str().is_some_and(|id| chunks.contains(id))).unzip();
+        statements.filter(|(chunk, _)| chunk.as_str().is_some_and(|id| chunks.contains(id))).unzip();
     let is_supported = !support.is_empty();
     properties.insert(schema::SUPPORT.to_owned(), support.into());
     properties.insert(schema::PHRASES.to_owned(), phrases.into());

@@ -280,7 +280,7 @@ fn nodes(heading: &Heading, mapping: &Mapping) -> Found<NodeColumns> {
     let tagged_name = tagged_name.filter(|&column| neo4j::property_name(&columns[column]) == Some("name"));
     let mut name = heading.named(&mapping.name)?.or(heading.find(convention.name)).or(tagged_name);
     let label = heading.find(&["label"]);
-    let usual_id = heading.find(convention.id).or(name).or(label.filter(|_| is_listed));
+    let usual_id = heading.find(convention.id).or(name).or(if is_listed { label } else { None });
     let usual_id = usual_id.or(heading.find(&[PANDAS_INDEX]));
     let id = heading.named(&mapping.id)?.map(Key::new).or(tagged_id).or(usual_id.map(Key::new));
     let id = id.ok_or("no column holds the node's id (name it WITH id_column = \"…\")")?;

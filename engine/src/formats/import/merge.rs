@@ -155,11 +155,14 @@ fn contradiction(node: &Node, given: &Given, row: &NodeRow) -> Option<(String, S
     if given.labels
         && !has_same_name
         && let Some(kind) = row.labels.first()
-        && !node.labels().any(|own| row.labels.iter().any(|label| label == own))
+        && !node.labels().any(|stored| row.labels.iter().any(|label| label == stored))
     {
         return differs("type", &node.kind, kind);
     }
-    if let Some(name) = row.name.as_ref().filter(|_| given.name && !has_same_name) {
+    if given.name
+        && !has_same_name
+        && let Some(name) = &row.name
+    {
         return differs("name", &node.name, name);
     }
     if let Some(text) = row.text.as_ref().filter(|text| given.text && !text.is_empty() && **text != node.text)

@@ -7,10 +7,10 @@ pub(super) fn tagged(columns: &[String], tag: &str) -> Vec<usize> {
 
 fn has_tag(column: &str, tag: &str) -> bool {
     let before_details = column.split(['(', '{']).next().unwrap_or(column);
-    let Some((property, own)) = before_details.rsplit_once(':') else { return false };
+    let Some((property, written)) = before_details.rsplit_once(':') else { return false };
     // `dc:type` and `rdfs:label` are ordinary names.
     let takes_any_case = property.is_empty() || !matches!(tag, "TYPE" | "LABEL");
-    own.trim() == tag || takes_any_case && own.trim().eq_ignore_ascii_case(tag)
+    written.trim() == tag || takes_any_case && written.trim().eq_ignore_ascii_case(tag)
 }
 
 /// The space within which the column's ids are unique.
@@ -21,8 +21,10 @@ pub(super) fn space(column: &str) -> Option<String> {
 
 pub(super) fn option(column: &str, name: &str) -> Option<String> {
     let options = column.split_once('{')?.1.trim_end().strip_suffix('}')?;
-    let (_, value) =
-        options.split(',').filter_map(|one| one.split_once(':')).find(|one| one.0.trim() == name)?;
+    let (_, value) = options
+        .split(',')
+        .filter_map(|option| option.split_once(':'))
+        .find(|option| option.0.trim() == name)?;
     Some(value.trim().trim_matches(['\'', '"']).to_owned())
 }
 

@@ -54,8 +54,10 @@ pub(super) fn of(input: &Input, options: &ReadOptions) -> Result<Option<RdfForma
         Some(_) => return Ok(None),
     }
     let text = Text::open(&input.path, options)?;
+    if is_json_ld(text.rest()) {
+        return Ok(Some(JSON_LD));
+    }
     Ok(match (named, Format::of_text(text.rest())) {
-        _ if is_json_ld(text.rest()) => Some(JSON_LD),
         (Some(Format::Json), _) => None,
         (_, Format::Rdf(syntax)) | (Some(Format::Rdf(syntax)), _) => Some(syntax),
         _ => None,

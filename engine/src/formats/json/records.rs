@@ -65,7 +65,7 @@ type Parsed<T> = std::result::Result<(T, usize), (String, usize)>;
 
 impl JsonRecords {
     pub fn open(text: Text, options: &ReadOptions, may_wrap: bool) -> Result<Self> {
-        let mut this = Self {
+        let mut records = Self {
             text,
             fields: Fields::default(),
             line: 1,
@@ -77,10 +77,10 @@ impl JsonRecords {
             listed_nodes: None,
             notes: Vec::new(),
         };
-        if this.peek()?.is_none() {
-            return Err(this.text.place().whole().error("the file is empty"));
+        if records.peek()?.is_none() {
+            return Err(records.text.place().whole().error("the file is empty"));
         }
-        Ok(this)
+        Ok(records)
     }
 
     pub fn current(&mut self) -> Record<'_> {

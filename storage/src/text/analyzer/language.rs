@@ -186,8 +186,9 @@ impl Languages {
             return found;
         }
         for c in text.chars().filter(|c| ('\u{386}'..='\u{bff}').contains(c)) {
-            let has =
-                |language: &Language| language.rules().script.as_ref().is_some_and(|own| own.contains(&c));
+            let has = |language: &Language| {
+                language.rules().script.as_ref().is_some_and(|script| script.contains(&c))
+            };
             found = found | Language::all().filter(has).collect();
         }
         found
@@ -230,7 +231,8 @@ impl Languages {
 
     /// Whether one of them has this word, in lower case, as an article, a pronoun or the like.
     pub fn has_function_word(self, lower: &str) -> bool {
-        !self.is_empty() && FUNCTION_WORDS.get(lower).is_some_and(|&(own, _)| !(own & self).is_empty())
+        !self.is_empty()
+            && FUNCTION_WORDS.get(lower).is_some_and(|&(languages, _)| !(languages & self).is_empty())
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Language> {
@@ -282,7 +284,7 @@ mod tests {
             ("Charles de Gaulle", ""),
         ] {
             assert_eq!(
-                String::from_iter(Languages::of(text).iter().map(|one| one.rules().code)),
+                String::from_iter(Languages::of(text).iter().map(|language| language.rules().code)),
                 codes,
                 "{text}"
             );

@@ -50,7 +50,11 @@ mod tests {
     fn joined_words_are_indexed_whole_at_each_level() {
         let text = "self.max\\_size, AB-1200 in v2.10.4 for .NET, C++17 and C#";
         let mut compounds = Vec::new();
-        tokens(text, |bytes, token| compounds.extend((token == Token::Compound).then(|| term(&text[bytes]))));
+        tokens(text, |bytes, token| {
+            if token == Token::Compound {
+                compounds.push(term(&text[bytes]));
+            }
+        });
         assert_eq!(compounds, ["maxsiz", "selfmaxs", "ab1200", "2.10.4", ".net"]);
         assert_eq!(indexed("C++17, C# and C. a#top"), ["c++", "17", "c#", "and", "c", "a", "top"]);
     }

@@ -36,11 +36,11 @@ impl From<String> for Term {
 
 impl Term {
     fn new(token: &str, is_compound: bool, languages: Languages) -> Self {
-        let mut own = Self { stem: term(token), forms: Vec::new(), is_compound, languages };
+        let mut new_term = Self { stem: term(token), forms: Vec::new(), is_compound, languages };
         if !is_compound {
-            own.add_forms(token);
+            new_term.add_forms(token);
         }
-        own
+        new_term
     }
 
     fn add_forms(&mut self, word: &str) {
@@ -51,7 +51,7 @@ impl Term {
 
     /// Adds a form, unless it has it.
     pub fn add_form(&mut self, form: Form) {
-        if !self.forms.contains(&form) && !matches!(&form, Form::One(one) if *one == self.stem) {
+        if !self.forms.contains(&form) && !matches!(&form, Form::One(stem) if *stem == self.stem) {
             self.forms.push(form);
         }
     }
@@ -59,7 +59,7 @@ impl Term {
     /// The indexed terms that each count as this one.
     pub fn equals(&self) -> impl Iterator<Item = &str> {
         let forms = self.forms.iter().filter_map(|form| match form {
-            Form::One(one) => Some(one.as_str()),
+            Form::One(stem) => Some(stem.as_str()),
             _ => None,
         });
         std::iter::once(self.stem.as_str()).chain(forms)

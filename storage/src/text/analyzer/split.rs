@@ -67,7 +67,8 @@ pub(super) fn split(text: &str, singles: bool, mut visit: impl FnMut(Range<usize
             at += symbol_suffix(&bytes[start..]);
         }
         let unspaced = first == Class::Unspaced;
-        let pair = std::mem::replace(&mut previous, unspaced.then_some(start)).filter(|_| unspaced);
+        let pair = if unspaced { previous } else { None };
+        previous = unspaced.then_some(start);
         if let Some(pair) = pair {
             visit(pair..at);
         }

@@ -118,8 +118,9 @@ fn damaged(format: &str, place: Place<'_>) -> Error {
 
 /// Empty if there is none. Of `id` and `r:id`, it gives the later.
 fn attribute(element: &BytesStart<'_>, name: &str) -> String {
-    let found = element.attributes().flatten().filter(|own| own.key.local_name().as_ref() == name).last();
-    found.map(|own| own.value.into_owned()).unwrap_or_default()
+    let found =
+        element.attributes().flatten().filter(|attribute| attribute.key.local_name().as_ref() == name).last();
+    found.map(|attribute| attribute.value.into_owned()).unwrap_or_default()
 }
 
 fn number<T: std::str::FromStr>(element: &BytesStart<'_>, name: &str) -> Option<T> {

@@ -36,7 +36,7 @@ struct List {
 
 impl Numbering {
     pub fn read(package: &mut Package<'_>) -> Result<Self> {
-        let mut this = Self::default();
+        let mut numbering = Self::default();
         let mut definition = String::new();
         let mut list = None;
         let mut depth = 0;
@@ -47,19 +47,19 @@ impl Numbering {
                 ("num", _) => list = Some(attribute(element, "numId")),
                 ("lvl" | "lvlOverride", _) => depth = number(element, "ilvl").unwrap_or(0).min(LEVELS - 1),
                 ("abstractNumId", Some(list)) => {
-                    this.lists.entry(list.clone()).or_default().definition = attribute(element, "val");
+                    numbering.lists.entry(list.clone()).or_default().definition = attribute(element, "val");
                 }
                 ("startOverride", Some(list)) => {
-                    this.lists.entry(list.clone()).or_default().restarts[depth] = number(element, "val");
+                    numbering.lists.entry(list.clone()).or_default().restarts[depth] = number(element, "val");
                 }
                 ("start" | "numFmt" | "lvlText", None) => {
-                    let levels = this.definitions.entry(definition.clone()).or_default();
+                    let levels = numbering.definitions.entry(definition.clone()).or_default();
                     levels[depth].set(name, attribute(element, "val"));
                 }
                 _ => {}
             }
         })?;
-        Ok(this)
+        Ok(numbering)
     }
 
     /// Counts an item, and gives its number. None for a bullet.

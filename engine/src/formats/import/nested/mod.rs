@@ -151,7 +151,7 @@ fn items(value: Value) -> Vec<Value> {
     match value {
         Value::List(items) => items,
         Value::Null => Vec::new(),
-        one => vec![one],
+        single => vec![single],
     }
 }
 
