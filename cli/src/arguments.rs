@@ -24,8 +24,8 @@ Exit status: 0, 1 for a failed statement, 2 for a wrong call."#;
 #[command(name = "clew", version, arg_required_else_help = true, after_help = EXAMPLES)]
 pub struct Arguments {
     /// The database's folder; the first write creates it
-    #[arg(value_name = "DB")]
-    pub database: PathBuf,
+    #[arg(value_name = "DB", required_unless_present = "doctor")]
+    pub database: Option<PathBuf>,
 
     /// Run these statements and exit
     // A script may begin with a comment, which looks like a flag.
@@ -39,6 +39,10 @@ pub struct Arguments {
     /// Serve the database's tools, read-only, over MCP on standard input and output
     #[arg(long, conflicts_with_all = ["command", "file", "param", "param_json"])]
     pub mcp: bool,
+
+    /// Try the models that are named, with DB's settings if it is given, and say what works and what to set
+    #[arg(long, conflicts_with_all = ["command", "file", "mcp"])]
+    pub doctor: bool,
 
     /// How results are printed
     #[arg(long, value_enum, default_value_t, ignore_case = true)]

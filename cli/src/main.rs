@@ -4,6 +4,7 @@
 //! as soon as it is done.
 
 mod arguments;
+mod doctor;
 mod failure;
 mod hint;
 mod interrupt;
@@ -43,18 +44,22 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
+    let path = match &arguments.database {
+        Some(path) if !arguments.doctor => path,
+        path => return doctor::run(path.as_deref(), arguments.format),
+    };
     if arguments.mcp {
-        return mcp::serve(&arguments.database).map(|()| ExitCode::SUCCESS);
+        return mcp::serve(path).map(|()| ExitCode::SUCCESS);
     }
     let parameters = arguments.parameters()?;
     let file = arguments.file.as_deref().map(script::open).transpose()?;
-    let mut session = Session::open(arguments, parameters)?;
+    let mut session = Session::open(path, arguments, parameters)?;
     let outcome = if !arguments.command.is_empty() {
         script::commands(&mut session, &arguments.command)
     } else if let Some((name, file)) = file {
         script::stream(&mut session, file, name)
     } else if io::stdin().is_terminal() {
-        repl::run(&mut session, &arguments.database)
+        repl::run(&mut session, path)
     } else {
         script::stream(&mut session, io::stdin().lock(), "stdin".to_owned())
     };

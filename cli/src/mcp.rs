@@ -2,15 +2,20 @@
 //!
 //! The database is open for reading only, so the server holds no lock, and each call sees the latest commit.
 
+use std::borrow::Cow;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use clewdb::{Cancel, Database, Options};
+use regex::{Captures, Regex};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::sync::Semaphore;
 
 use crate::failure::Failure;
 use crate::origin::Origin;
@@ -21,21 +26,21 @@ const INSTRUCTIONS: &str = "A read-only graph of typed nodes and edges. Call sch
 /// How many calls run at once. Later ones wait.
 const MAX_CALLS: usize = 8;
 
-struct Server(Database);
+struct Server {
+    database: Database,
+    turns: Semaphore,
+}
 
 /// Serves until the client closes standard input.
 pub fn serve(path: &Path) -> Result<(), Failure> {
     let opened = Options::new().read_only(true).open(path);
-    let server = Server(opened.map_err(|error| Failure::statement(&error, "", &Origin::default()))?);
+    let database = opened.map_err(|error| Failure::statement(&error, "", &Origin::default()))?;
+    let server = Server { database, turns: Semaphore::new(MAX_CALLS) };
     let failed = |error: &dyn std::fmt::Display| Failure::io(format!("cannot serve MCP: {error}"));
-    // Standard input and output take a blocking thread each.
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .max_blocking_threads(MAX_CALLS + 2)
-        .build();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.map_err(|error| failed(&error))?;
     let served = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((mended_stdin(), tokio::io::stdout())).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(&error)),
@@ -46,7 +51,39 @@ pub fn serve(path: &Path) -> Result<(), Failure> {
     served
 }
 
+/// Standard input, with U+FFFD for each half of a character. JavaScript cuts strings inside emoji, and a request that
+/// does not parse would get no reply.
+fn mended_stdin() -> DuplexStream {
+    let (mended, mut writer) = tokio::io::duplex(1 << 16);
+    tokio::spawn(async move {
+        let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+        while let Ok(Some(line)) = lines.next_segment().await {
+            let line = without_lone_surrogates(&String::from_utf8_lossy(&line)) + "\n";
+            if writer.write_all(line.as_bytes()).await.is_err() {
+                break;
+            }
+        }
+    });
+    mended
+}
+
+fn without_lone_surrogates(json: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}))")
+            .expect("it is a pattern")
+    });
+    let mend =
+        |escape: &Captures<'_>| if escape.get(1).is_some() { r"\ufffd" } else { &escape[0] }.to_owned();
+    ESCAPE.replace_all(json, mend).into_owned()
+}
+
 impl ServerHandler for Server {
+    /// The revision of March 2025 demands batches of requests, which the transport does not take.
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        let known = ProtocolVersion::KNOWN_VERSIONS.iter();
+        known.filter(|version| **version != ProtocolVersion::V_2025_03_26).cloned().collect()
+    }
+
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("clew", env!("CARGO_PKG_VERSION")))
@@ -71,11 +108,18 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let cancel = Cancel::new();
-        let database = self.0.clone().with_cancel(cancel.clone());
+        let database = self.database.clone().with_cancel(cancel.clone());
         let arguments = serde_json::Value::from(request.arguments.unwrap_or_default()).to_string();
-        let call = tokio::task::spawn_blocking(move || database.call_tool(&request.name, &arguments));
+        let is_known = Database::tools().iter().any(|tool| tool.name == request.name);
+        let call = async {
+            let _turn = self.turns.acquire().await;
+            tokio::task::spawn_blocking(move || database.call_tool(&request.name, &arguments)).await
+        };
         let result = match context.ct.run_until_cancelled(call).await {
             Some(Ok(Ok(text))) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Some(Ok(Err(error))) if !is_known => {
+                return Err(ErrorData::invalid_params(error.to_string(), None));
+            }
             Some(Ok(Err(error))) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
             Some(Err(lost)) => return Err(ErrorData::internal_error(lost.to_string(), None)),
             None => {

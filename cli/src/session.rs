@@ -1,6 +1,7 @@
 //! An open database with its parameters and printer: runs text, and prints each result as it is done.
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -27,8 +28,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(arguments: &Arguments, parameters: Properties) -> Result<Self, Failure> {
-        let opened = Options::new().read_only(arguments.read_only).open(&arguments.database);
+    pub fn open(path: &Path, arguments: &Arguments, parameters: Properties) -> Result<Self, Failure> {
+        let opened = Options::new().read_only(arguments.read_only).open(path);
         let database = opened.map_err(|error| Failure::statement(&error, "", &Origin::default()))?;
         let interrupt = Interrupt::install()?;
         let bar = Bar::default();

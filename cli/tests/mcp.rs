@@ -112,3 +112,21 @@ fn a_missing_database_is_not_served_or_created() {
         (Some(1), 0, false)
     );
 }
+
+#[test]
+fn half_a_character_gets_a_reply_and_an_unknown_tool_a_protocol_error() {
+    let mut client = Client::new(None);
+    let hello = json!({"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    assert_ne!(client.request("initialize", hello)["protocolVersion"], "2025-03-26");
+    client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    let mut reply_to = |params: &str| -> Value {
+        let request = format!(r#"{{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {params}}}"#);
+        writeln!(client.server.stdin.as_mut().unwrap(), "{request}").unwrap();
+        serde_json::from_str(&client.replies.next().unwrap().unwrap()).unwrap()
+    };
+    let found =
+        reply_to(r#"{"name": "search", "arguments": {"query": "brisol \ud83d \\ud83d \ud83d\ude00"}}"#);
+    assert!(found["result"]["content"][0]["text"].as_str().unwrap().contains("brisol"), "{found}");
+    assert_eq!(reply_to(r#"{"name": "serch"}"#)["error"]["code"], -32602);
+    client.close();
+}

@@ -56,7 +56,7 @@ pub use base::output::{Output, Row};
 pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
 pub use extract::{Extraction, Extractor, Passage};
 pub use job::{Cancel, Progress};
-pub use models::{ChatModel, ChatRequest, Embedder, ToolSpec};
+pub use models::{ChatModel, ChatRequest, Embedder, Role, ToolSpec};
 pub use operators::schema::{EdgeCount, NodeCount, Schema};
 pub use settings::Setting;
 pub use tune::Space;

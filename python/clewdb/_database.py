@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,16 @@ def open(
     model_url: str | None = None,
     model_api_key: str | None = None,
     embedding_model: str | None = None,
+    roles: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Database:
     """Opens the database in the folder `path`. If there is none, the first write creates it.
 
     `progress` draws bars in a terminal or a notebook, or is a function of `(task, done, total)`. The other options
-    stand in for `CLEW_LLM_MODEL`, `CLEW_LLM_URL`, `CLEW_LLM_API_KEY` and `CLEW_EMBEDDING_MODEL`.
+    stand in for `CLEW_LLM_MODEL`, `CLEW_LLM_URL`, `CLEW_LLM_API_KEY` and `CLEW_EMBEDDING_MODEL`. `roles` gives a role
+    its own `model`, `url` or `api_key`, as in `{"judge": {"model": "large"}}`.
     """
     models = dict(model=model, model_url=model_url, model_api_key=model_api_key, embedding_model=embedding_model)
-    return Database(path, read_only, progress, models)
+    return Database(path, read_only, progress, {**models, "roles": roles})
 
 
 class Database(Graph):

@@ -19,6 +19,7 @@ class Connection:
         model_url: str | None,
         model_api_key: str | None,
         embedding_model: str | None,
+        roles: list[tuple[str, str, str]],
     ) -> Connection: ...
     def connect(self, on_progress: Callable[[str, int, int | None], object] | None) -> Connection: ...
     def query(

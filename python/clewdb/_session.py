@@ -38,7 +38,7 @@ class Session:
     # RocksDB's threads are started once for each process, and a fork leaves them behind. Reading needs none.
     _lacks_threads = False
 
-    def __init__(self, path: Location, read_only: bool, progress: bool | OnProgress, models: dict[str, str | None]):
+    def __init__(self, path: Location, read_only: bool, progress: bool | OnProgress, models: dict[str, Any]):
         if not os.fspath(path):
             raise errors.InvalidArgument("the path is empty", "name the database's folder")
         self._path, self._read_only, self._progress, self._models = Path(path).absolute(), read_only, progress, models
@@ -139,7 +139,10 @@ class Session:
                     raise errors.Closed("the database is closed", "open it again")
                 if self._origin is None:
                     read_only = self._read_only or Session._lacks_threads
-                    self._origin = self._hold(_native.Connection.open(str(self._path), read_only, **self._models))
+                    roles = self._models["roles"] or {}
+                    parts = [(role, part, value) for role in roles for part, value in roles[role].items()]
+                    models = self._models | {"roles": parts}
+                    self._origin = self._hold(_native.Connection.open(str(self._path), read_only, **models))
                 own.bar = Bar() if self._progress is True and Bar.is_seen() else None
                 own.on_progress = self._progress if callable(self._progress) else own.bar
                 own.connection = self._hold(self._origin.connect(own.on_progress))

@@ -27,7 +27,7 @@ class ClewRetriever(BaseRetriever):
     settings: dict[str, Any] | None = None
 
     def _get_relevant_documents(
-        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None, verbose: bool = False
     ) -> list[Document]:
         found = passages(
             self.db, query, self.k if k is None else k, self.types, self.filter, self.params, self.settings
@@ -35,6 +35,6 @@ class ClewRetriever(BaseRetriever):
         return [Document(text, id=id, metadata=fields | {"score": score}) for id, text, score, fields in found]
 
     async def _aget_relevant_documents(
-        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, k: int | None = None
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, k: int | None = None, verbose: bool = False
     ) -> list[Document]:
         return await run_in_executor(None, self._get_relevant_documents, query, run_manager=run_manager.get_sync(), k=k)

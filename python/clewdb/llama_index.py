@@ -1,10 +1,11 @@
 """A LlamaIndex retriever. It needs the extra `clewdb[llama-index]`."""
 
 import asyncio
+from typing import Any
 
 from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.callbacks import CallbackManager
-from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
+from llama_index.core.schema import NodeRelationship, NodeWithScore, QueryBundle, RelatedNodeInfo, TextNode
 
 from clewdb._database import Database
 from clewdb._retrieval import passages
@@ -12,7 +13,7 @@ from clewdb._statement import Values
 
 __all__ = ["ClewRetriever"]
 
-# A prompt has no use for these.
+# A prompt or a reranker has no use for these.
 PLACES = ["byte_start", "byte_end"]
 
 
@@ -36,12 +37,16 @@ class ClewRetriever(BaseRetriever):
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         found = passages(self._db, query_bundle.query_str, self.similarity_top_k, *self._clauses)
-        return [
-            NodeWithScore(
-                node=TextNode(id_=id, text=text, metadata=fields, excluded_llm_metadata_keys=PLACES), score=score
-            )
-            for id, text, score, fields in found
-        ]
+        return [NodeWithScore(node=_node(id, text, fields), score=score) for id, text, score, fields in found]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         return await asyncio.to_thread(self._retrieve, query_bundle)
+
+
+def _node(id: str, text: str, fields: dict[str, Any]) -> TextNode:
+    node = TextNode(
+        id_=id, text=text, metadata=fields, excluded_llm_metadata_keys=PLACES, excluded_embed_metadata_keys=PLACES
+    )
+    if isinstance(document := fields.get("document"), str):
+        node.relationships[NodeRelationship.SOURCE] = RelatedNodeInfo(node_id=document)
+    return node

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use clewdb::{Database, Options};
+use clewdb::{Database, Options, Role};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -15,6 +16,7 @@ pub struct Connection(pub(crate) Handle<Database>);
 #[pymethods]
 impl Connection {
     #[staticmethod]
+    #[allow(clippy::too_many_arguments, reason = "they are the keywords of `clewdb.open`")]
     fn open(
         py: Python<'_>,
         path: PathBuf,
@@ -23,12 +25,26 @@ impl Connection {
         model_url: Option<String>,
         model_api_key: Option<String>,
         embedding_model: Option<String>,
+        roles: Vec<(String, String, String)>,
     ) -> PyResult<Self> {
         let mut options = Options::new().read_only(read_only);
         options = model.into_iter().fold(options, Options::model);
         options = model_url.into_iter().fold(options, Options::model_url);
         options = model_api_key.into_iter().fold(options, Options::model_api_key);
         options = embedding_model.into_iter().fold(options, Options::embedding_model);
+        for (name, part, value) in roles {
+            options = match (Role::ALL.into_iter().find(|role| role.name() == name), part.as_str()) {
+                (Some(role), "model") => options.role_model(role, value),
+                (Some(role), "url") => options.role_url(role, value),
+                (Some(role), "api_key") => options.role_api_key(role, value),
+                _ => {
+                    let roles = Role::ALL.map(Role::name).join(", ");
+                    return Err(PyValueError::new_err(format!(
+                        "roles has no {name}.{part}; it maps {roles} to a model, a url or an api_key"
+                    )));
+                }
+            };
+        }
         let database =
             py.detach(|| options.open(path)).map_err(|error| values::exception(py, &error, None))?;
         Ok(Self(Handle::new(database, Control::default())))

@@ -8,6 +8,7 @@ from langchain_core.tools import create_retriever_tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from llama_index.core.llms import MockLLM
 from llama_index.core.query_engine import RetrieverQueryEngine
+from llama_index.core.schema import MetadataMode
 
 from clewdb import langchain, llama_index
 
@@ -23,6 +24,7 @@ def test_langchain_gets_both_hops_as_documents(isles):
         (row["id"], row["score"]) for row in isles.explore(QUESTION, limit=2)
     ]
     assert asyncio.run(retriever.ainvoke(QUESTION, k=1)) == retriever.invoke(QUESTION, k=1) == found[:1]
+    assert asyncio.run(retriever.ainvoke(QUESTION, verbose=True)) == retriever.invoke(QUESTION, verbose=True) == found
     assert retriever.batch([QUESTION] * 3) == [found] * 3
     assert "Skerrow" in create_retriever_tool(retriever, "isles", "Looks things up.").invoke(QUESTION)
 
@@ -41,6 +43,8 @@ def test_llama_index_gets_both_hops_as_nodes(isles):
     assert [one.metadata["document"] for one in found] == DOCUMENTS
     assert [one.node_id for one in found] == ids(isles.explore(QUESTION, limit=2, explore_depth=3))
     assert asyncio.run(retriever.aretrieve(QUESTION)) == found
+    assert [one.node.ref_doc_id for one in found] == DOCUMENTS
+    assert "byte_start" not in found[0].node.get_content(MetadataMode.EMBED)
     # This model replies with its prompt.
     response = RetrieverQueryEngine.from_args(retriever, llm=MockLLM()).query(QUESTION)
     assert "Skerrow" in str(response) and "byte_start" not in str(response)

@@ -264,6 +264,21 @@ impl Pipeline {
     pub fn only_reads(&self) -> bool {
         self.steps.last().is_none_or(|step| step.value.only_reads())
     }
+
+    /// Whether its source's own clauses, or its steps, name this field.
+    pub fn reads_field(&self, name: &str) -> bool {
+        self.source.value.clauses().reads_field(name)
+            || self.steps.iter().any(|step| match &step.value {
+                Step::Neighbors(clauses) => clauses.reads_field(name),
+                Step::Where(condition) => condition.reads_field(name),
+                Step::OrderBy(keys) => keys.iter().any(|key| key.field.path == [name]),
+                Step::Count { by: Some(field) } => field.path == [name],
+                Step::Return(columns) => columns
+                    .iter()
+                    .any(|column| matches!(column, Column::Field { field, .. } if field.path == [name])),
+                _ => false,
+            })
+    }
 }
 
 /// Where rows come from. Each `clauses` takes `LIMIT`, `OFFSET`, `WITH` and what the comment lists.
@@ -284,6 +299,20 @@ pub enum Source {
     Explore { question: Arg, clauses: Clauses },
     /// Bracketed pipelines, combined from left to right. `rest` is empty for a lone `(pipeline)`.
     Set { first: Box<Pipeline>, rest: Vec<(SetOperation, Pipeline)>, clauses: Clauses },
+}
+
+impl Source {
+    /// Its clauses.
+    pub fn clauses(&self) -> &Clauses {
+        let (Self::Search { clauses, .. }
+        | Self::Nodes { clauses, .. }
+        | Self::Neighbors { clauses, .. }
+        | Self::Edges { clauses, .. }
+        | Self::Path { clauses, .. }
+        | Self::Explore { clauses, .. }
+        | Self::Set { clauses, .. }) = self;
+        clauses
+    }
 }
 
 /// How two pipelines' rows combine.
@@ -345,6 +374,13 @@ pub struct Clauses {
     pub limit: Option<Arg>,
     pub offset: Option<Arg>,
     pub with: Vec<Assignment>,
+}
+
+impl Clauses {
+    /// Whether its condition names this field.
+    pub fn reads_field(&self, name: &str) -> bool {
+        self.condition.as_ref().is_some_and(|condition| condition.reads_field(name))
+    }
 }
 
 /// Which way edges are followed.
@@ -409,6 +445,16 @@ pub enum Condition {
 }
 
 impl Condition {
+    fn reads_field(&self, name: &str) -> bool {
+        let is_it = |operand: &Operand| matches!(operand, Operand::Field(field) if field.path == [name]);
+        match self {
+            Self::Or(parts) | Self::And(parts) => parts.iter().any(|part| part.reads_field(name)),
+            Self::Not(inner) => inner.reads_field(name),
+            Self::Compare { left, right, .. } => is_it(left) || is_it(right),
+            Self::IsNull(operand) => is_it(operand),
+        }
+    }
+
     /// Makes the condition use the parameter `new` wherever it uses `old`.
     pub fn rename_parameter(&mut self, old: &str, new: &str) {
         let rename = |operand: &mut Operand| {

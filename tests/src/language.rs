@@ -202,7 +202,7 @@ macro_rules! scripts {
 
 scripts!(lexical, search, nodes, neighbors, edges_and_paths, sets, steps, conditions);
 scripts!(parallel_edges, labels, fields, dry_run);
-scripts!(extract, ask, eval, tune, show);
+scripts!(extract, ask, eval, tune, show, import_and_export, learn_and_distill, upkeep);
 scripts!(writing, transactions, parameters, settings, errors);
 
 #[test]

@@ -5,6 +5,8 @@ mod evidence;
 #[cfg(test)]
 mod files;
 #[cfg(test)]
+mod hops;
+#[cfg(test)]
 mod language;
 #[cfg(test)]
 mod layout;

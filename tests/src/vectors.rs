@@ -257,3 +257,49 @@ fn a_triplet_is_read_through_the_chunk_that_states_it_within_the_condition() {
     assert_eq!(column(&ask(r#""hub gull""#), "id").len(), 1);
     assert!(column(&ask(r#""hub gull""#), "text")[0].starts_with("hub has c."));
 }
+
+#[test]
+fn a_text_that_is_too_long_is_split_at_once_in_any_servers_words() {
+    let tei = json!({"message": "Input validation error: `inputs` must have less than 512 tokens. Given: 534", "code": 422, "type": "Validation"});
+    for refusal in [
+        Response::error(
+            400,
+            "invalid_request_error",
+            "Invalid 'input[0]': maximum input length is 8192 tokens.",
+        ),
+        Response::new(422, tei),
+        Response::error(
+            500,
+            "server_error",
+            "input (992 tokens) is too large to process. increase the physical batch size",
+        ),
+    ] {
+        let server =
+            Server::new(
+                move |request| {
+                    if inputs(request)[0].len() > 500 { refusal.clone() } else { embeddings(request) }
+                },
+            );
+        open(&server, &format!(r#"PUT NODE "a" {{text: "{}"}}; SET embeddings = api"#, "ferry ".repeat(100)));
+        assert_eq!(server.requests().len(), 2);
+    }
+}
+
+#[test]
+fn prefixes_are_remembered_and_a_new_one_makes_the_vectors_again() {
+    let server = Server::new(embeddings);
+    let (_folder, db) = open(&server, r#"PUT NODE "a"; SET embeddings = api"#);
+    let prefixes = r#"EXTRACT DOCUMENTS WITH passage_prefix = "passage: ", query_prefix = "query: ""#;
+    db.query(&format!(r#"{prefixes}; PUT NODE "b"; SEARCH "c" WITH ranking = dense"#), &[]).unwrap();
+    assert_eq!(sent(&server), ["a", "passage: a", "passage: b", "query: c"]);
+}
+
+#[test]
+fn vectors_of_two_models_behind_one_name_are_not_mixed() {
+    let server = Server::new(|request| {
+        let model = if inputs(request) == ["a"] { "first.gguf" } else { "second.gguf" };
+        Response::new(200, json!({"model": model, "data": [{"embedding": [1, 2]}]}))
+    });
+    let (_folder, db) = open(&server, r#"PUT NODE "a"; SET embeddings = api"#);
+    assert_eq!(db.query(r#"SEARCH "b" WITH ranking = dense"#, &[]).unwrap_err().code(), Code::VectorMismatch);
+}

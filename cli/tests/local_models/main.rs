@@ -25,7 +25,7 @@ fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let request = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().remove(0);
+            let request = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
             let path = request.split(' ').nth(1).unwrap();
             let file =
                 path.strip_prefix("/Xenova/all-MiniLM-L6-v2/resolve/").and_then(|rest| rest.split_once('/'));
@@ -33,6 +33,10 @@ fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
                 (Some((_, file)), _) => {
                     (format!("302 Found\r\nx-repo-commit: {COMMIT}\r\nlocation: /store/{file}"), vec![])
                 }
+                (_, old) if old.starts_with("/old/name/") => (
+                    format!("307 Moved\r\nlocation: {}", old.replace("old/name", "Xenova/all-MiniLM-L6-v2")),
+                    vec![],
+                ),
                 (_, "/store/tokenizer.json") => ("200 OK".into(), tokenizer()),
                 (_, "/store/onnx/model.onnx") => ("200 OK".into(), embedder(1.0)),
                 _ => ("404 Not Found".into(), vec![]),
@@ -143,4 +147,54 @@ fn the_reranker_lifts_the_passage_that_it_finds_relevant() {
     assert_eq!(run(ask).0["rows"][0]["document"], "none");
     let (answer, notes) = run(&format!(r#"{ask} WITH reranker = local, reranker_model = "reranker""#));
     assert_eq!(answer["rows"][0]["document"], "one", "{notes}");
+}
+
+#[test]
+fn a_renamed_model_is_pinned_and_the_hubs_own_variables_hold() {
+    let (folder, (url, requests)) = (tempfile::tempdir().unwrap(), hub());
+    fs::create_dir(folder.path().join("hf")).unwrap();
+    fs::write(folder.path().join("hf/token"), "saved\n").unwrap();
+    let variables = [
+        ("HF_ENDPOINT", &*url),
+        ("HF_HUB_OFFLINE", "0"),
+        ("HOME", folder.path().to_str().unwrap()),
+        ("HF_HOME", "~/hf"),
+    ];
+    let (_, notes) =
+        clew(folder.path(), &variables, r#"SET embeddings = local, embedding_model = "old/name""#);
+    let pinned = fs::read_to_string(folder.path().join("hf/hub/models--old--name/refs/main"));
+    assert_eq!(pinned.expect(&notes), COMMIT);
+    assert!(requests.lock().unwrap()[0].contains("Bearer saved"));
+}
+
+#[test]
+fn the_version_that_made_the_vectors_is_found_after_the_ref_has_moved() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |statements: &str| clew(folder.path(), &[], statements);
+    let cache = folder.path().join("home/hub/models--Xenova--all-MiniLM-L6-v2");
+    write_model(&cache.join("snapshots/first"), &embedder(1.0));
+    run(&format!("{GRAPH} SET embeddings = local"));
+    write_model(&cache.join("snapshots/second"), &embedder(-1.0));
+    fs::create_dir(cache.join("refs")).unwrap();
+    for commit in ["second", "incomplete"] {
+        fs::write(cache.join("refs/main"), commit).unwrap();
+        assert_eq!(run(NEAREST).0["rows"][0]["id"], "b");
+    }
+}
+
+#[test]
+fn a_models_own_files_give_its_pooling_and_prefixes() {
+    let score = |file: &str, content: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        write_model(&folder.path().join("model"), &embedder(1.0));
+        fs::create_dir(folder.path().join("model/1_Pooling")).unwrap();
+        fs::write(folder.path().join("model").join(file), content).unwrap();
+        let statements =
+            r#"PUT NODE "ferry" {text: "A doctor."}; SET embeddings = local, embedding_model = "model""#;
+        let (found, notes) = clew(folder.path(), &[], &format!("{statements}; {NEAREST}"));
+        found["rows"][0]["score"].as_f64().expect(&notes)
+    };
+    let plain = score("README.md", "");
+    assert!(score("1_Pooling/config.json", r#"{"pooling_mode_cls_token": true}"#) != plain);
+    assert!(score("config_sentence_transformers.json", r#"{"prompts": {"query": "ferry "}}"#) != plain);
 }

@@ -60,7 +60,7 @@ mod tests {
             let call = ToolCall::new(None, "search", &json!({"query": "x"}));
             let content = format!("step {step}\n{}", "row\n".repeat(300));
             let observation = Message::Tool { tool_call_id: call.id.clone(), content };
-            [Message::Assistant { content: String::new(), tool_calls: vec![call] }, observation]
+            [Message::assistant("", vec![call]), observation]
         };
         [Message::system("rules"), Message::user("question")]
             .into_iter()

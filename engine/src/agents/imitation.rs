@@ -166,7 +166,7 @@ impl Imitator<'_> {
             ToolCall::new(Some(&format!("call{number:04}{at}")), tool.name(), arguments)
         };
         let tool_calls = Vec::from_iter(calls.iter().enumerate().map(call));
-        record.messages.push(Message::Assistant { content: String::new(), tool_calls: tool_calls.clone() });
+        record.messages.push(Message::assistant("", tool_calls.clone()));
         let calls = context.perform_all(record, &tool_calls)?;
         record.steps.push(Step { thought: String::new(), calls });
         Ok(())

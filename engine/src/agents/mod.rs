@@ -12,6 +12,7 @@ use clewdb_storage::{NodeKind, View};
 
 use self::agent::AgentContext;
 use self::trajectory::{End, Trajectory};
+use crate::Role;
 use crate::base::schema;
 use crate::explore::{self, Effort, Exploration, Pick, Question};
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, ToolSpec, fill};
@@ -40,7 +41,7 @@ pub(crate) fn explore_by_policy(
 }
 
 fn explore_with_agents(scope: Scope<'_>, question: &str, selection: &Selection) -> Result<Exploration> {
-    let model = Model::new(scope.caller(), "policy = llm")?;
+    let model = Model::new(scope.caller(), Role::Agents)?;
     if scope.view.is_transaction() {
         let error =
             Error::new(Code::Transaction, "agents cannot explore for a write or inside a transaction");

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use super::agent::AgentContext;
 use super::history::trimmed;
 use super::trajectory::End;
+use crate::Role;
 use crate::agents;
 use crate::explore::Question;
 use crate::models::{Message, Model, Prompt, ToolSpec, respelled};
@@ -22,7 +23,7 @@ pub(crate) fn teach(
 ) -> Result<Vec<Result<Vec<Json>, Error>>> {
     let context = AgentContext::new(scope, question, selection)?;
     let runs = match scope.settings.explore.policy {
-        Policy::Llm => context.run_all(Model::new(scope.caller(), "policy = llm")?)?,
+        Policy::Llm => context.run_all(Model::new(scope.caller(), Role::Agents)?)?,
         // These would do the same every time.
         Policy::Builtin | Policy::Learned => {
             vec![context.imitate(
@@ -57,6 +58,7 @@ impl AgentContext<'_> {
     /// Each reply after the very request that an agent would be sent for it. That is one conversation, unless the
     /// history outgrows the context: then a new one starts wherever a request is no longer the last one continued.
     fn conversations(&self, messages: &[Message]) -> Vec<Json> {
+        let messages = Vec::from_iter(messages.iter().map(Message::without_echo));
         let fixed = Prompt { messages: Vec::new(), ..self.opening.clone() }.tokens();
         let budget = self.tools.scope.settings.agent.context_tokens.saturating_sub(fixed);
         let mut parts = Vec::<(Prompt, usize)>::new();

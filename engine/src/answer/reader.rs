@@ -19,7 +19,6 @@ use crate::models::{Download, Memo};
 use crate::scope::Scope;
 use crate::settings::unless_auto;
 
-const MODEL: &str = "Xenova/distilbert-base-cased-distilled-squad";
 /// Of a longer text, only the quotation is read.
 const MAX_TEXT_LENGTH: usize = 16 << 10;
 /// What a span's logit loses if it only repeats the question, and gains for being among the question's own choices.
@@ -62,7 +61,7 @@ pub(super) fn answer(
 ) -> Result<String> {
     let Scope { view, settings, job, .. } = scope;
     let model = unless_auto(&settings.answer.reader_model);
-    let (network, _) = local::open(model.as_deref().unwrap_or(MODEL), Download::Allowed, job)?;
+    let (network, _) = local::open(model.as_deref().unwrap_or(local::READER), None, Download::Allowed, job)?;
     let words: Vec<_> = (0..question.words.len()).map(|at| question.words.word(at)).collect();
     let has_choices = words.contains(&"or") || words.first() == Some(&"between");
     if !has_choices && words.first().is_some_and(|first| AUXILIARIES.contains(first)) {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use clewdb_storage::Store;
 
+use crate::Role;
 use crate::execute::{Execution, Session};
 use crate::job::{Job, OnProgress};
-use crate::models::{Custom, Endpoint, ModelAccess, Models};
+use crate::models::{Endpoints, ModelAccess, Models};
 use crate::plan::Binder;
 use crate::settings::{Answerer, Embeddings, ExtractorKind, Settings};
 use crate::{Cancel, ChatModel, Embedder, Extractor, Output, Progress, Result, Value};
@@ -17,7 +18,7 @@ use crate::{Cancel, ChatModel, Embedder, Extractor, Output, Progress, Result, Va
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     read_only: bool,
-    endpoint: Endpoint,
+    endpoints: Endpoints,
     embedder: Option<Arc<dyn Embedder>>,
     chat_model: Option<Arc<dyn ChatModel>>,
     extractor: Option<Arc<dyn Extractor>>,
@@ -37,25 +38,42 @@ impl Options {
 
     /// The chat model, in place of `CLEW_LLM_MODEL`. With an empty name nothing is sent anywhere.
     pub fn model(mut self, name: impl Into<String>) -> Self {
-        self.endpoint.model = Some(name.into());
+        self.endpoints.shared.model = Some(name.into());
         self
     }
 
     /// The address of its OpenAI-compatible server, in place of `CLEW_LLM_URL` and `OPENAI_BASE_URL`.
     pub fn model_url(mut self, url: impl Into<String>) -> Self {
-        self.endpoint.url = Some(url.into());
+        self.endpoints.shared.url = Some(url.into());
         self
     }
 
     /// That server's key, in place of `CLEW_LLM_API_KEY` and `OPENAI_API_KEY`. An empty one sends none.
     pub fn model_api_key(mut self, key: impl Into<String>) -> Self {
-        self.endpoint.key = Some(key.into());
+        self.endpoints.shared.key = Some(key.into());
         self
     }
 
-    /// That server's embedding model, in place of `CLEW_EMBEDDING_MODEL`.
-    pub fn embedding_model(mut self, name: impl Into<String>) -> Self {
-        self.endpoint.embedding_model = Some(name.into());
+    /// The embedding model, in place of `CLEW_EMBEDDING_MODEL`.
+    pub fn embedding_model(self, name: impl Into<String>) -> Self {
+        self.role_model(Role::Embeddings, name)
+    }
+
+    /// The model for one role, where it differs from the others'.
+    pub fn role_model(mut self, role: Role, name: impl Into<String>) -> Self {
+        self.endpoints.by_role[role as usize].model = Some(name.into());
+        self
+    }
+
+    /// The address of that role's server. It is sent no key that was given for another server.
+    pub fn role_url(mut self, role: Role, url: impl Into<String>) -> Self {
+        self.endpoints.by_role[role as usize].url = Some(url.into());
+        self
+    }
+
+    /// The key for that role's server.
+    pub fn role_api_key(mut self, role: Role, key: impl Into<String>) -> Self {
+        self.endpoints.by_role[role as usize].key = Some(key.into());
         self
     }
 
@@ -80,11 +98,8 @@ impl Options {
     /// Opens the database in the folder `path`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Database> {
         let store = Arc::new(Store::open(path.as_ref(), self.read_only)?);
-        let mut models = Models::new(&self.endpoint, store.clone());
+        let mut models = Models::new(&self.endpoints, self.chat_model.clone(), store.clone());
         let mut defaults = Settings::default();
-        if let Some(model) = &self.chat_model {
-            models.chat = Some(Arc::new(Custom(model.clone())));
-        }
         if self.extractor.is_some() {
             defaults.extraction.extractor = ExtractorKind::Custom;
         }
@@ -92,7 +107,7 @@ impl Options {
             models.embedder = Some(embedder.clone());
             defaults.embedding.embeddings = Embeddings::Api;
         }
-        if models.chat.is_some() {
+        if models.chat(Role::Answers).is_some() {
             defaults.answer.answerer = Answerer::Llm;
         }
         let session = Session::new(store, defaults);
@@ -163,6 +178,12 @@ impl Database {
     /// Runs statements one at a time, each as the iterator reaches it. It ends after an error.
     pub fn script<'a>(&'a self, text: &'a str, params: &'a [(&'a str, Value)]) -> Script<'a> {
         Script { database: self, text, params, offset: 0 }
+    }
+
+    /// Tries each model that is named with a tiny request. A row has a `check`, its `status` (`ok`, `worked around`,
+    /// `not set` or `failed`), a `detail` and a `remedy`. Nothing is downloaded or stored.
+    pub fn doctor(&self) -> Result<Output> {
+        Ok(self.execute(&[], |execution| execution.doctor())?.0)
     }
 
     /// Whether this handle is between `BEGIN` and `COMMIT` or `ROLLBACK`.

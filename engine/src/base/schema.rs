@@ -14,6 +14,10 @@ pub const RELATED_TO: &str = "related_to";
 /// The properties of a relation: two lists of the same length.
 pub const PHRASES: &str = "phrases";
 pub const SUPPORT: &str = "chunks";
+/// Marks a relation that more chunks state than it lists.
+pub const MORE_SUPPORT: &str = "more_chunks";
+/// Marks a chunk or a summary that lacks some properties of its document, which are too large to repeat.
+pub const MORE_PROPERTIES: &str = "more_properties";
 /// Where a chunk lies in the text of its document.
 pub const BYTE_START: &str = "byte_start";
 pub const BYTE_END: &str = "byte_end";

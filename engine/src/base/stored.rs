@@ -38,6 +38,9 @@ pub(crate) const SUCCESSORS: Table<()> = Table::new(25);
 pub(crate) const DELETED_ENTITIES: Table<()> = Table::new(26);
 /// When EXTRACT last read each source to its end, in seconds since 1970.
 pub(crate) const LAST_READS: Table<i64> = Table::new(27);
+/// The statements of a relation that its edge has no room for: by the keys of its entities, a chunk's id and a phrase,
+/// parted by NULs.
+pub(crate) const UNLISTED_STATEMENTS: Table<()> = Table::new(28);
 /// By document id.
 pub(crate) const DOCUMENTS: Table<DocumentRow> = Table::new(16);
 /// By chunk id.
@@ -51,6 +54,11 @@ pub(crate) const ORIGINS: Table<Named> = Table::new(53);
 
 /// A model's replies, by the hash of the model's name and the request.
 pub(crate) const REPLIES: Table<ReplyRow> = Table::new(20);
+/// What else came with a reply, by the same hash: the name that the server gave its model, and in JSON the fields that
+/// the server wants back.
+pub(crate) const REPLY_DETAILS: Table<(Option<String>, String)> = Table::new(29);
+/// The name that a server last gave its model, by the hash of its address and the name that was asked for.
+pub(crate) const SERVED_MODELS: Table<String> = Table::new(30);
 /// The hashes of the replies that may quote a document, by its id, a NUL and the hash.
 pub(crate) const DOCUMENT_REPLIES: Table<String> = Table::new(21);
 /// The same pairs, by the hash and then the document's id.

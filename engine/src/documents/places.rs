@@ -11,6 +11,11 @@ use crate::documents::Document;
 use crate::text::outline::Outline;
 use crate::text::sentence::is_heading;
 
+/// As much of a title or a heading as each chunk under it repeats.
+pub(crate) fn short_title(title: &str) -> &str {
+    &title[..title.floor_char_boundary(1024)]
+}
+
 /// Where the last of the headings starts that a chunk opens with, or else the chunk.
 pub(crate) fn body_start(document: &Document, chunk: &Range<usize>) -> usize {
     let mut last = chunk.start;
@@ -41,8 +46,11 @@ pub(crate) fn put(tx: &mut Transaction, document: &Document, chunks: &[Range<usi
         line = line.map(|line| line + text[counted..chunk.start].matches('\n').count());
         counted = chunk.start;
         let section = outline.section_at(body_start(document, chunk));
+        let titles = outline.lineage(section).map(|place| short_title(&outline.sections[place].title));
+        let mut path = Vec::from_iter(titles.map(str::to_owned));
+        path.reverse();
         let place = PlaceRow {
-            path: outline.path(section),
+            path,
             anchor: outline.lineage(section).find_map(|place| outline.sections[place].anchor.clone()),
             opens_section: section.is_some_and(|place| outline.sections[place].bytes.start >= chunk.start),
             line: line.map(|line| line as u64 + 1),

@@ -33,7 +33,7 @@ impl Stored {
 
     /// Whether extraction gives its chunks this property, beside those of the document.
     pub(crate) fn sets_on_chunks(&self, name: &str) -> bool {
-        [schema::DOCUMENT, schema::BYTE_START, schema::BYTE_END].contains(&name)
+        [schema::DOCUMENT, schema::BYTE_START, schema::BYTE_END, schema::MORE_PROPERTIES].contains(&name)
             || name == schema::PAGE && self.document.text.contains(PAGE_END)
     }
 }

@@ -27,9 +27,10 @@ impl SharedVectors {
     /// Adds all the vectors of a graph.
     pub fn stock(&self, view: &View) {
         if let Some(space) = view.vector_space() {
+            let key = Encoder::cache_key_of(space);
             let vectors = view.vectors_by_content(|_| true);
             let mut shared = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            shared.extend(vectors.map(|(content, vector)| ((space.fingerprint, content), vector)));
+            shared.extend(vectors.map(|(content, vector)| ((key, content), vector)));
         }
     }
 }
@@ -62,6 +63,18 @@ pub(crate) fn prepare<'a>(
     Encoder::new(caller, &settings.embedding, space.as_ref(), download).map(Some)
 }
 
+/// Drops the vectors that were made with another pooling or prefix than `encoder` wants, for [`fill`] to make again.
+pub(crate) fn renew(store: &Store, encoder: &Encoder<'_>, job: &Job) -> Result<()> {
+    let Some((space, keeps_vectors)) = encoder.renewal() else { return Ok(()) };
+    let mut transaction = store.begin()?;
+    if !keeps_vectors {
+        job.warn("the stored vectors were made with another pooling or prefix, so they are made again");
+        transaction.drop_vectors();
+    }
+    transaction.put_vectors(&space, &[])?;
+    Ok(transaction.commit()?)
+}
+
 /// Gives a vector to every node that needs one, unless embeddings are off. No text is embedded if the graph or
 /// `shared` has its vector, and `shared` gets the new ones. What is done before a failure stays.
 pub(crate) fn fill(
@@ -81,10 +94,11 @@ pub(crate) fn fill(
     let Some(encoder) = prepare(store, settings, caller, Download::Forbidden)? else { return Ok(()) };
     // Graphs that fill at once take turns, or each would embed the texts that they share.
     let mut shared = shared.map(|shared| shared.0.lock().unwrap_or_else(PoisonError::into_inner));
+    let key = encoder.cache_key();
     let mut ready = Vec::new();
     let mut open = Vec::new();
     for same in &all {
-        let of_other_graph = || shared.as_ref()?.get(&(encoder.fingerprint, same.content)).cloned();
+        let of_other_graph = || shared.as_ref()?.get(&(key, same.content)).cloned();
         match known.remove(&same.content).or_else(of_other_graph) {
             Some(vector) => ready.push((same, vector)),
             None => open.push(same),
@@ -96,9 +110,7 @@ pub(crate) fn fill(
         let (made, outcome) = filler.embed(&filler.texts(batch)?);
         filler.commit(&made)?;
         if let Some(shared) = &mut shared {
-            shared.extend(
-                made.into_iter().map(|(same, vector)| ((filler.encoder.fingerprint, same.content), vector)),
-            );
+            shared.extend(made.into_iter().map(|(same, vector)| ((key, same.content), vector)));
         }
         outcome?;
     }
@@ -145,7 +157,7 @@ impl Filler<'_> {
         for &same in batch {
             let node = view.find(&same.id)?.map(|node| view.node(node)).transpose()?;
             let unchanged = node.filter(|node| Content::new(&node.name, &node.text) == same.content);
-            texts.extend(unchanged.map(|node| (same, wording(&node))));
+            texts.extend(unchanged.map(|node| (same, self.encoder.as_passage(&wording(&node)))));
         }
         Ok(texts)
     }

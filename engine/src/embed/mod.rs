@@ -5,7 +5,7 @@ mod query;
 
 use clewdb_storage::{Node, NodeKind, View};
 
-pub(crate) use self::fill::{SharedVectors, fill, prepare};
+pub(crate) use self::fill::{SharedVectors, fill, prepare, renew};
 pub(crate) use self::query::Query;
 use crate::Result;
 use crate::base::schema;

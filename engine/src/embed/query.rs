@@ -42,12 +42,12 @@ impl<'a> Query<'a> {
                 "other writers would wait for it, so find the ids first; or add WITH embeddings = off",
             ));
         }
-        let mut texts = vec![text.to_owned()];
+        let mut texts = vec![encoder.as_query(text)];
         if missing.len() > MAX_PENDING {
             warn_of(scope, missing.len());
         } else {
             for &node in missing.iter() {
-                view.node(node).map(|node| texts.push(wording(&node)))?;
+                texts.push(encoder.as_passage(&wording(&view.node(node)?)));
             }
         }
         let mut vectors = remembered(scope, &encoder, &texts)?;
@@ -99,7 +99,8 @@ impl<'a> Query<'a> {
 
     /// The cosine with each of `texts`.
     pub fn similarities_of(&self, texts: &[String]) -> Result<Vec<f32>> {
-        let vectors = remembered(self.scope, &self.encoder, texts)?;
+        let texts = Vec::from_iter(texts.iter().map(|text| self.encoder.as_passage(text)));
+        let vectors = remembered(self.scope, &self.encoder, &texts)?;
         Ok(vectors.iter().map(|vector| self.vector.similarity(vector)).collect())
     }
 }
@@ -114,7 +115,8 @@ fn warn_of(scope: Scope<'_>, missing: usize) {
 /// The vectors of `texts`. A study asks the same questions in every trial, and embeds them once.
 fn remembered(scope: Scope<'_>, encoder: &Encoder<'_>, texts: &[String]) -> Result<Vec<Vector>> {
     let memo = scope.models.models.as_ref().map(|models| &models.vectors);
-    let key = |text: &str| xxh3_128(text.as_bytes()) ^ encoder.fingerprint;
+    let encoder_key = encoder.cache_key();
+    let key = |text: &str| xxh3_128(text.as_bytes()) ^ encoder_key;
     let mut vectors: Vec<_> = texts.iter().map(|text| memo?.get(key(text))).collect();
     let open: Vec<_> = (0..texts.len()).filter(|&at| vectors[at].is_none()).collect();
     let (threads, size) = if encoder.is_local() { (parallel::cores(), 1) } else { (1, super::fill::CALL) };

@@ -3,16 +3,15 @@
 use serde_json::json;
 
 use super::answers::exact_match;
+use crate::Role;
 use crate::models::{Message, Model, Prompt, salvage};
 use crate::scope::Scope;
 use crate::{Code, Error, Result};
 
 const VERDICTS: [(&str, f64); 3] = [("correct", 1.0), ("partial", 0.5), ("wrong", 0.0)];
-/// A verdict is a few tokens, but a reasoning model thinks first.
-const MAX_TOKENS: usize = 2048;
 
 pub(super) fn model(scope: Scope<'_>) -> Result<Model<'_>> {
-    Model::new(scope.caller(), "judging correctness")
+    Model::new(scope.caller(), Role::Judge)
 }
 
 pub(super) fn score(scope: Scope<'_>, question: &str, accepted: &[String], answer: &str) -> Result<f64> {
@@ -25,13 +24,18 @@ pub(super) fn score(scope: Scope<'_>, question: &str, accepted: &[String], answe
     let reply = model(scope)?.chat(&Prompt {
         messages: vec![Message::system(include_str!("judge.txt")), Message::user(case)],
         schema: Some(json!({"type": "object", "properties": {"verdict": verdict}, "required": ["verdict"]})),
-        max_tokens: MAX_TOKENS,
+        max_tokens: scope.settings.agent.reply_tokens,
         ..Prompt::default()
     })?;
     read(&reply.text).ok_or_else(|| {
         let shown = &reply.text[..reply.text.floor_char_boundary(80)];
-        Error::new(Code::Model, format!("the judge gave no verdict, but {shown:?}"))
-            .with_help("name another model, or leave correctness out with judge = false")
+        Error::new(Code::Model, format!("the judge gave no verdict, but {shown:?}")).with_help(
+            if reply.is_cut {
+                "raise the setting reply_tokens"
+            } else {
+                "name another model in CLEW_JUDGE_MODEL, or leave correctness out with judge = false"
+            },
+        )
     })
 }
 

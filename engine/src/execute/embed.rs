@@ -17,8 +17,11 @@ impl Execution<'_> {
         settings: &Settings,
         run: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        embed::prepare(store, settings, self.runtime().caller(settings), Download::Allowed)?;
+        let encoder = embed::prepare(store, settings, self.runtime().caller(settings), Download::Allowed)?;
         let done = run()?;
+        if let Some(encoder) = encoder {
+            embed::renew(store, &encoder, self.job)?;
+        }
         embed::fill(store, settings, self.runtime().caller(settings), None).map_err(unfinished)?;
         Ok(done)
     }

@@ -2,6 +2,7 @@
 
 mod ask;
 mod distill;
+mod doctor;
 mod embed;
 mod eval;
 mod export;

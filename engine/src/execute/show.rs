@@ -4,12 +4,14 @@ use clewdb_query::{Arg, Show, Spanned, Statement, Step};
 use clewdb_storage::View;
 
 use super::{Execution, export};
+use crate::Role;
 use crate::base::stored::SOURCES;
 use crate::documents::sections::Sections;
 use crate::extract::{catalog, sources};
 use crate::operators::Rows;
 use crate::operators::schema::Schema;
 use crate::scope::Scope;
+use crate::settings::embedding_model;
 use crate::{Output, Result, Value, tune};
 
 impl Execution<'_> {
@@ -65,8 +67,8 @@ impl Execution<'_> {
             ("sources", sources::all(view)?.len().into()),
             ("disk_bytes", (self.session.store.disk_size()? as usize).into()),
             ("format", (view.format() as usize).into()),
-            ("embedding_model", view.vector_space().map(|space| space.model.as_str()).into()),
-            ("chat_model", scope.models.chat_model_name().into()),
+            ("embedding_model", view.vector_space().map(embedding_model).into()),
+            ("chat_model", scope.models.chat_model_name(Role::Answers).into()),
         ];
         let (names, values): (Vec<_>, Vec<_>) = stats.into_iter().unzip();
         Ok(Output::table(names, vec![values]))

@@ -8,7 +8,7 @@ use crate::base::node::set_labels;
 use crate::operators::lookup;
 use crate::plan::write::{Changes, Write, take_field, take_type};
 use crate::scope::Scope;
-use crate::settings::{self, Setting, Settings};
+use crate::settings::{self, Part, Setting, Settings};
 use crate::{Error, Node, Output, Properties, Result, Value};
 
 impl Execution<'_> {
@@ -111,9 +111,8 @@ impl Execution<'_> {
     }
 
     fn store_settings(&self, changes: Vec<(&Setting, Option<Value>)>) -> Result<Output> {
-        let names_model = |(setting, value): &(&Setting, Option<Value>)| {
-            setting.name().starts_with("embedding") && value.is_some()
-        };
+        let names_model =
+            |(setting, value): &(&Setting, Option<Value>)| setting.part == Part::Vectors && value.is_some();
         if !changes.iter().any(names_model) {
             // These may need vectors for documents and entities too.
             let ranks = changes.iter().any(|(setting, _)| ["ranking", "retriever"].contains(&setting.name()));

@@ -243,7 +243,10 @@ impl<'a> Batch<'a> {
         let remove: Vec<_> = gone.into_iter().map(|(_, id)| id).collect();
         self.summary.removed += remove.len();
         self.update_cache(&mut tx, &pending, &remove)?;
-        self.write(&mut tx, pending, &remove)?;
+        // What was finished before a stop is written to its end.
+        let unstoppable = Job::default();
+        let job = if is_stopping { &unstoppable } else { self.job };
+        self.write(&mut tx, pending, &remove, job)?;
         if is_last {
             for source in self.sources {
                 if let Some(new_name) = &source.moved_to {
@@ -260,9 +263,7 @@ impl<'a> Batch<'a> {
         if !is_changed {
             return Ok(());
         }
-        if !is_stopping {
-            self.job.check()?;
-        }
+        job.stoppable(|go_on| tx.settle(go_on))?;
         Ok(tx.commit()?)
     }
 
@@ -289,7 +290,13 @@ impl<'a> Batch<'a> {
         Ok(filed)
     }
 
-    fn write(&self, tx: &mut Transaction, mut pending: Vec<Pending>, remove: &[String]) -> Result<()> {
+    fn write(
+        &self,
+        tx: &mut Transaction,
+        mut pending: Vec<Pending>,
+        remove: &[String],
+        job: &Job,
+    ) -> Result<()> {
         for recipe in self.recipes {
             origin::record(tx, recipe.fingerprint, recipe.settings, recipe.model);
         }
@@ -299,7 +306,7 @@ impl<'a> Batch<'a> {
                 put.push((&incoming.document, Reading { former_id: incoming.former_id.take(), ..reading }));
             }
         }
-        graph::write(tx, put, remove)
+        graph::write(tx, put, remove, job)
     }
 
     /// Passes a renamed document its replies, and deletes those that quote text which is gone.

@@ -98,8 +98,8 @@ fn erase(
     let mut transaction = store.begin()?;
     let ids = choose(&mut transaction)?;
     job.progress("forgetting documents", 0, Some(ids.len() as u64))?;
-    deletion::erase(&mut transaction, &ids)?;
-    job.check()?;
+    deletion::erase(&mut transaction, &ids, job)?;
+    job.stoppable(|go_on| transaction.settle(go_on))?;
     transaction.commit()?;
     let output = Output::counts([("removed", ids.len())]);
     if !store.is_dry_run() || ids.is_empty() {

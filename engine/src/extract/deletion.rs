@@ -8,20 +8,22 @@ use super::sources;
 use crate::base::schema;
 use crate::base::stored::{CHUNKS, DOCUMENTS, StateRow, TRIALS};
 use crate::documents;
+use crate::job::Job;
 use crate::models::cache;
 use crate::{Code, Error, Result};
 
 /// Removes these documents, whether or not their nodes are still there, and has the files erased of them.
-pub(crate) fn erase(tx: &mut Transaction, ids: &[String]) -> Result<()> {
+pub(crate) fn erase(tx: &mut Transaction, ids: &[String], job: &Job) -> Result<()> {
     if ids.is_empty() {
         return Ok(());
     }
     for id in ids {
+        job.check()?;
         if let Some(stored) = documents::stored(tx.view(), id)? {
             sources::delete(tx, &stored.document.source, id);
         }
     }
-    graph::write(tx, Vec::new(), ids)?;
+    graph::write(tx, Vec::new(), ids, job)?;
     cache::purge(tx, ids)?;
     erase_from_studies(tx, ids)?;
     tx.request_erasure();

@@ -11,6 +11,7 @@ use super::recipe::Recipe;
 use super::{origin, sources};
 use crate::documents;
 use crate::documents::Document;
+use crate::job::Job;
 use crate::settings::Settings;
 use crate::{Code, Error, Output, Result};
 
@@ -61,12 +62,12 @@ impl<'a> Rebuild<'a> {
     }
 
     /// Replaces the documents in the database that they came from, or in a copy of it. What a user has added by hand stays.
-    pub fn replace_in(self, tx: &mut Transaction) -> Result<()> {
+    pub fn replace_in(self, tx: &mut Transaction, job: &Job) -> Result<()> {
         if Corpus::of(tx.view())? != *self.corpus {
             let error = Error::new(Code::Conflict, "the documents changed while the graph was being rebuilt");
             return Err(error.with_help("run the statement again"));
         }
         origin::record(tx, self.recipe, self.settings, self.model.as_deref());
-        graph::write(tx, self.readings, &[])
+        graph::write(tx, self.readings, &[], job)
     }
 }

@@ -9,12 +9,15 @@ use std::time::Duration;
 
 use clewdb_storage::{self as storage, Store, Transaction, View};
 use foldhash::HashSet;
+use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Caller, Prompt, Reply, ToolCall, ToolSpec, Usage};
 use crate::Result;
-use crate::base::stored::{CallRow, DOCUMENT_REPLIES, REPLIES, REPLY_DOCUMENTS, ReplyRow};
+use crate::base::stored::{
+    CallRow, DOCUMENT_REPLIES, REPLIES, REPLY_DETAILS, REPLY_DOCUMENTS, ReplyRow, SERVED_MODELS,
+};
 use crate::job::PULSE;
 
 /// Stands for the document of a call that belongs to none.
@@ -33,11 +36,12 @@ fn row(Reply { text, reasoning, calls, is_cut, .. }: Reply) -> ReplyRow {
     ReplyRow { text, reasoning, calls: calls.into_iter().map(row).collect(), is_cut }
 }
 
+fn json<T: DeserializeOwned>(text: String) -> storage::Result<T> {
+    serde_json::from_str(&text)
+        .map_err(|cause| storage::Error::Corrupt(format!("a cached reply cannot be read: {cause}")))
+}
+
 fn reply(ReplyRow { text, reasoning, calls, is_cut }: ReplyRow) -> Result<Reply> {
-    let json = |text: String| {
-        text.parse()
-            .map_err(|cause| storage::Error::Corrupt(format!("a cached reply cannot be read: {cause}")))
-    };
     let call = |CallRow { id, name, arguments, extra }| {
         let arguments = match arguments {
             Ok(text) => Ok(json(text)?),
@@ -47,7 +51,7 @@ fn reply(ReplyRow { text, reasoning, calls, is_cut }: ReplyRow) -> Result<Reply>
     };
     let calls = calls.into_iter().map(call);
     let usage = Usage { cached: 1, ..Usage::default() };
-    Ok(Reply { text, reasoning, calls: calls.collect::<Result<_>>()?, is_cut, usage })
+    Ok(Reply { text, reasoning, calls: calls.collect::<Result<_>>()?, is_cut, usage, ..Reply::default() })
 }
 
 /// A hash of all that a reply depends on. If it changed, every reply would be paid for again, so a part of the
@@ -60,6 +64,16 @@ pub(crate) fn key(model: &str, prompt: &Prompt) -> String {
         .map(|file| json!([file.media_type, file.transcriber, format!("{:032x}", xxh3_128(&file.bytes))]));
     let request = json!([model, messages, tools, schema, temperature, max_tokens, seed, attachment]);
     format!("{:032x}", xxh3_128(request.to_string().as_bytes()))
+}
+
+/// Where one reply is kept.
+pub(super) struct Entry<'a> {
+    pub key: String,
+    pub document: &'a str,
+    /// Its model's row in [`SERVED_MODELS`].
+    pub model: String,
+    /// Whether an empty reply is a true one, as the transcript of silence is.
+    pub may_be_empty: bool,
 }
 
 pub(crate) struct Cache {
@@ -89,24 +103,39 @@ impl Cache {
         Self { store, running: Mutex::default(), call_ended: Condvar::new(), writing: Mutex::default() }
     }
 
-    /// The reply under `key`, and whether it is filed under `document`.
-    pub(super) fn find(&self, key: &str, document: &str) -> Result<Option<(Reply, bool)>> {
+    /// The reply, unless it would not do now, and whether it is filed under the entry's document.
+    pub(super) fn find(&self, entry: &Entry<'_>) -> Result<Option<(Reply, bool)>> {
+        let key = entry.key.as_str();
         let view = match self.store.view() {
             Err(storage::Error::Missing(_)) => return Ok(None),
             view => view?,
         };
         let Some(row) = REPLIES.get(&view, key)? else { return Ok(None) };
-        Ok(Some((reply(row)?, REPLY_DOCUMENTS.get(&view, &[key, document].concat())?.is_some())))
+        let mut reply = reply(row)?;
+        let is_usable = match REPLY_DETAILS.get(&view, key)? {
+            Some((served_by, echo)) => {
+                reply.echo = json(echo)?;
+                reply.served_by = served_by;
+                reply.served_by.is_none() || reply.served_by == SERVED_MODELS.get(&view, &entry.model)?
+            }
+            // The first release kept too little of the thinking behind a call to send it back.
+            None => reply.calls.is_empty() || reply.reasoning.is_empty(),
+        };
+        if !is_usable || (reply.is_empty() && !entry.may_be_empty) {
+            return Ok(None);
+        }
+        Ok(Some((reply, REPLY_DOCUMENTS.get(&view, &[key, entry.document].concat())?.is_some())))
     }
 
-    /// The reply under `key`, or else that of `call`, which is committed before it is returned.
+    /// The stored reply if it `is_current`, or else that of `call`, which is committed before it is returned.
     pub(super) fn through(
         &self,
-        key: &str,
-        document: &str,
+        entry: &Entry<'_>,
         caller: Caller<'_>,
+        is_current: impl FnOnce(&Reply) -> bool,
         call: impl FnOnce() -> Result<Reply>,
     ) -> Result<Reply> {
+        let key = entry.key.as_str();
         let mut running = lock(&self.running);
         while !running.insert(key.to_owned()) {
             caller.job.check()?;
@@ -114,28 +143,33 @@ impl Cache {
         }
         drop(running);
         let _claim = Claim(self, key);
-        let reply = match self.find(key, document)? {
+        let reply = match self.find(entry)?.filter(|(reply, _)| is_current(reply)) {
             Some((reply, true)) => return Ok(reply),
             Some((reply, false)) => reply,
             None => call()?,
         };
-        if caller.run.dry_run {
+        if caller.run.dry_run || (reply.is_empty() && !entry.may_be_empty) {
             return Ok(reply);
         }
-        match self.keep(key, document, &reply, caller.run.sync) {
+        match self.keep(entry, &reply, caller.run.sync) {
             Err(storage::Error::ReadOnly) => Ok(reply),
             // An extraction could not commit either, so it stops before it pays for more. A question needs no write.
-            Err(error) if document != WHOLE_GRAPH => Err(error.into()),
+            Err(error) if entry.document != WHOLE_GRAPH => Err(error.into()),
             _ => Ok(reply),
         }
     }
 
-    fn keep(&self, key: &str, document: &str, reply: &Reply, sync: bool) -> storage::Result<()> {
+    fn keep(&self, entry: &Entry<'_>, reply: &Reply, sync: bool) -> storage::Result<()> {
+        let (key, document) = (entry.key.as_str(), entry.document);
         let _turn = lock(&self.writing);
         let mut tx =
             if document == WHOLE_GRAPH { self.store.begin_within(BRIEFLY) } else { self.store.begin() }?;
         tx.set_sync(sync);
         REPLIES.put(&mut tx, key, &row(reply.clone()));
+        REPLY_DETAILS.put(&mut tx, key, &(reply.served_by.clone(), json!(reply.echo).to_string()));
+        if let Some(served_by) = &reply.served_by {
+            SERVED_MODELS.put(&mut tx, &entry.model, served_by);
+        }
         file(&mut tx, key, document);
         tx.commit()
     }
@@ -151,6 +185,7 @@ pub(crate) fn knows(view: &View, document: &str) -> Result<bool> {
 pub(crate) fn empty(store: &Store) -> Result<()> {
     let mut tx = store.begin()?;
     REPLIES.clear(&mut tx)?;
+    REPLY_DETAILS.clear(&mut tx)?;
     DOCUMENT_REPLIES.clear(&mut tx)?;
     REPLY_DOCUMENTS.clear(&mut tx)?;
     Ok(tx.commit()?)
@@ -180,6 +215,7 @@ pub(crate) fn retain(tx: &mut Transaction, document: &str, is_kept: impl Fn(&str
         REPLY_DOCUMENTS.delete(tx, &[&key, document].concat());
         if REPLY_DOCUMENTS.scan(tx.view(), &key).next().transpose()?.is_none() {
             REPLIES.delete(tx, &key);
+            REPLY_DETAILS.delete(tx, &key);
         }
     }
     Ok(())

@@ -117,12 +117,12 @@ pub(crate) fn respelled(prompt: &Prompt, useful: &[ToolSpec], instructions: Agen
                     json!({"tool": call.name, "arguments": as_written(call, tool)})
                 };
                 let content = json!({"calls": Json::from_iter(tool_calls.iter().map(call))}).to_string();
-                messages.push(Message::Assistant { content, tool_calls: Vec::new() });
+                messages.push(Message::assistant(content, Vec::new()));
             }
             // A weak model imitates its own rambling.
             (Message::Assistant { content, .. }, _) => {
                 let content = content[..content.floor_char_boundary(REMARK)].to_owned();
-                messages.push(Message::Assistant { content, tool_calls: Vec::new() });
+                messages.push(Message::assistant(content, Vec::new()));
             }
             // Such templates also want the roles to alternate.
             (Message::Tool { content, .. }, Some(Message::User { content: results })) => {

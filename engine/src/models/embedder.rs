@@ -1,7 +1,7 @@
 //! From texts to vectors: by a network in the process, by the server, or by the program's own [`Embedder`].
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clewdb_storage::{Space, Vector};
 use serde_json::{Value as Json, json};
@@ -9,8 +9,9 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::local::{self, Download, Network};
 use super::prompt::estimate_tokens;
+use super::space::Method;
 use super::{Caller, Models, Server, Usage};
-use crate::settings::{EmbeddingSettings, Embeddings, embedding_origin, unless_auto};
+use crate::settings::{EmbeddingSettings, Embeddings, embedding_model, embedding_origin, unless_auto};
 use crate::{Code, Error, Result};
 
 const LOCAL_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
@@ -67,9 +68,13 @@ pub(crate) struct Encoder<'a> {
     source: Source<'a>,
     caller: Caller<'a>,
     name: String,
-    pub fingerprint: u128,
-    /// The dimension of the vectors already stored.
-    width: Option<u32>,
+    fingerprint: u128,
+    stored: Option<Space>,
+    /// That of the vectors already stored, if there are any.
+    method: Method,
+    /// What the settings and the model's own files call for.
+    wanted: Method,
+    served_by: OnceLock<String>,
 }
 
 impl<'a> Encoder<'a> {
@@ -88,16 +93,17 @@ impl<'a> Encoder<'a> {
         let (source, name) = match caller.access.models.as_deref() {
             _ if settings.embeddings == Embeddings::Local => {
                 let name = named.as_deref().or(earlier).unwrap_or(LOCAL_MODEL);
-                let (network, name) = local::open(name, download, caller.job)?;
+                let (network, name) =
+                    local::open(name, stored.map(|space| space.fingerprint), download, caller.job)?;
                 (Source::Local(network), name)
             }
             Some(Models { embedder: Some(own), .. }) => (Source::Own(&**own), own.name().to_owned()),
-            Some(Models { embedding_server: Some(server), embedding_model, .. }) => {
-                let name = named.as_deref().or(embedding_model.as_deref()).or(earlier);
+            Some(Models { embedding_server: Some(server), embedding_model: given, .. }) => {
+                let name = named.as_deref().or(given.as_deref()).or(earlier);
                 (Source::Server(server), name.unwrap_or(API_MODEL).to_owned())
             }
             _ => {
-                let help = "set CLEW_EMBEDDING_MODEL, and CLEW_LLM_URL and CLEW_LLM_API_KEY as its server needs; \
+                let help = "set CLEW_EMBEDDING_MODEL, and CLEW_EMBEDDING_URL and CLEW_EMBEDDING_API_KEY as its server needs; \
                             or do without vectors, with embeddings = off";
                 return Err(Error::new(Code::NoModel, "embeddings = api needs a model, and none is named")
                     .with_help(help));
@@ -107,29 +113,113 @@ impl<'a> Encoder<'a> {
             Source::Local(network) => network.fingerprint,
             _ => xxh3_128(name.as_bytes()),
         };
-        let this = Self { source, caller, name, fingerprint, width: stored.map(|space| space.width) };
-        if let Some(stored) = stored {
-            this.check_compatible(stored, stored.width)?;
+        let mut wanted = match (stored.and_then(Method::of), &source) {
+            (Some(method), _) => method,
+            (None, Source::Local(network)) => network.method(download, caller.job)?,
+            (None, _) => Method::default(),
+        };
+        for (prefix, setting) in [
+            (&mut wanted.query_prefix, &settings.query_prefix),
+            (&mut wanted.passage_prefix, &settings.passage_prefix),
+        ] {
+            if setting != "auto" {
+                prefix.clone_from(setting);
+            }
         }
-        Ok(this)
+        let method = match stored.map(|space| Method::of(space).unwrap_or_default()) {
+            Some(method) if !method.gives_same_vectors(&wanted) => method,
+            _ => wanted.clone(),
+        };
+        let served_by = method.served_by.clone().map_or_else(OnceLock::new, OnceLock::from);
+        let encoder =
+            Self { source, caller, name, fingerprint, stored: stored.cloned(), method, wanted, served_by };
+        if let Some(stored) = stored {
+            encoder.check_compatible(stored, stored.width)?;
+        }
+        Ok(encoder)
+    }
+
+    /// If the stored record of the method is not the wanted one: the new space, and whether the vectors may stay.
+    pub fn renewal(&self) -> Option<(Space, bool)> {
+        let stored = self.stored.as_ref()?;
+        let space = self.space_of(&self.wanted, stored.width);
+        (space != *stored).then(|| (space, self.method.gives_same_vectors(&self.wanted)))
+    }
+
+    pub fn as_query(&self, text: &str) -> String {
+        [&self.method.query_prefix, text].concat()
+    }
+
+    pub fn as_passage(&self, text: &str) -> String {
+        [&self.method.passage_prefix, text].concat()
+    }
+
+    /// Differs between any two encoders that give a node different vectors.
+    pub fn cache_key(&self) -> u128 {
+        Self::cache_key_of(&self.space(0))
+    }
+
+    pub fn cache_key_of(space: &Space) -> u128 {
+        let Method { pooling, passage_prefix, .. } = Method::of(space).unwrap_or_default();
+        space.fingerprint ^ xxh3_128(json!([pooling, passage_prefix]).to_string().as_bytes())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The space of its vectors, which turn out to have this width.
     pub fn space(&self, width: usize) -> Space {
+        match &self.stored {
+            // Only a renewal, which may download the model's own files, records the method of older vectors.
+            Some(stored) if stored.fingerprint == self.fingerprint && Method::of(stored).is_none() => {
+                stored.clone()
+            }
+            _ => self.space_of(&self.method, width as u32),
+        }
+    }
+
+    fn space_of(&self, method: &Method, width: u32) -> Space {
         let kind = if self.is_local() { "local" } else { "api" };
-        Space { model: format!("{kind} {}", self.name), fingerprint: self.fingerprint, width: width as u32 }
+        let method = Method { served_by: self.served_by.get().cloned(), ..method.clone() };
+        Space {
+            model: format!("{kind} {}\n{}", self.name, json!(method)),
+            fingerprint: self.fingerprint,
+            width,
+        }
     }
 
     /// Fails unless its vectors, of this width, belong with those `stored`.
     pub fn check_compatible(&self, stored: &Space, width: u32) -> Result<()> {
-        if self.fingerprint == stored.fingerprint {
+        let method = Method::of(stored).unwrap_or_default();
+        if self.fingerprint == stored.fingerprint && method.gives_same_vectors(&self.method) {
+            if let Some(served_by) = &method.served_by {
+                self.check_served_by(served_by)?;
+            }
             return self.check_width(stored.width, width);
         }
-        let theirs = &stored.model;
-        let ours = self.space(0).model;
-        let ours = if ours == *theirs { "the files that now have this name" } else { &ours };
+        let theirs = embedding_model(stored);
+        let ours = self.space(0);
+        let ours = if embedding_model(&ours) == theirs {
+            "the files that now have this name"
+        } else {
+            embedding_model(&ours)
+        };
         let message =
             format!("the stored vectors come from {theirs}, and cannot be compared with those of {ours}");
+        Err(Error::new(Code::VectorMismatch, message).with_help(MISMATCH_HELP))
+    }
+
+    /// A server may ignore the name that it is given, and embed with whichever model it has loaded.
+    fn check_served_by(&self, served_by: &str) -> Result<()> {
+        let first = self.served_by.get_or_init(|| served_by.to_owned());
+        if first == served_by {
+            return Ok(());
+        }
+        let message = format!(
+            "the server's vectors for {} have come both from {first} and from {served_by}",
+            self.name
+        );
         Err(Error::new(Code::VectorMismatch, message).with_help(MISMATCH_HELP))
     }
 
@@ -158,7 +248,7 @@ impl<'a> Encoder<'a> {
             texts.iter().map(|text| if text.trim().is_empty() { "-" } else { &text[..cut(text)] }).collect();
         let job = self.caller.job;
         let found = match &self.source {
-            Source::Local(network) => network.embed(&texts, cores_busy, job)?,
+            Source::Local(network) => network.embed(&texts, self.method.pooling, cores_busy, job)?,
             Source::Server(server) => self.request(server, &texts)?,
             Source::Own(own) => self.caller.spend(|| {
                 Ok((
@@ -173,7 +263,11 @@ impl<'a> Encoder<'a> {
         let vector = |parts: &Vec<f32>| {
             let vector =
                 Vector::new(parts).ok_or_else(|| self.fault("gave a vector that is no list of numbers"))?;
-            self.check_width(self.width.unwrap_or(found[0].len() as u32), parts.len() as u32).map(|()| vector)
+            self.check_width(
+                self.stored.as_ref().map_or(found[0].len() as u32, |space| space.width),
+                parts.len() as u32,
+            )
+            .map(|()| vector)
         };
         found.iter().map(vector).collect()
     }
@@ -209,15 +303,18 @@ impl<'a> Encoder<'a> {
             }
             _ if matches!(refusal.status, 400 | 404 | 405 | 501) => {
                 let help = "check that CLEW_EMBEDDING_MODEL, or the setting embedding_model, names an embedding \
-                            model of the server at CLEW_LLM_URL";
-                Err(refusal.into_error(&server.address()).with_help(help))
+                            model of this server; CLEW_EMBEDDING_URL names another server";
+                Err(server.error(refusal).with_help(help))
             }
-            _ => Err(refusal.into_error(&server.address())),
+            _ => Err(server.error(refusal)),
         }
     }
 
     /// The reply's vectors, in the order of their `index` where they have one.
     fn read(&self, reply: &Json) -> Result<Vec<Vec<f32>>> {
+        if let Some(served_by) = reply["model"].as_str() {
+            self.check_served_by(served_by)?;
+        }
         let mut items: Vec<_> = reply["data"].as_array().into_iter().flatten().collect();
         items.sort_by_key(|item| item["index"].as_u64());
         if (0..).zip(&items).any(|(at, item)| item["index"].as_u64().is_some_and(|index| index != at)) {

@@ -1,9 +1,9 @@
 //! Images and recordings on their way to a server.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::blocking::RequestBuilder;
-use reqwest::blocking::multipart::{Form, Part};
+use reqwest::RequestBuilder;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::multipart::{Form, Part};
 use serde_json::{Value as Json, json};
 
 use super::{Caller, Reply, Server};
@@ -40,7 +40,7 @@ impl Attachment {
         };
         let answer = server.post("audio/transcriptions", add_form, caller)?.map_err(|refusal| {
             let help = "check that the server transcribes, and the setting transcription_model";
-            refusal.into_error(&server.address()).with_help(help)
+            server.error(refusal).with_help(help)
         })?;
         let text = answer["text"].as_str().ok_or_else(|| {
             Error::new(Code::Model, format!("the reply from {} holds no transcript", server.address()))

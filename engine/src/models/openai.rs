@@ -3,8 +3,7 @@
 //! A request starts in the form that most servers take. When one refuses a parameter, the request is adjusted and
 //! sent again, and the adjustment holds for as long as the database is open.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 use serde_json::{Value as Json, json};
 
@@ -44,20 +43,34 @@ const NO_TOOLS: [&str; 6] = [
     "\"tools\"",
 ];
 
+/// `max_tokens` is lowered no further than this to make a request fit.
+const LEAST_REPLY_TOKENS: usize = 256;
+/// The fields of a reply that DeepSeek and OpenRouter want back, as they sent them. Mistral refuses them.
+const ECHOED: [&str; 2] = ["reasoning_content", "reasoning_details"];
+
 fn remove(body: &mut Json, name: &str) -> Json {
     body.as_object_mut().and_then(|body| body.shift_remove(name)).unwrap_or_default()
 }
 
 pub(super) struct Chat {
     name: String,
-    server: Arc<Server>,
+    server: Server,
     /// A bit for each of [`ADJUSTMENTS`] that this model needs.
     needed: AtomicU8,
+    /// The most tokens that the server has been found to take: in a prompt with its reply, and in a reply alone.
+    window: AtomicUsize,
+    longest_reply: AtomicUsize,
 }
 
 impl Chat {
-    pub fn new(name: String, server: Arc<Server>) -> Self {
-        Self { name, server, needed: AtomicU8::new(0) }
+    pub fn new(name: String, server: Server) -> Self {
+        Self {
+            name,
+            server,
+            needed: AtomicU8::new(0),
+            window: usize::MAX.into(),
+            longest_reply: usize::MAX.into(),
+        }
     }
 
     fn body(&self, prompt: &Prompt, adjustments: u8) -> Json {
@@ -84,6 +97,19 @@ impl Chat {
         body
     }
 
+    fn read(&self, completion: &Json) -> Result<Reply> {
+        if completion["choices"][0]["finish_reason"] == "content_filter" {
+            let error =
+                Error::new(Code::Model, format!("the content filter of {} stopped its reply", self.name));
+            return Err(error.with_help("reword the question or leave the text out, or name another model"));
+        }
+        read_reply(completion).ok_or_else(|| {
+            let message = format!("the reply from {} holds no message", self.server.address());
+            let help = format!("check that {} speaks OpenAI's chat protocol", self.server.variables.url);
+            Error::new(Code::Model, message).with_help(help)
+        })
+    }
+
     /// The bit of an adjustment that `refusal` calls for, and that changes the request.
     fn remedy(&self, prompt: &Prompt, made: u8, refusal: &Refusal) -> Option<u8> {
         let called_for =
@@ -99,28 +125,49 @@ impl Backend for Chat {
         &self.name
     }
 
+    fn address(&self) -> Option<String> {
+        Some(self.server.address())
+    }
+
+    fn loaded_model(&self, caller: Caller<'_>) -> Option<String> {
+        self.server.only_model(caller)
+    }
+
     fn reply(&self, prompt: &Prompt, caller: Caller<'_>) -> Result<Reply> {
         if let Some(audio @ super::Attachment { transcriber: Some(model), .. }) = &prompt.attachment {
             return audio.transcribe(model, &self.server, caller);
         }
+        let room = self.window.load(Relaxed).saturating_sub(prompt.tokens()).max(LEAST_REPLY_TOKENS);
+        let max_tokens = prompt.max_tokens.min(room).min(self.longest_reply.load(Relaxed));
+        let prompt = &mut Prompt { max_tokens, ..prompt.clone() };
+        // A lower limit is remembered only once it has worked: the prompt alone may have been too long.
+        let mut lesson = None::<(&AtomicUsize, usize)>;
         loop {
             let made = self.needed.load(Relaxed);
             let refusal = match self.server.post_json("chat/completions", &self.body(prompt, made), caller)? {
                 Ok(completion) => {
-                    return read_reply(&completion).ok_or_else(|| {
-                        let message = format!("the reply from {} holds no message", self.server.address());
-                        Error::new(Code::Model, message)
-                            .with_help("check that CLEW_LLM_URL speaks OpenAI's chat protocol")
-                    });
+                    if let Some((limit, tokens)) = lesson {
+                        limit.fetch_min(tokens, Relaxed);
+                    }
+                    return self.read(&completion);
                 }
                 Err(refusal) => refusal,
             };
+            if refusal.blames_reply_limit() && prompt.max_tokens > LEAST_REPLY_TOKENS {
+                prompt.max_tokens = (prompt.max_tokens / 2).max(LEAST_REPLY_TOKENS);
+                lesson = Some(if refusal.is_overflow() {
+                    (&self.window, prompt.tokens() + prompt.max_tokens)
+                } else {
+                    (&self.longest_reply, prompt.max_tokens)
+                });
+                continue;
+            }
             if let Some(bit) = self.remedy(prompt, made, &refusal) {
                 self.needed.fetch_or(bit, Relaxed);
                 continue;
             }
             let refuses_tools = !prompt.tools.is_empty() && refusal.mentions(&NO_TOOLS);
-            let error = refusal.into_error(&self.server.address());
+            let error = self.server.error(refusal);
             return Err(if refuses_tools {
                 Error::new(Code::Unsupported, error.message()).with_help("set tool_calls = schema")
             } else {
@@ -149,11 +196,16 @@ fn read_reply(completion: &Json) -> Option<Reply> {
     }
     let count = |name: &str| completion["usage"][name].as_u64().unwrap_or(0) as usize;
     let prompt_tokens = count("prompt_tokens");
-    let completion_tokens = count("completion_tokens");
+    // xAI counts thinking only in the total.
+    let completion_tokens =
+        count("completion_tokens").max(count("total_tokens").saturating_sub(prompt_tokens));
+    let echoed = ECHOED.into_iter().filter(|name| !message[name].is_null());
     Some(Reply {
         text: text.to_owned(),
         reasoning: reasoning.trim().to_owned(),
         calls,
+        echo: echoed.map(|name| (name.to_owned(), message[name].clone())).collect(),
+        served_by: completion["model"].as_str().filter(|name| !name.is_empty()).map(str::to_owned),
         is_cut: choice["finish_reason"] == "length",
         usage: Usage { prompt_tokens, completion_tokens, ..Usage::default() },
     })

@@ -56,6 +56,9 @@ impl Prompt {
     }
 }
 
+/// The fields of a reply that its server wants back in the history.
+pub(crate) type Echo = serde_json::Map<String, Json>;
+
 /// It serialises in OpenAI's chat format.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "role", rename_all = "lowercase")]
@@ -70,6 +73,8 @@ pub(crate) enum Message {
         content: String,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         tool_calls: Vec<ToolCall>,
+        #[serde(flatten)]
+        echo: Echo,
     },
     Tool {
         tool_call_id: String,
@@ -86,6 +91,18 @@ impl Message {
         Self::User { content: content.into() }
     }
 
+    pub fn assistant(content: impl Into<String>, tool_calls: Vec<ToolCall>) -> Self {
+        Self::Assistant { content: content.into(), tool_calls, echo: Echo::new() }
+    }
+
+    /// The message as any model could have written it.
+    pub fn without_echo(&self) -> Self {
+        match self {
+            Self::Assistant { content, tool_calls, .. } => Self::assistant(content, tool_calls.clone()),
+            other => other.clone(),
+        }
+    }
+
     fn content(&self) -> &str {
         let (Self::System { content }
         | Self::User { content }
@@ -97,7 +114,8 @@ impl Message {
     pub fn tokens(&self) -> usize {
         const FRAME: usize = 5;
         let mut tokens = FRAME + estimate_tokens(self.content());
-        if let Self::Assistant { tool_calls, .. } = self {
+        if let Self::Assistant { tool_calls, echo, .. } = self {
+            tokens += echo.values().filter_map(Json::as_str).map(estimate_tokens).sum::<usize>();
             for call in tool_calls {
                 tokens += FRAME + estimate_tokens(&call.sent_arguments().to_string());
             }
@@ -177,6 +195,9 @@ pub(crate) struct Reply {
     pub text: String,
     pub reasoning: String,
     pub calls: Vec<ToolCall>,
+    pub echo: Echo,
+    /// The name that the server gave its model.
+    pub served_by: Option<String>,
     /// Whether it ran into `max_tokens`, and so is not all that the model meant to say.
     pub is_cut: bool,
     pub usage: Usage,
@@ -185,6 +206,14 @@ pub(crate) struct Reply {
 impl Reply {
     /// The reply as a part of the history.
     pub fn message(&self) -> Message {
-        Message::Assistant { content: self.text.clone(), tool_calls: self.calls.clone() }
+        Message::Assistant {
+            content: self.text.clone(),
+            tool_calls: self.calls.clone(),
+            echo: self.echo.clone(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.calls.is_empty()
     }
 }

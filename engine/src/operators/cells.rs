@@ -1,9 +1,10 @@
 //! Reads the values of a row's fields.
 
-use clewdb_storage::{EdgeRef, Hop, NodeKind, NodeRef, NumberedEdge, View};
+use clewdb_storage::{EdgeRef, Head, Hop, NodeKind, NodeRef, NumberedEdge, View};
 
 use super::rows::Row;
-use super::{Field, Item, Rows, lookup, snippet};
+use super::{Field, Item, Rows, snippet};
+use crate::base::schema;
 use crate::documents;
 use crate::{Error, Node, Properties, Result, Value};
 
@@ -14,12 +15,13 @@ pub(crate) struct Cells<'a> {
     row: &'a Row,
     /// The one edge that `edge.x` sees while a condition tries each. Otherwise it sees all the row's.
     pub(super) edge: Option<NumberedEdge>,
+    head: Option<Head<'a>>,
     record: Option<Node>,
 }
 
 impl<'a> Cells<'a> {
     pub fn new(view: &'a View, rows: &'a Rows, row: &'a Row) -> Self {
-        Self { view, rows, row, edge: None, record: None }
+        Self { view, rows, row, edge: None, head: None, record: None }
     }
 
     pub fn get(&mut self, field: &Field) -> Result<Value> {
@@ -38,6 +40,24 @@ impl<'a> Cells<'a> {
         Ok(self.view.has_label(node, label)?)
     }
 
+    fn head(&mut self, node: NodeRef) -> Result<Head<'a>> {
+        if self.row.item != Item::Node(node) {
+            return Ok(self.view.head(node)?);
+        }
+        match self.head {
+            Some(head) => Ok(head),
+            None => Ok(*self.head.insert(self.view.head(node)?)),
+        }
+    }
+
+    fn edge_value(&mut self, pair: EdgeRef) -> Result<Value> {
+        let mut map = Properties::new();
+        map.insert("source".to_owned(), self.head(pair.source)?.id.into());
+        map.insert("target".to_owned(), self.head(pair.target)?.id.into());
+        map.insert("type".to_owned(), self.view.edge_kind_name(pair.kind).into());
+        Ok(map.into())
+    }
+
     fn record(&mut self, node: NodeRef) -> Result<&Node> {
         let record = match self.record.take() {
             Some(record) => record,
@@ -50,14 +70,14 @@ impl<'a> Cells<'a> {
         let view = self.view;
         let rows = self.rows;
         Ok(match field {
-            Field::Id => view.head(node)?.id.into(),
-            Field::Type => view.node_kind_name(view.head(node)?.kind).into(),
+            Field::Id => self.head(node)?.id.into(),
+            Field::Type => view.node_kind_name(self.head(node)?.kind).into(),
             Field::Labels => self.record(node)?.labels().collect::<Vec<_>>().into(),
             Field::LabelsOrProperty => match self.record(node)?.properties.get("labels") {
                 Some(stored) => stored.clone(),
                 None => self.of_node(node, &Field::Labels)?,
             },
-            Field::Name => view.head(node)?.name.into(),
+            Field::Name => self.head(node)?.name.into(),
             Field::Text => documents::text_of(view, self.record(node)?)?.into(),
             Field::StoredText => self.record(node)?.text.as_str().into(),
             Field::Snippet => {
@@ -67,12 +87,18 @@ impl<'a> Cells<'a> {
             Field::Score => f64::from(self.row.score).into(),
             Field::Reached => self.row.reached.into(),
             Field::Edges => {
-                let pairs = self.row.pair_of_each_edge(view)?;
-                pairs.iter().map(|&pair| edge_value(view, pair)).collect::<Result<Vec<_>>>()?.into()
+                let row = self.row;
+                let pairs = row.pair_of_each_edge(view)?;
+                pairs.iter().map(|&pair| self.edge_value(pair)).collect::<Result<Vec<_>>>()?.into()
             }
             Field::Properties => self.record(node)?.properties.clone().into(),
             Field::Property(property) => {
                 if let Some((_, value)) = property.entry(&self.record(node)?.properties) {
+                    return Ok(value.clone());
+                }
+                if let Some(document) = self.document_with_more_properties(node)?
+                    && let Some((_, value)) = property.entry(&document.properties)
+                {
                     return Ok(value.clone());
                 }
                 let own =
@@ -98,6 +124,18 @@ impl<'a> Cells<'a> {
             Field::Source | Field::Target | Field::OfSource(_) | Field::OfTarget(_) => Value::Null,
             Field::Column(_) => Value::Null,
         })
+    }
+
+    fn document_with_more_properties(&mut self, node: NodeRef) -> Result<Option<Node>> {
+        let view = self.view;
+        let properties = &self.record(node)?.properties;
+        if properties.contains_key(schema::MORE_PROPERTIES)
+            && let Some(id) = properties.get(schema::DOCUMENT).and_then(Value::as_str)
+            && let Some(document) = view.find(id)?
+        {
+            return Ok(Some(view.node(document)?));
+        }
+        Ok(None)
     }
 
     /// A field of the edges that led to the row: a list if there are several.
@@ -134,13 +172,4 @@ impl<'a> Cells<'a> {
             _ => Value::Null,
         })
     }
-}
-
-fn edge_value(view: &View, pair: EdgeRef) -> Result<Value> {
-    let edge = lookup::edge_names(view, pair)?;
-    let mut map = Properties::new();
-    for (name, text) in [("source", edge.source), ("target", edge.target), ("type", edge.kind)] {
-        map.insert(name.to_owned(), text.into());
-    }
-    Ok(map.into())
 }

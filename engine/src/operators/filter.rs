@@ -24,6 +24,8 @@ pub(crate) enum Filter {
     Not(Box<Filter>),
     Compare(Operand, Comparator, Operand),
     IsNull(Operand),
+    /// `IN` a list of values, which ascend.
+    In(Operand, Vec<Value>),
     /// The node has this label, as its type or beside it.
     HasLabel(NodeKind),
 }
@@ -76,7 +78,7 @@ impl Filter {
             Self::Any(parts) | Self::All(parts) => return parts.iter().flat_map(Self::fields).collect(),
             Self::Not(inner) => return inner.fields(),
             Self::Compare(left, _, right) => vec![left, right],
-            Self::IsNull(operand) => vec![operand],
+            Self::IsNull(operand) | Self::In(operand, _) => vec![operand],
             Self::HasLabel(_) => Vec::new(),
         };
         let fields = operands.into_iter().filter_map(|operand| match operand {
@@ -93,7 +95,7 @@ impl Filter {
             Self::Any(parts) | Self::All(parts) => parts.iter().any(Self::sees_edges),
             Self::Not(inner) => inner.sees_edges(),
             Self::Compare(left, _, right) => is_of_edge(left) || is_of_edge(right),
-            Self::IsNull(operand) => is_of_edge(operand),
+            Self::IsNull(operand) | Self::In(operand, _) => is_of_edge(operand),
             Self::HasLabel(_) => false,
         }
     }
@@ -176,6 +178,10 @@ impl Filter {
                 compare(&values[0], *comparator, &values[1])
             }
             Self::IsNull(operand) => Some(operand.value(cells)?.is_null()),
+            Self::In(operand, list) => {
+                let value = operand.value(cells)?;
+                (!value.is_null()).then(|| list.binary_search_by(|item| item.total_cmp(&value)).is_ok())
+            }
             Self::HasLabel(label) => Some(cells.has_label(*label)?),
         })
     }

@@ -7,6 +7,7 @@ mod bounds;
 mod cells;
 mod field;
 mod filter;
+mod hops;
 pub(crate) mod lookup;
 mod neighbors;
 mod path;

@@ -1,12 +1,11 @@
 //! NEIGHBORS. The usual call wants one page of one hop, so rows and their edges are made for that page alone.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 use std::ops::{Range, RangeInclusive};
 
 use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeRef, NodeSet, Run, Scored};
-use foldhash::{HashMap, HashSet};
 
+use super::hops::within_hops;
 use super::rows::Row;
 use super::{Filter, Page, Rows, Scope, Selection, ranking};
 use crate::Result;
@@ -17,9 +16,15 @@ pub(crate) struct Walk {
     pub direction: Option<Direction>,
     pub via: Option<Vec<EdgeKind>>,
     pub hops: RangeInclusive<usize>,
+    /// Whether a walk of several hops counts the starts that reach each row, which takes a whole search from each.
+    pub counts_reached: bool,
 }
 
 impl Walk {
+    pub fn one_hop(direction: Option<Direction>, via: Option<Vec<EdgeKind>>) -> Self {
+        Self { direction, via, hops: 1..=1, counts_reached: false }
+    }
+
     pub fn hop(&self) -> Hop<'_> {
         Hop { direction: self.direction, edge_kinds: self.via.as_deref(), node_kinds: None }
     }
@@ -66,14 +71,14 @@ pub(crate) fn neighbors(
 }
 
 /// The edges of some nodes, as they are stored.
-struct Fan {
-    neighbors: Vec<NodeRef>,
+pub(super) struct Fan {
+    pub neighbors: Vec<NodeRef>,
     /// Each run's node, and its ascending part of `neighbors`.
-    runs: Vec<(NodeRef, Run, Range<usize>)>,
+    pub runs: Vec<(NodeRef, Run, Range<usize>)>,
 }
 
 impl Fan {
-    fn read(scope: Scope<'_>, starts: &[NodeRef], hop: Hop<'_>) -> Result<Self> {
+    pub fn read(scope: Scope<'_>, starts: &[NodeRef], hop: Hop<'_>) -> Result<Self> {
         let mut neighbors = Vec::new();
         let mut runs = Vec::<(_, _, Range<_>)>::new();
         for &start in starts {
@@ -92,22 +97,19 @@ impl Fan {
         Ok(Self { neighbors, runs })
     }
 
-    /// Keeps the neighbours to which some edge passes `filter`.
-    fn narrow(&mut self, scope: Scope<'_>, filter: &Filter) -> Result<()> {
-        let mut passed = Vec::new();
-        let rows = Rows::default();
+    /// Keeps the neighbours that `keeps` accepts, given the start and the run.
+    pub fn retain(&mut self, mut keeps: impl FnMut(NodeRef, Run, NodeRef) -> Result<bool>) -> Result<()> {
+        let mut kept = Vec::new();
         for (start, run, range) in &mut self.runs {
-            let from = passed.len();
+            let from = kept.len();
             for &node in &self.neighbors[range.clone()] {
-                scope.job.check()?;
-                let edges = vec![EdgeRef::between(*start, run.direction, run.kind, node)];
-                if filter.keeps(scope.view, &rows, &mut Row { edges, ..node.into() })? {
-                    passed.push(node);
+                if keeps(*start, *run, node)? {
+                    kept.push(node);
                 }
             }
-            *range = from..passed.len();
+            *range = from..kept.len();
         }
-        self.neighbors = passed;
+        self.neighbors = kept;
         Ok(())
     }
 
@@ -189,69 +191,4 @@ fn ranked(scope: Scope<'_>, mut nodes: Vec<NodeRef>, text: &str, k: usize) -> Re
     scope.view.rank(&mut best, k)?;
     best.extend(rest);
     Ok(best)
-}
-
-/// Searches breadth first from each start. A row's edges are the last ones of its shortest paths from the first
-/// start that reaches it. `TYPE` chooses among the nodes reached, and does not bound the way to them, as
-/// `edge_filter` does.
-fn within_hops(
-    scope: Scope<'_>,
-    starts: &[NodeRef],
-    walk: &Walk,
-    selection: &Selection,
-    edge_filter: Option<&Filter>,
-) -> Result<Vec<Row>> {
-    let (mut rows, mut places) = (Vec::<Row>::new(), HashMap::<NodeRef, usize>::default());
-    // Searches from different starts soon cover the same nodes, so each node's edges are read once.
-    let mut fans = HashMap::default();
-    for &start in starts {
-        let mut seen = HashSet::from_iter([start]);
-        let mut frontier = vec![start];
-        let earlier_rows = rows.len();
-        for depth in 1..=*walk.hops.end() {
-            let mut next = Vec::new();
-            let mut level = HashSet::default();
-            for &from in &frontier {
-                scope.job.check()?;
-                let fan = match fans.entry(from) {
-                    Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(unknown) => {
-                        let fan = unknown.insert(Fan::read(scope, &[from], walk.hop())?);
-                        if let Some(filter) = edge_filter {
-                            fan.narrow(scope, filter)?;
-                        }
-                        fan
-                    }
-                };
-                for (_, run, range) in &fan.runs {
-                    let wanted =
-                        selection.kinds.as_ref().is_none_or(|kinds| kinds.contains(&run.neighbor_kind));
-                    for &node in &fan.neighbors[range.clone()] {
-                        // A start is its own neighbour only by a loop.
-                        let is_new = (seen.insert(node) || depth == 1) && level.insert(node);
-                        if is_new {
-                            next.push(node);
-                        }
-                        if !wanted || depth < *walk.hops.start() || !(is_new || level.contains(&node)) {
-                            continue;
-                        }
-                        let at = *places.entry(node).or_insert(rows.len());
-                        if at == rows.len() {
-                            rows.push(node.into());
-                        }
-                        rows[at].reached += u32::from(is_new);
-                        let edge = EdgeRef::between(from, run.direction, run.kind, node);
-                        if at >= earlier_rows && (node != from || !rows[at].edges.contains(&edge)) {
-                            rows[at].edges.push(edge);
-                        }
-                    }
-                }
-            }
-            if next.is_empty() {
-                break;
-            }
-            frontier = next;
-        }
-    }
-    Ok(rows)
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use clewdb_storage::analyzer::Term;
 use clewdb_storage::{EdgeRef, NodeKind, NodeRef, NumberedEdge, Scored, View};
+use foldhash::HashSet;
 
 use super::{Column, Filter};
 use crate::{Error, Result, Value};
@@ -53,6 +54,28 @@ impl Row {
             return Ok(Cow::Borrowed(&self.edges));
         }
         Ok(self.numbered_edges(view)?.iter().map(|edge| edge.pair).collect())
+    }
+
+    /// Adds the edges that led to the same item on the `other` side of a set operation.
+    pub(super) fn merge_edges(&mut self, mut other: Self) {
+        if other.edges.is_empty() {
+            return;
+        }
+        let [ours, theirs] =
+            [&self.edges, &other.edges].map(|edges| HashSet::from_iter(edges.iter().copied()));
+        // An edge stays refused unless the other side has it.
+        let has = |pairs: &HashSet<EdgeRef>, side: &Self, edge: &NumberedEdge| {
+            pairs.contains(&edge.pair) && side.refused.binary_search(edge).is_err()
+        };
+        let mut refused = [&self.refused[..], &other.refused[..]].concat();
+        refused.retain(|edge| !has(&ours, self, edge) && !has(&theirs, &other, edge));
+        refused.sort_unstable();
+        self.refused = refused;
+        other.edges.retain(|edge| !ours.contains(edge));
+        if !other.edges.is_empty() {
+            self.reached += other.reached;
+        }
+        self.edges.append(&mut other.edges);
     }
 
     /// After one hop, counts the incoming rows from which an edge is left.

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use clewdb_query::SetOperation;
-use clewdb_storage::NumberedEdge;
 use foldhash::HashMap;
 
 use super::rows::Row;
@@ -122,18 +121,8 @@ impl Rows {
         let places: HashMap<_, _> = right.rows.iter().enumerate().map(|(at, row)| (row.item, at)).collect();
         let mut others: Vec<_> = right.rows.into_iter().map(Some).collect();
         self.rows.retain_mut(|row| match places.get(&row.item).and_then(|&at| others[at].take()) {
-            Some(mut other) => {
-                // An edge stays refused unless the other side has it.
-                let has = |side: &Row, edge: &NumberedEdge| {
-                    side.edges.contains(&edge.pair) && side.refused.binary_search(edge).is_err()
-                };
-                let mut refused = [&row.refused[..], &other.refused[..]].concat();
-                refused.retain(|edge| !has(row, edge) && !has(&other, edge));
-                refused.sort_unstable();
-                row.refused = refused;
-                other.edges.retain(|edge| !row.edges.contains(edge));
-                row.reached += if other.edges.is_empty() { 0 } else { other.reached };
-                row.edges.append(&mut other.edges);
+            Some(other) => {
+                row.merge_edges(other);
                 operation != SetOperation::Except
             }
             None => operation != SetOperation::Intersect,

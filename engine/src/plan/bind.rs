@@ -169,7 +169,8 @@ impl Binder<'_> {
         let direction = clauses
             .direction
             .map(|way| if way == ast::Direction::Out { Direction::Out } else { Direction::In });
-        Ok(Walk { direction, via: self.optional(&clauses.via, |name| lookup::edge_kind(view, name))?, hops })
+        let via = self.optional(&clauses.via, |name| lookup::edge_kind(view, name))?;
+        Ok(Walk { direction, via, hops, counts_reached: false })
     }
 
     pub fn field(self, field: &ast::Field, rows: &Rows) -> Result<Field> {
@@ -198,8 +199,13 @@ impl Binder<'_> {
                 }
                 check_text(&bound[0], &bound[1], right)?;
                 check_text(&bound[1], &bound[0], left)?;
-                let [left, right] = bound;
-                Filter::Compare(left, *comparator, right)
+                match (comparator, bound) {
+                    (Comparator::In, [left, Operand::Value(Value::List(mut list))]) => {
+                        list.sort_by(Value::total_cmp);
+                        Filter::In(left, list)
+                    }
+                    (_, [left, right]) => Filter::Compare(left, *comparator, right),
+                }
             }
         })
     }

@@ -12,14 +12,7 @@ pub(crate) use self::runner::Runner;
 
 /// Every assignment after a `WITH` in `pipeline`.
 pub(crate) fn assignments(pipeline: &Pipeline) -> Vec<&Assignment> {
-    let (Source::Search { clauses, .. }
-    | Source::Nodes { clauses, .. }
-    | Source::Neighbors { clauses, .. }
-    | Source::Edges { clauses, .. }
-    | Source::Path { clauses, .. }
-    | Source::Explore { clauses, .. }
-    | Source::Set { clauses, .. }) = &pipeline.source.value;
-    let mut all = Vec::from_iter(&clauses.with);
+    let mut all = Vec::from_iter(&pipeline.source.value.clauses().with);
     if let Source::Set { first, rest, .. } = &pipeline.source.value {
         all.extend(rest.iter().map(|(_, side)| side).chain([&**first]).flat_map(assignments));
     }

@@ -8,7 +8,7 @@ use clewdb_storage::NodeRef;
 
 use super::bind::Binder;
 use crate::explore::Explorer;
-use crate::operators::{self, Column, Field, Filter, Rows, Selection, warn_of_unknown};
+use crate::operators::{self, Column, Field, Filter, Rows, Selection, Walk, warn_of_unknown};
 use crate::scope::Scope;
 use crate::settings::Ranking;
 use crate::{Error, Output, Result, explore};
@@ -34,11 +34,13 @@ pub(crate) struct Runner<'a> {
     depth: usize,
     /// Whether the statement changes the rows that it finds.
     writes: bool,
+    /// Whether it reads the field `reached`.
+    counts_reached: bool,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(scope: Scope<'a>, binder: Binder<'a>, explorer: Explorer) -> Self {
-        Self { scope, binder, explorer, timings: None, depth: 0, writes: false }
+        Self { scope, binder, explorer, timings: None, depth: 0, writes: false, counts_reached: false }
     }
 
     /// Runs `pipeline`, which `text` spells, and gives the rows and time of each step.
@@ -56,6 +58,7 @@ impl<'a> Runner<'a> {
     pub fn rows(&mut self, pipeline: &Pipeline) -> Result<Rows> {
         let last = pipeline.steps.last().map(|step| &step.value);
         self.writes |= matches!(last, Some(Step::Update(_) | Step::Delete | Step::Forget { .. }));
+        self.counts_reached |= pipeline.reads_field("reached");
         let rows = self.timed(&pipeline.source.span, |this| {
             let limit = this.default_limit(pipeline)?;
             this.limited_source(&pipeline.source.value, limit)
@@ -152,6 +155,7 @@ impl<'a> Runner<'a> {
 
     /// The rows of a source that no step follows.
     pub fn source(&mut self, source: &Source) -> Result<Rows> {
+        self.counts_reached |= source.clauses().reads_field("reached");
         self.limited_source(source, Some(DEFAULT_LIMIT))
     }
 
@@ -212,6 +216,7 @@ impl<'a> Runner<'a> {
                         timings,
                         depth,
                         writes: self.writes,
+                        counts_reached: self.counts_reached,
                     };
                     let mut rows = inner.rows(first)?;
                     for (operation, right) in rest {
@@ -230,7 +235,7 @@ impl<'a> Runner<'a> {
         let view = self.scope.view;
         let rank_by = clauses.rank_by.as_ref().map(|text| binder.string(text)).transpose()?;
         let shape = Rows { linked: true, terms: rank_by.is_some().then(Vec::new), ..Rows::default() };
-        let walk = binder.walk(view, clauses, 1)?;
+        let walk = Walk { counts_reached: self.counts_reached, ..binder.walk(view, clauses, 1)? };
         self.selecting(clauses, &shape, None, |scope, selection| {
             operators::neighbors(scope, starts, &walk, rank_by.as_deref(), selection)
         })

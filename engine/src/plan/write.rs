@@ -227,7 +227,7 @@ impl Write {
                     job.check()?;
                     edges += transaction.delete_nodes(batch)?;
                 }
-                deletion::erase(transaction, &documents)?;
+                deletion::erase(transaction, &documents, job)?;
                 (nodes.len(), edges)
             }
             Self::DeleteEdges(edges) => {

@@ -152,11 +152,17 @@ pub(crate) fn unused(view: &View) -> Result<Vec<(String, Value)>> {
     Ok(stored.into_iter().map(|(name, value)| (name, value.into())).collect())
 }
 
+/// The kind and the name of the model that made a graph's vectors. The line after them says how it was used.
+pub(crate) fn embedding_model(space: &Space) -> &str {
+    space.model.split('\n').next().unwrap_or_default()
+}
+
 /// The setting `embeddings` and the model that made a graph's vectors.
 pub(crate) fn embedding_origin(space: &Space) -> (Embeddings, &str) {
-    match space.model.split_once(' ') {
+    let model = embedding_model(space);
+    match model.split_once(' ') {
         Some(("local", name)) => (Embeddings::Local, name),
-        other => (Embeddings::Api, other.map_or(&space.model, |(_, name)| name)),
+        other => (Embeddings::Api, other.map_or(model, |(_, name)| name)),
     }
 }
 

@@ -57,6 +57,10 @@ settings! {
         embeddings: Embeddings = Embeddings::Off, Vectors;
         /// The embedding model: a folder or a name on the Hugging Face hub for `local`, the server's name for `api`.
         embedding_model: String = "auto".into(), Vectors, needs embeddings = ["local", "api"];
+        /// What goes before a question when it is embedded, such as "query: ". A local model's own files may say.
+        query_prefix: String = "auto".into(), Vectors, needs embeddings = ["local", "api"];
+        /// What goes before a node's text when it is embedded, such as "passage: ". A change makes the vectors again.
+        passage_prefix: String = "auto".into(), Vectors, needs embeddings = ["local", "api"];
     }
 
     /// How text is matched.
@@ -105,7 +109,7 @@ settings! {
         tool_tokens: usize = 3000, Agents, 200..=1_000_000;
         /// The most tokens in a request of an agent or of the `llm` answerer.
         context_tokens: usize = 32_000, ChatSize, 1000..=10_000_000;
-        /// The most tokens in a reply to one, thinking included.
+        /// The most tokens in a reply to one or from the judge, thinking included.
         reply_tokens: usize = 4096, ChatSize, 1..=1_000_000;
         /// The most seconds that one call of a tool may take.
         tool_time_limit: f64 = 30.0, Limits, 0.000_001..=86_400.0;

@@ -20,7 +20,7 @@ impl Toolbox<'_> {
         let direction = [("out", Direction::Out), ("in", Direction::In)]
             .into_iter()
             .find_map(|(word, direction)| (word == call.text("direction")).then_some(direction));
-        let walk = Walk { direction, via: self.edge_kinds(call.texts("edge_types"))?, hops: 1..=1 };
+        let walk = Walk::one_hop(direction, self.edge_kinds(call.texts("edge_types"))?);
         let limit = call.count("limit").unwrap_or(DEFAULT_LIMIT).clamp(1, HIGHEST_LIMIT);
         let page = Page { limit: Some(limit), offset: call.count("offset").unwrap_or(0) };
         let labels = self.node_kinds(call.texts("node_types"))?;

@@ -12,6 +12,7 @@ use super::graphs::TrialGraphs;
 use super::relevant_settings::{self, StudySubject};
 use super::space::{Dimension, Space};
 use super::stored_study::{Plan, Score, StudyStore};
+use crate::Role;
 use crate::evaluate::interval::mean;
 use crate::evaluate::metrics::{DEPTH, Metric};
 use crate::evaluate::{self, EvalSpec, Outcome, Question};
@@ -107,9 +108,10 @@ impl Experiment {
         if self.is_usual {
             self.space = match StudyStore::binding_plan(self.graphs.view(), study)? {
                 Some(plan) if !plan.terms.contains_key(OVER) => Space(plan.space),
-                _ => self
-                    .subject
-                    .usual_space(&self.start, Model::new(runtime.caller(&self.start), "").is_ok())?,
+                _ => self.subject.usual_space(
+                    &self.start,
+                    Model::new(runtime.caller(&self.start), Role::Answers).is_ok(),
+                )?,
             };
         }
         if !self.graphs.is_uniform
@@ -140,7 +142,7 @@ impl Experiment {
             .as_ref()
             .map(|filter| fingerprint::of_filter(self.graphs.view(), filter, runtime.job));
         let may_call = self.metric == Metric::Correctness || self.subject.may_call_a_model(start, space);
-        let model = Model::new(runtime.caller(start), "").ok().filter(|_| may_call);
+        let model = Model::new(runtime.caller(start), Role::Answers).ok().filter(|_| may_call);
         let learned =
             self.subject.may_use_learned(start, space).then(|| fingerprint::of_policy(self.graphs.view()));
         let terms = [

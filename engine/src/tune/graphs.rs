@@ -147,7 +147,7 @@ impl TrialGraphs {
             transaction.drop_vectors();
         }
         if let Some(read) = read {
-            read.replace_in(&mut transaction)?;
+            read.replace_in(&mut transaction, runtime.job)?;
         }
         runtime.job.check()?;
         Ok(transaction)

@@ -78,7 +78,13 @@ impl View {
 
     /// The properties of an edge; none if there is no such edge.
     pub fn properties_of(&self, edge: NumberedEdge) -> Result<Properties> {
-        Ok(self.keyspace.get(&keys::edge_properties(edge), values::decode_properties)?.unwrap_or_default())
+        let key = keys::edge_properties(edge);
+        let properties = if edge.pair.source.max(edge.pair.target).0 >= self.first_new_node {
+            self.keyspace.changed(&key).map(values::decode_properties).transpose()?
+        } else {
+            self.keyspace.get(&key, values::decode_properties)?
+        };
+        Ok(properties.unwrap_or_default())
     }
 
     /// The properties of a pair's [first edge](Self::first_edge).

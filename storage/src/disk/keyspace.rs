@@ -40,6 +40,11 @@ impl Keyspace {
         }
     }
 
+    /// A cheaper [`Self::get`], for a key that RocksDB cannot have.
+    pub fn changed(&self, key: &[u8]) -> Option<&[u8]> {
+        self.overlay.get(key)?.value()
+    }
+
     /// Reads a node's record in place.
     pub fn record<T>(&self, node: NodeRef, read: impl FnOnce(Record<'_>) -> Result<T>) -> Result<T> {
         self.get(&keys::node(node), |bytes| read(values::decode(bytes)?))?

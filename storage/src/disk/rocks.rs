@@ -112,7 +112,17 @@ fn failed_open(data: &Path, error: rocksdb::Error) -> Error {
         Ok((manifest, _)) if message.contains(".sst") => {
             format!("that file or in {manifest}, which lists it")
         }
-        Ok((manifest, _)) => data.join(manifest).display().to_string(),
+        Ok((manifest, _)) => {
+            // RocksDB blames the manifest for a table whose properties it cannot read.
+            let names = fs::read_dir(data).into_iter().flatten().flatten().map(|entry| entry.file_name());
+            let tables =
+                names.filter_map(|name| name.into_string().ok()).filter(|name| name.ends_with(".sst"));
+            format!(
+                "{} or in a table that it lists ({})",
+                data.join(manifest).display(),
+                Vec::from_iter(tables).join(", ")
+            )
+        }
         Err(_) => format!("{} or in the manifest that it names", data.join("CURRENT").display()),
     };
     Error::corrupt(format_args!("{message}; the fault is in {suspect}"))

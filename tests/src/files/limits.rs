@@ -71,3 +71,35 @@ fn an_ignore_file_that_is_a_pipe_is_passed_over() {
     assert_mentions(&desk.run("IMPORT FROM '%/g'").warnings()[0], &[".gitignore", "not a regular file"]);
     assert_eq!(desk.column("NODES", "id"), json!(["a"]));
 }
+
+#[test]
+fn a_large_property_stays_on_its_document_and_is_still_a_field_of_its_chunks() {
+    let html = "x".repeat(100_000);
+    let record =
+        json!({"id": "book", "text": "Ada built the mill. ".repeat(200), "html": html, "year": 1821});
+    let desk = Desk::with(&[("books.jsonl", &record.to_string())]);
+    let chunks = desk
+        .rows("EXTRACT FROM '%/books.jsonl'; NODES TYPE chunk WHERE html CONTAINS 'x' | RETURN properties");
+    let stored = &chunks[1]["properties"];
+    assert_eq!(
+        [&stored["year"], &stored["html"], &stored["more_properties"]],
+        [&json!(1821), &json!(null), &json!(true)]
+    );
+}
+
+#[test]
+fn a_relation_lists_its_first_statements_and_outlives_them() {
+    let note =
+        |at| json!({"id": format!("{at:03}"), "text": "Acme Widgets was deployed by Ada Vane."}).to_string();
+    let desk = Desk::with(&[("notes.jsonl", &Vec::from_iter((0..300).map(note)).join("\n"))]);
+    let listed = |statement: &str| {
+        let edges = desk.rows(&format!(
+            "{statement}; EDGES VIA related_to | RETURN chunks, properties.more_chunks AS more"
+        ));
+        (edges[0]["chunks"].as_array().map(Vec::len), edges[0]["more"] == true)
+    };
+    assert_eq!(listed("EXTRACT FROM '%/notes.jsonl'"), (Some(256), true));
+    assert_eq!(listed("FORGET MATCHING '00*', '29*'"), (Some(256), true));
+    assert_eq!(listed("FORGET MATCHING '0*', '1*'"), (Some(90), false));
+    assert_eq!(listed("FORGET MATCHING '*'"), (None, false));
+}

@@ -112,7 +112,7 @@ fn sources_are_shortened_for_a_small_context_with_a_warning() {
 #[test]
 fn no_evidence_costs_no_call_and_a_missing_or_cut_answer_is_not_passed_off_as_whole() {
     let cut = |text: &str| Response::completion(json!({"content": text}), "length");
-    let lab = Lab::on(ISLES, Server::script([cut("<think>Well"), cut("In Port")]));
+    let lab = Lab::on(ISLES, Server::script([cut("<think>Well"), cut("<think>Well, then"), cut("In Port")]));
     assert_eq!((lab.run("ASK 'xylophone'")["rows"].clone(), lab.calls()), (json!([]), 0));
     let error = lab.try_run(ASK).unwrap_err();
     assert_eq!((error.code(), error.help()), (Code::Model, Some("raise the setting reply_tokens")));

@@ -55,7 +55,7 @@ fn arguments_and_ids_in_any_form_go_back_valid_and_every_call_is_answered() {
 }
 
 #[test]
-fn thinking_reaches_the_trace_and_not_the_history() {
+fn thinking_reaches_the_trace_and_not_the_text_of_the_history() {
     let thinking = |mut message: Json| {
         message["tool_calls"] =
             json!([{"id": "c", "function": {"name": "search", "arguments": {"query": "x"}}}]);
@@ -70,7 +70,7 @@ fn thinking_reaches_the_trace_and_not_the_history() {
     let result = lab.explore("");
     (0..3)
         .for_each(|step| assert_eq!(result["trace"][0]["steps"][step]["thought"], format!("musing {step}")));
-    assert!(!lab.request(3).body.to_string().contains("musing"));
+    assert_eq!(lab.request(3).texts("assistant"), [""; 3]);
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod answers;
 mod calling;
 mod distill;
 mod learn;
+mod roles;
+mod services;
 mod tools;
 mod wire;
 

@@ -9,6 +9,7 @@ use clewdb_storage::analyzer;
 
 use self::sources::{MIN_SOURCE_BYTES, Source};
 use super::evidence::{self, Evidence};
+use crate::Role;
 use crate::explore::{Pick, Question, passages};
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, Reply};
 use crate::rank::Weights;
@@ -28,7 +29,7 @@ pub(super) fn answer(
     picks: &[Pick],
     evidence: &mut Vec<Evidence>,
 ) -> Result<String> {
-    let model = Model::new(scope.caller(), "answerer = llm")?;
+    let model = Model::new(scope.caller(), Role::Answers)?;
     if picks.is_empty() {
         return Ok(String::new());
     }

@@ -90,7 +90,7 @@ fn far_end(edge: EdgeRef, node: NodeRef) -> NodeRef {
 }
 
 fn hop(scope: Scope<'_>, from: &Level, run: Run, bounds: Option<Bounds<'_>>) -> Result<Level> {
-    let walk = Walk { direction: Some(run.direction), via: Some(vec![run.kind]), hops: 1..=1 };
+    let walk = Walk::one_hop(Some(run.direction), Some(vec![run.kind]));
     let selection = Selection { kinds: Some(vec![run.neighbor_kind]), ..Selection::default() };
     let rows = operators::neighbors(scope, &Vec::from_iter(from.keys().copied()), &walk, None, &selection)?;
     let mut level = Level::new();

@@ -14,7 +14,6 @@ use crate::scope::Scope;
 use crate::settings::unless_auto;
 use crate::text::address::without_addresses;
 
-const MODEL: &str = "Xenova/ms-marco-MiniLM-L-6-v2";
 /// How many passages the cross-encoder reads.
 const DEPTH: usize = 30;
 /// How many sentences are embedded for a question. A stored vector for each would double the time to embed a folder.
@@ -53,7 +52,8 @@ pub(super) fn rerank(
     // The trials of a study mostly read the same passages.
     static SCORES: LazyLock<Memo<f32>> = LazyLock::new(Memo::default);
     let model = unless_auto(&scope.settings.explore.reranker_model);
-    let (network, _) = local::open(model.as_deref().unwrap_or(MODEL), Download::Allowed, scope.job)?;
+    let (network, _) =
+        local::open(model.as_deref().unwrap_or(local::RERANKER), None, Download::Allowed, scope.job)?;
     let mut best: Vec<_> = (0..passages.len()).collect();
     best.sort_by(|&a, &b| passages[b].evidence().total_cmp(&passages[a].evidence()));
     best.truncate(DEPTH);

@@ -9,6 +9,7 @@ use super::{Change, details, entities};
 use crate::Result;
 use crate::base::schema;
 use crate::base::stored::{CHUNKS, DELETED_ENTITIES};
+use crate::job::Job;
 
 fn hash(key: &str) -> String {
     format!("{:032x}", xxh3_128(key.as_bytes()))
@@ -62,7 +63,7 @@ pub(crate) fn restore(tx: &mut Transaction) -> Result<bool> {
     }
     DELETED_ENTITIES.clear(tx)?;
     details::withdraw(tx, &changes);
-    entities::update(tx, &changes)?;
+    entities::update(tx, &changes, &Job::default())?;
     details::update(tx, &changes)?;
     Ok(true)
 }

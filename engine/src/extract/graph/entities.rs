@@ -1,20 +1,17 @@
-//! Entities, the edges that reach them from chunks, and the relations between them.
+//! Entities, and the edges that reach them from chunks.
 //!
-//! An entity lives while the facts of some chunk name it, and bears the best of their spellings. A relation is one
-//! edge for each pair, which lists its phrases and the chunks that say them.
+//! An entity lives while the facts of some chunk name it, and bears the best of their spellings.
 
-use std::collections::BTreeMap;
-
-use clewdb_storage::{Direction, EdgeRef, Head, Hop, Node, NodeRef, Properties, Transaction, Value, View};
+use clewdb_storage::{Direction, EdgeRef, Head, Hop, Node, NodeRef, Transaction, View};
 use foldhash::{HashMap, HashSet};
 
 use super::deleted::Deleted;
 use super::tables::Contribution;
-use super::{Change, taken};
+use super::{Change, DELETED_AT_ONCE, relations, taken};
 use crate::Result;
 use crate::base::schema;
-use crate::base::schema::{PHRASES, SUPPORT};
 use crate::extract::facts::{Name, preference};
+use crate::job::Job;
 
 /// What the changed chunks say of one entity.
 #[derive(Default)]
@@ -51,7 +48,7 @@ impl<'a> Entities<'a> {
 }
 
 /// Writes the difference that `changes` make, whose rows are already stored. Returns the entities left unsupported.
-pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<NodeRef>> {
+pub(super) fn update(tx: &mut Transaction, changes: &[Change], job: &Job) -> Result<Vec<NodeRef>> {
     let mut entities = Entities::default();
     for Change { before, after, .. } in changes {
         for Name { key, spelling } in after.facts.names() {
@@ -73,12 +70,13 @@ pub(super) fn update(tx: &mut Transaction, changes: &[Change]) -> Result<Vec<Nod
     let mut unsupported = Vec::new();
     let deleted = Deleted::load(tx.view())?;
     for entity in &mut entities.all {
+        job.check()?;
         if !entity.write(tx, &deleted)? {
             unsupported.extend(entity.node);
         }
     }
-    link_chunks(tx, changes, &entities)?;
-    relate(tx, changes, &entities)?;
+    link_chunks(tx, changes, &entities, job)?;
+    relations::update(tx, changes, |key| entities.node(key), job)?;
     Ok(unsupported)
 }
 
@@ -152,7 +150,7 @@ pub(super) fn chunks_of(view: &View, entity: NodeRef) -> Result<Vec<NodeRef>> {
     Ok(view.neighbors(entity, hop)?)
 }
 
-fn link_chunks(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Result<()> {
+fn link_chunks(tx: &mut Transaction, changes: &[Change], entities: &Entities, job: &Job) -> Result<()> {
     let about = tx.edge_kind(schema::ABOUT)?;
     let mentions = tx.edge_kind(schema::MENTIONS)?;
     let edges = |source: NodeRef, Contribution { facts, titles }: &Contribution, edges: &mut Vec<EdgeRef>| {
@@ -172,57 +170,11 @@ fn link_chunks(tx: &mut Transaction, changes: &[Change], entities: &Entities) ->
     if !old.is_empty() {
         let kept: HashSet<_> = new.iter().collect();
         old.retain(|edge| !kept.contains(edge));
-        tx.delete_edges(&old)?;
+        for batch in old.chunks(DELETED_AT_ONCE) {
+            job.check()?;
+            tx.delete_edges(batch)?;
+        }
     }
     tx.add_edges(&new)?;
-    Ok(())
-}
-
-fn relate(tx: &mut Transaction, changes: &[Change], entities: &Entities) -> Result<()> {
-    let kind = tx.edge_kind(schema::RELATED_TO)?;
-    // For each edge, the chunks and phrases that go, then those that come.
-    let mut edits: BTreeMap<EdgeRef, [Vec<(&str, &str)>; 2]> = BTreeMap::new();
-    for Change { id, before, after, .. } in changes {
-        if before.facts.relations == after.facts.relations {
-            continue;
-        }
-        for (side, row) in [before, after].into_iter().enumerate() {
-            for relation in &row.facts.relations {
-                if let Some((source, target)) =
-                    entities.node(&relation.source).zip(entities.node(&relation.target))
-                {
-                    edits.entry(EdgeRef { source, kind, target }).or_default()[side]
-                        .push((id, &relation.phrase));
-                }
-            }
-        }
-    }
-    let mut kept = Vec::new();
-    let mut dropped = Vec::new();
-    for (edge, [mut going, mut support]) in edits {
-        let mut properties: Properties = tx.view().edge_properties(edge)?;
-        let [chunks, phrases] = [SUPPORT, PHRASES].map(|name| properties.remove(name));
-        let [chunks, phrases] =
-            [&chunks, &phrases].map(|list| list.as_ref().and_then(Value::as_list).unwrap_or_default());
-        going.sort_unstable();
-        let stored =
-            chunks.iter().zip(phrases).filter_map(|(chunk, phrase)| chunk.as_str().zip(phrase.as_str()));
-        support.extend(stored.filter(|statement| going.binary_search(statement).is_err()));
-        support.sort_unstable();
-        support.dedup();
-        if !support.is_empty() {
-            let (chunks, phrases): (Vec<_>, Vec<_>) = support.into_iter().unzip();
-            properties.extend([(SUPPORT.to_owned(), chunks.into()), (PHRASES.to_owned(), phrases.into())]);
-        }
-        // An edge that is left with a user's properties alone is now the user's.
-        if properties.is_empty() {
-            dropped.push(edge);
-        } else {
-            tx.set_edge_properties(edge, &properties)?;
-            kept.push(edge);
-        }
-    }
-    tx.delete_edges(&dropped)?;
-    tx.add_edges(&kept)?;
     Ok(())
 }

@@ -13,6 +13,7 @@ mod entities;
 mod heirs;
 mod links;
 mod nodes;
+mod relations;
 mod tables;
 mod titles;
 
@@ -30,7 +31,11 @@ use crate::base::schema;
 use crate::base::stored::{CHUNKS, DOCUMENTS, LAYOUTS, PLACES, RULES_VERSIONS};
 use crate::documents::Document;
 use crate::documents::{self, Stored, status, stored};
+use crate::job::Job;
 use crate::{Code, Error, Result};
+
+/// How many nodes or edges are deleted between two checks for a stop.
+const DELETED_AT_ONCE: usize = 2048;
 
 /// A document as an extractor has read it.
 pub(crate) struct Reading {
@@ -56,7 +61,12 @@ struct Change {
 /// Adds or replaces the documents `put`, and removes those with the ids `remove`.
 ///
 /// No id may occur twice among them. Large batches are much the fastest.
-pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove: &[String]) -> Result<()> {
+pub(crate) fn write(
+    tx: &mut Transaction,
+    put: Vec<(&Document, Reading)>,
+    remove: &[String],
+    job: &Job,
+) -> Result<()> {
     let mut changes = Vec::new();
     let mut gone = Vec::new();
     let olds =
@@ -67,11 +77,13 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     let leaving = Vec::from_iter(olds.iter().flatten().chain(&removed).map(|old| &old.document));
     links::remove(tx, &leaving)?;
     for document in leaving {
+        job.check()?;
         status::remove(tx, document);
         LAYOUTS.delete(tx, &document.id);
     }
     let additions = Additions::take(tx, &put, &olds)?;
     for old in &removed {
+        job.check()?;
         let id = &old.document.id;
         withdraw(tx.view(), id, 0..old.chunks, &mut changes, &mut gone)?;
         gone.extend(tx.view().find(id)?);
@@ -116,6 +128,7 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
     let mut edges = Vec::new();
     let mut first = withdrawn;
     for nodes in &written {
+        job.check()?;
         nodes.write(tx, &mut changes[first..], &mut edges)?;
         first += nodes.ranges.len();
     }
@@ -132,9 +145,12 @@ pub(crate) fn write(tx: &mut Transaction, put: Vec<(&Document, Reading)>, remove
         change.after.put(tx, &change.id);
     }
     tx.add_edges(&edges)?;
-    gone.extend(entities::update(tx, &changes)?);
+    gone.extend(entities::update(tx, &changes, job)?);
     details::update(tx, &changes)?;
-    tx.delete_nodes(&gone)?;
+    for batch in gone.chunks(DELETED_AT_ONCE) {
+        job.check()?;
+        tx.delete_nodes(batch)?;
+    }
     links::add(tx, &Vec::from_iter(written.iter().map(|nodes| nodes.document)))?;
     additions.restore(tx)
 }

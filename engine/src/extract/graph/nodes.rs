@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use clewdb_storage::{EdgeRef, Node, Transaction, View};
+use clewdb_storage::{EdgeRef, Node, Properties, Transaction, Value, View};
 
 use super::{Change, taken};
 use crate::Result;
@@ -12,6 +12,9 @@ use crate::documents::Document;
 use crate::documents::Stored;
 use crate::documents::metadata;
 use crate::documents::places;
+
+/// The most bytes of a document's properties that each of its chunks repeats.
+const REPEATED_BYTES: usize = 4096;
 
 pub(super) struct DocumentNodes<'a> {
     pub document: &'a Document,
@@ -29,13 +32,17 @@ impl DocumentNodes<'_> {
         edges: &mut Vec<EdgeRef>,
     ) -> Result<()> {
         let Document { id, text, .. } = self.document;
-        let mut whole = self.node(tx.view(), id.clone(), schema::DOCUMENT)?;
+        let mut whole = self
+            .node(tx.view(), id.clone(), schema::DOCUMENT, &self.document.properties)?
+            .with_name(&self.name);
         let was_extracted = |old: &Stored| whole.text == metadata::search_text(&old.document);
         if whole.text.is_empty() || self.old.as_ref().is_some_and(was_extracted) {
             whole.text = metadata::search_text(self.document);
         }
         let whole = tx.put_node(&whole)?;
         let part_of = tx.edge_kind(schema::PART_OF)?;
+        let repeated = repeated_properties(&self.document.properties);
+        let name = places::short_title(&self.name);
         let mut previous = None;
         let mut page = text.contains(PAGE_END).then_some(1);
         let mut read = 0;
@@ -50,7 +57,7 @@ impl DocumentNodes<'_> {
             page = page.map(|page| page + text[read..range.start].matches(PAGE_END).count());
             read = range.end;
             let part = |view: &View, own_id: String, kind: &str, text: &str| -> Result<Node> {
-                let mut node = self.node(view, own_id, kind)?.with_text(text);
+                let mut node = self.node(view, own_id, kind, &repeated)?.with_name(name).with_text(text);
                 node.properties.extend(page.map(|page| (schema::PAGE.to_owned(), page.into())));
                 Ok(node.with_property(schema::DOCUMENT, id.as_str()))
             };
@@ -73,19 +80,40 @@ impl DocumentNodes<'_> {
         Ok(())
     }
 
-    /// A node with the document's name and properties, over whatever a user has given the node it replaces.
-    fn node(&self, view: &View, id: String, kind: &str) -> Result<Node> {
+    /// A node with these `properties` of the document, over whatever a user has given the node it replaces.
+    fn node(&self, view: &View, id: String, kind: &str, properties: &Properties) -> Result<Node> {
         let mut node = Node::new(id);
         if let Some(old) = &self.old
             && let Some(existing) = view.find(&node.id)?
         {
             node = view.node(existing)?;
             node.properties.retain(|name, value| old.document.properties.get(name) != Some(value));
+            node.properties.remove(schema::MORE_PROPERTIES);
             if node.properties.contains_key(schema::PAGE) && old.document.text.contains(PAGE_END) {
                 node.properties.remove(schema::PAGE);
             }
         }
-        node.properties.extend(self.document.properties.clone());
-        Ok(node.with_kind(kind).with_name(&self.name))
+        node.properties.extend(properties.clone());
+        Ok(node.with_kind(kind))
     }
+}
+
+/// The smallest of a document's properties, as many as fit.
+fn repeated_properties(all: &Properties) -> Properties {
+    let size = |name: &str, value: &Value| {
+        name.len() + value.as_str().map_or_else(|| value.to_string().len(), str::len)
+    };
+    let mut by_size: Vec<_> = all.iter().map(|(name, value)| (size(name, value), name, value)).collect();
+    by_size.sort_by_key(|&(size, ..)| size);
+    let mut repeated = Properties::new();
+    let mut bytes = 0;
+    for (size, name, value) in by_size {
+        bytes += size;
+        if bytes > REPEATED_BYTES {
+            repeated.insert(schema::MORE_PROPERTIES.to_owned(), true.into());
+            break;
+        }
+        repeated.insert(name.clone(), value.clone());
+    }
+    repeated
 }

@@ -34,7 +34,7 @@ fn apply(tx: &mut Transaction, put: &[Document], remove: &[String]) -> Result<()
         facts.details = facts.names().map(|name| detail(&name.key)).collect();
         facts.summary = Some(description);
     }
-    write(tx, documents.into_iter().zip(readings).collect(), remove)
+    write(tx, documents.into_iter().zip(readings).collect(), remove, &crate::job::Job::default())
 }
 
 struct Graph {

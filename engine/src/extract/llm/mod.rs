@@ -11,6 +11,7 @@ use serde_json::{Value as Json, json};
 
 pub(super) use self::reply::ParsedReply;
 use super::Passage;
+use crate::Role;
 use crate::models::Caller;
 use crate::models::{Attachment, Message, Model, Prompt, Reply, Usage, cache, estimate_tokens};
 use crate::settings::{GraphPrompt, Settings};
@@ -38,7 +39,7 @@ pub(super) struct ModelReader<'a> {
 impl<'a> ModelReader<'a> {
     pub fn new(settings: &'a Settings, caller: Caller<'a>, dry: bool) -> Self {
         Self {
-            model: Model::new(caller, "extractor = llm"),
+            model: Model::new(caller, Role::Extraction),
             settings,
             planned: dry.then(Mutex::default),
             used: Mutex::default(),
@@ -143,6 +144,7 @@ impl<'a> ModelReader<'a> {
 
     /// An image's description or a recording's transcript. None if a dry run would have had to ask.
     pub fn describe(&self, document: &str, attachment: Attachment) -> Result<Option<String>> {
+        let may_be_silent = attachment.transcriber.is_some();
         let prompt = Prompt {
             messages: vec![Message::user(include_str!("caption.txt"))],
             max_tokens: self.settings.extraction.extract_max_tokens,
@@ -150,7 +152,8 @@ impl<'a> ModelReader<'a> {
             ..Prompt::default()
         };
         self.insist(document, prompt, PROSE_TOKENS, ATTEMPTS, |reply| {
-            Some(((true, 0), Some(reply.text.trim().to_owned())))
+            let text = reply.text.trim();
+            (may_be_silent || !text.is_empty()).then(|| ((true, 0), Some(text.to_owned())))
         })
     }
 
@@ -163,7 +166,7 @@ impl<'a> ModelReader<'a> {
     /// Asks until `read` finds a reply whole, and after the last of the `attempts` accepts the largest part. `read` says
     /// whether it is whole and how large, beside what it found.
     ///
-    /// Useless replies are cached like any other. They do not count as attempts, so the next run gets past them.
+    /// Useless replies are cached, unless empty. They do not count as attempts, so the next run gets past them.
     fn insist<T: Default>(
         &self,
         document: &str,

@@ -31,26 +31,32 @@ pub(in crate::extract) struct ParsedReply {
 impl ParsedReply {
     /// None if the text holds no list, or nothing but faults.
     pub fn of(text: &str) -> Option<Self> {
-        let mut this = Self::default();
+        let mut parsed = Self::default();
         let lower = text.to_ascii_lowercase();
-        let [entities, mut relations] = [ENTITY_LISTS, RELATION_LISTS].map(|names| starts(&lower, names));
-        if entities.is_empty() && relations.is_empty() {
-            // A bare list of triples.
-            relations.push(text.find('[').filter(|&at| !text[..at].contains('{'))? + 1);
-        }
+        let [entities, relations] = [ENTITY_LISTS, RELATION_LISTS].map(|names| starts(&lower, names));
+        let (entities, relations): (Vec<_>, Vec<_>) = if entities.is_empty() && relations.is_empty() {
+            // A bare list, whose items are told apart by their shape.
+            let start = text.find('[').filter(|&at| !text[..at].contains('{'))? + 1;
+            let is_entity = |item: &Json| {
+                item.is_string() || (field(item, NAME).is_some() && field(item, TARGET).is_none())
+            };
+            parsed.items(text, &[start]).into_iter().partition(is_entity)
+        } else {
+            (parsed.items(text, &entities), parsed.items(text, &relations))
+        };
         // Some models number their entities, and relate the numbers.
         let mut names = HashMap::default();
-        for item in this.items(text, &entities) {
+        for item in entities {
             let Some(name) = word(&item).or_else(|| field(&item, NAME)) else {
-                this.dropped.push(item.to_string());
+                parsed.dropped.push(item.to_string());
                 continue;
             };
             let [kind, description] =
                 [KIND, &["description"]].map(|own| field(&item, own).unwrap_or_default());
-            this.extraction.entity(&name, &kind, &description);
+            parsed.extraction.entity(&name, &kind, &description);
             names.extend(field(&item, &["id"]).map(|id| (id, name)));
         }
-        for item in this.items(text, &relations) {
+        for item in relations {
             let parts: Option<Vec<_>> = match &item {
                 Json::Array(parts) => parts.iter().map(word).collect(),
                 _ => [SOURCE, PHRASE, TARGET].iter().map(|own| field(&item, own)).collect(),
@@ -58,14 +64,14 @@ impl ParsedReply {
             match parts.as_deref() {
                 // ["Vane", "was", "born in", "Leeds"] has its phrase in pieces.
                 Some([source, phrase @ .., target]) if !phrase.is_empty() => {
-                    this.repaired += usize::from(phrase.len() > 1);
+                    parsed.repaired += usize::from(phrase.len() > 1);
                     let [source, target] = [source, target].map(|end| names.get(end).unwrap_or(end));
-                    this.extraction.relation(source, &phrase.join(" "), target);
+                    parsed.extraction.relation(source, &phrase.join(" "), target);
                 }
-                _ => this.dropped.push(item.to_string()),
+                _ => parsed.dropped.push(item.to_string()),
             }
         }
-        (this.size() > 0 || this.dropped.is_empty() && !this.is_cut).then_some(this)
+        (parsed.size() > 0 || parsed.dropped.is_empty() && !parsed.is_cut).then_some(parsed)
     }
 
     pub fn size(&self) -> usize {
@@ -170,6 +176,17 @@ mod tests {
             let salvage = ParsedReply::of(text).unwrap();
             assert_eq!(relations(&salvage), ["Ada|born in|1901"], "{text}");
             assert!(!salvage.is_cut && salvage.dropped.is_empty(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_bare_list_may_hold_entities() {
+        for text in [r#"[{"name": "Ada", "type": "person"}, {"name": "Leeds"}]"#, r#"["Ada", "Leeds"]"#] {
+            let parsed = ParsedReply::of(text).unwrap();
+            assert_eq!(
+                Vec::from_iter(parsed.extraction.entities.iter().map(|[name, ..]| name)),
+                ["Ada", "Leeds"]
+            );
         }
     }
 

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 
 use clewdb_storage::Properties;
+use html5ever::tendril::TendrilSink;
 use scraper::node::Element;
-use scraper::{ElementRef, Html, Node};
+use scraper::{ElementRef, Html, HtmlTreeSink, Node};
 
 use super::Converted;
 use super::counter::Style;
 use super::prose::Prose;
 use crate::documents::links::Link;
+use crate::formats::Place;
+use crate::{Code, Error, Result};
 
 #[rustfmt::skip]
 const UNSEEN: &[&str] = &[
@@ -23,8 +26,36 @@ const BLOCKS: &[&str] = &[
     "caption", "figure", "figcaption", "details", "summary", "address", "form", "fieldset", "hr", "center", "main",
 ];
 
-pub(super) fn read(html: &str) -> Converted {
-    let page = Html::parse_document(html);
+/// The parser looks through all open elements at each tag, and opens again those that a paragraph left open. Without
+/// these limits a small page could take all time and memory.
+const DEEPEST: usize = 10_000;
+const SPARE_ELEMENTS: usize = 500_000;
+const PIECE_BYTES: usize = 1024;
+
+fn parse(html: &str, place: Place<'_>) -> Result<Html> {
+    let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
+    let mut read = 0;
+    while read < html.len() {
+        let end = html.ceil_char_boundary(read + PIECE_BYTES);
+        parser.process(html[read..end].into());
+        read = end;
+        let page = parser.tokenizer.sink.sink.0.borrow();
+        let mut nodes = page.tree.nodes();
+        let fault = if nodes.len() > read + SPARE_ELEMENTS {
+            format!("leaves so many tags open that it has {SPARE_ELEMENTS} more elements than bytes")
+        } else if nodes.next_back().is_some_and(|last| last.ancestors().nth(DEEPEST).is_some()) {
+            format!("nests more than {DEEPEST} elements deep")
+        } else {
+            continue;
+        };
+        let error = Error::new(Code::Limit, format!("{place}: the page {fault}, which is the limit"));
+        return Err(error.with_help("close its tags, or save it as text"));
+    }
+    Ok(parser.finish())
+}
+
+pub(super) fn read(html: &str, place: Place<'_>) -> Result<Converted> {
+    let page = parse(html, place)?;
     let root = page.root_element();
     let is_main =
         |element: &ElementRef| element.value().name() == "main" || element.attr("role") == Some("main");
@@ -42,7 +73,7 @@ pub(super) fn read(html: &str) -> Converted {
         }
         (title, heading) => heading.or(title),
     };
-    Converted { title, properties: properties(root), ..body }
+    Ok(Converted { title, properties: properties(root), ..body })
 }
 
 /// What the head says of the page.
@@ -222,6 +253,23 @@ fn list_style(kind: Option<&str>) -> Style {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn try_read(html: &str) -> Result<Converted> {
+        super::read(html, Place::file("page.html".as_ref()))
+    }
+
+    fn read(html: &str) -> Converted {
+        try_read(html).unwrap()
+    }
+
+    #[test]
+    fn a_page_that_would_take_all_time_or_memory_is_refused() {
+        assert_eq!(read(&("<font>".repeat(3000) + "old")).text, "old");
+        let left_open = String::from_iter((0..1500).map(|at| format!("<p><b id={at}>a</p>")));
+        for page in ["<span>".repeat(20_000), left_open] {
+            assert_eq!(try_read(&page).err().map(|error| error.code()), Some(Code::Limit));
+        }
+    }
 
     #[test]
     fn a_page_gives_its_prose_with_headings_lists_and_tables() {

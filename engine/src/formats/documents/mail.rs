@@ -29,7 +29,7 @@ pub(super) fn read(bytes: &[u8], place: Place<'_>) -> Result<Converted> {
     let mut bodies = Vec::new();
     for part in message.text_bodies() {
         let text = part.text_contents().unwrap_or_default();
-        bodies.push(if part.is_text_html() { html::read(text).text } else { text.trim().to_owned() });
+        bodies.push(if part.is_text_html() { html::read(text, place)?.text } else { text.trim().to_owned() });
     }
     converted.text = bodies.join("\n\n");
     if converted.text.trim().is_empty() {

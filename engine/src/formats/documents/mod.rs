@@ -126,7 +126,7 @@ impl Reader {
         let of_text =
             |read: &dyn Fn(&str) -> Result<Converted>| read(&tidy(Text::open(path, options)?.read_all()?));
         let converted = match self {
-            Self::Html => of_text(&|text| Ok(html::read(text)))?,
+            Self::Html => of_text(&|text| html::read(text, place))?,
             Self::Notebook => of_text(&|text| notebook::read(text, place))?,
             Self::Subtitles => of_text(&|text| Ok(subtitles::read(text)))?,
             Self::Rst => of_text(&|text| Ok(rst::read(text)))?,

@@ -1,19 +1,20 @@
 //! Finds a model's files: in a folder, or in the Hugging Face cache, which it fills from the hub when it may.
 //!
 //! The cache has the layout and obeys the variables of the hub's own clients, so that a model is fetched once for all.
+//! The hub's Rust client is not used, as it brings over fifty crates and a C library for these few requests.
 
 use std::fs;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use reqwest::blocking::{Client, RequestBuilder, Response};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
 use reqwest::redirect::Policy;
 use reqwest::{StatusCode, Url};
 
 use super::Download;
 use crate::job::Job;
-use crate::models::server::client_for;
+use crate::models::http::client_for;
 use crate::{Code, Error, Result};
 
 const TOKENIZER: &str = "tokenizer.json";
@@ -21,14 +22,38 @@ const TOKENIZER: &str = "tokenizer.json";
 const WEIGHTS: [&str; 4] =
     ["onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"];
 const LARGEST_FILE: u64 = 2 << 30;
+const MOST_REDIRECTS: usize = 5;
+/// Stands for the commit where a mirror names none.
+const UNKNOWN_COMMIT: &str = "main";
 /// How long the hub may be silent.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+#[derive(Clone)]
 pub(super) struct Files {
     /// A name that finds them again from any working directory.
     pub name: String,
     pub tokenizer: PathBuf,
     pub weights: PathBuf,
+}
+
+impl Files {
+    /// A file that not every model has. The cache remembers, as the hub's clients do, that a model lacks it.
+    pub fn optional(&self, file: &str, download: Download, job: &Job) -> Option<PathBuf> {
+        let folder = self.tokenizer.parent()?;
+        let path = folder.join(file);
+        let cache = cache_of(&self.name).ok();
+        if download == Download::Allowed
+            && !path.is_file()
+            && !is_offline()
+            && let Some(cache) = cache.filter(|cache| folder.starts_with(cache))
+            && let Some(commit) = folder.file_name()?.to_str()
+            && let Err(error) =
+                Hub::new(&self.name, job).and_then(|hub| hub.fetch_optional(&cache, commit, file))
+        {
+            job.warn(format!("{}; so the model is used as if it had no {file}", error.message()));
+        }
+        path.is_file().then_some(path)
+    }
 }
 
 /// `name` is a folder, an ONNX file in one, or the `owner/name` of a model on the hub.
@@ -49,10 +74,11 @@ pub(super) fn find(name: &str, download: Download, job: &Job) -> Result<Files> {
         return Err(Error::new(Code::NoModel, format!("there is no model folder {name:?}"))
             .with_help("name a folder, or a model on the Hugging Face hub as owner/name"));
     }
-    let cache = cache()?.join(format!("models--{}", name.replace('/', "--")));
+    let cache = cache_of(name)?;
+    // Another client moves the ref when it fetches any one file of a newer commit.
     let cached = || {
-        let commit = fs::read_to_string(cache.join("refs/main")).ok()?;
-        within(&cache.join("snapshots").join(commit.trim()), name)
+        let commit = fs::read_to_string(cache.join("refs/main")).unwrap_or_default();
+        within(&cache.join("snapshots").join(commit.trim()), name).or_else(|| snapshots(name).pop())
     };
     if let Some(files) = cached() {
         return Ok(files);
@@ -64,8 +90,7 @@ pub(super) fn find(name: &str, download: Download, job: &Job) -> Result<Files> {
             "SET embeddings = local downloads it; WITH embeddings = off does without vectors",
         ));
     }
-    if variable("HF_HUB_OFFLINE").is_some_and(|on| ["1", "on", "yes", "true"].contains(&&*on.to_lowercase()))
-    {
+    if is_offline() {
         return Err(absent("unset HF_HUB_OFFLINE to download it, or name a folder that holds it"));
     }
     Hub::new(name, job)?.fetch(&cache)?;
@@ -87,16 +112,44 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-fn cache() -> Result<PathBuf> {
-    let under = |name, rest| variable(name).map(|folder| Path::new(&folder).join(rest));
-    variable("HF_HUB_CACHE")
-        .map(PathBuf::from)
-        .or_else(|| under("HF_HOME", "hub"))
-        .or_else(|| under("XDG_CACHE_HOME", "huggingface/hub"))
-        .or_else(|| Some(std::env::home_dir()?.join(".cache/huggingface/hub")))
-        .ok_or_else(|| {
-            Error::new(Code::NoModel, "there is no folder to keep models in").with_help("set HF_HOME")
-        })
+fn is_offline() -> bool {
+    variable("HF_HUB_OFFLINE").is_some_and(|on| ["1", "on", "yes", "true"].contains(&&*on.to_lowercase()))
+}
+
+fn path_variable(name: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(variable(name)?);
+    match path.strip_prefix("~") {
+        Ok(rest) => Some(std::env::home_dir()?.join(rest)),
+        Err(_) => Some(path),
+    }
+}
+
+fn home() -> Option<PathBuf> {
+    let caches = || path_variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    path_variable("HF_HOME").or_else(|| Some(caches()?.join("huggingface")))
+}
+
+/// `HF_TOKEN`, or the one that `hf auth login` has saved.
+fn token() -> Option<String> {
+    let saved =
+        || fs::read_to_string(path_variable("HF_TOKEN_PATH").or_else(|| Some(home()?.join("token")))?).ok();
+    variable("HF_TOKEN").or_else(saved).map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
+fn cache_of(name: &str) -> Result<PathBuf> {
+    let all = path_variable("HF_HUB_CACHE").or_else(|| Some(home()?.join("hub"))).ok_or_else(|| {
+        Error::new(Code::NoModel, "there is no folder to keep models in").with_help("set HF_HOME")
+    })?;
+    Ok(all.join(format!("models--{}", name.replace('/', "--"))))
+}
+
+/// Every whole version of a model in the cache, the latest last.
+pub(super) fn snapshots(name: &str) -> Vec<Files> {
+    let Ok(cache) = cache_of(name) else { return Vec::new() };
+    let folders = fs::read_dir(cache.join("snapshots")).into_iter().flatten().flatten();
+    let mut all = Vec::from_iter(folders.filter_map(|folder| within(&folder.path(), name)));
+    all.sort_by_key(|files| files.weights.metadata().and_then(|file| file.modified()).ok());
+    all
 }
 
 /// One model's download.
@@ -129,7 +182,7 @@ impl<'a> Hub<'a> {
     }
 
     fn client(&self, redirects: Policy) -> Result<Client> {
-        let builder = client_for(&self.endpoint).redirect(redirects).timeout(PATIENCE);
+        let builder = ClientBuilder::from(client_for(&self.endpoint).redirect(redirects)).timeout(PATIENCE);
         builder.build().map_err(|error| self.unreachable(&error))
     }
 
@@ -139,9 +192,10 @@ impl<'a> Hub<'a> {
 
     /// None if there is no such file. The token does not follow a redirect to another host.
     fn send(&self, request: RequestBuilder) -> Result<Option<Response>> {
-        let request = variable("HF_TOKEN")
-            .into_iter()
-            .fold(request, |request, token| request.bearer_auth(token.trim()));
+        let request = match token() {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        };
         let response = request.send().map_err(|error| self.unreachable(&error.without_url()))?;
         match response.status() {
             StatusCode::NOT_FOUND => Ok(None),
@@ -152,16 +206,45 @@ impl<'a> Hub<'a> {
         }
     }
 
+    /// The commit is named by the hub's own reply, and not by the store that it redirects to. A model that was
+    /// renamed first redirects within the hub.
+    fn latest_commit(&self) -> Result<Option<String>> {
+        let client = self.client(Policy::none())?;
+        let mut url = self.url("main", TOKENIZER);
+        for _ in 0..MOST_REDIRECTS {
+            let Some(head) = self.send(client.head(&url))? else { return Ok(None) };
+            let header = |name: &str| head.headers().get(name)?.to_str().ok();
+            if let Some(commit) = header("x-repo-commit")
+                && commit.len() == 40
+                && commit.bytes().all(|c| c.is_ascii_hexdigit())
+            {
+                return Ok(Some(commit.to_owned()));
+            }
+            match header("location").and_then(|location| head.url().join(location).ok()) {
+                Some(next) if next.origin() == self.endpoint.origin() => url = next.into(),
+                _ => break,
+            }
+        }
+        Ok(Some(UNKNOWN_COMMIT.to_owned()))
+    }
+
+    fn fetch_optional(&self, cache: &Path, commit: &str, file: &str) -> Result<()> {
+        let known_absent = cache.join(".no_exist").join(commit).join(file);
+        if !known_absent.exists() {
+            match self.send(self.client(Policy::default())?.get(self.url(commit, file)))? {
+                Some(response) => {
+                    self.save(response, None, &cache.join("snapshots").join(commit).join(file))?
+                }
+                None => self.save(std::io::empty(), None, &known_absent)?,
+            };
+        }
+        Ok(())
+    }
+
     /// Both files come from one commit, and the cache points at it only once both are whole.
     fn fetch(&self, cache: &Path) -> Result<()> {
         let lacks = |file| self.failure(Code::ModelRefused, format!("it has no such model with {file}"));
-        // The commit is named by the hub's own reply, and not by the store that it redirects to.
-        let head = self.send(self.client(Policy::none())?.head(self.url("main", TOKENIZER)))?;
-        let head = head.ok_or_else(|| lacks(TOKENIZER))?;
-        let commit = head.headers().get("x-repo-commit").and_then(|commit| commit.to_str().ok());
-        let commit =
-            commit.filter(|commit| commit.len() == 40 && commit.bytes().all(|c| c.is_ascii_hexdigit()));
-        let commit = commit.unwrap_or("main");
+        let commit = &self.latest_commit()?.ok_or_else(|| lacks(TOKENIZER))?;
         let client = self.client(Policy::default())?;
         let snapshot = cache.join("snapshots").join(commit);
         let mut bytes = 0;
@@ -174,7 +257,10 @@ impl<'a> Hub<'a> {
             let total = response.content_length();
             bytes += self.save(response, total, &snapshot.join(file))?;
         }
-        self.save(commit.as_bytes(), None, &cache.join("refs/main"))?;
+        // Other clients read the ref too, and need it to be a commit.
+        if commit != UNKNOWN_COMMIT {
+            self.save(commit.as_bytes(), None, &cache.join("refs/main"))?;
+        }
         let name = self.name;
         let host = self.host();
         let megabytes = bytes.div_ceil(1_000_000);

@@ -10,6 +10,9 @@ pub(crate) use self::absent::{Network, open};
 #[cfg(feature = "local")]
 pub(crate) use self::network::{Network, open};
 
+pub(crate) const RERANKER: &str = "Xenova/ms-marco-MiniLM-L-6-v2";
+pub(crate) const READER: &str = "Xenova/distilbert-base-cased-distilled-squad";
+
 /// A part of a text that may answer a question.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
@@ -32,6 +35,7 @@ mod absent {
 
     use super::{Download, Span};
     use crate::job::Job;
+    use crate::models::space::{Method, Pooling};
     use crate::{Code, Error, Result};
 
     pub(crate) struct Network {
@@ -39,13 +43,17 @@ mod absent {
         never: Infallible,
     }
 
-    pub(crate) fn open(name: &str, _: Download, _: &Job) -> Result<(Arc<Network>, String)> {
+    pub(crate) fn open(name: &str, _: Option<u128>, _: Download, _: &Job) -> Result<(Arc<Network>, String)> {
         Err(Error::new(Code::Unsupported, format!("this build cannot run the model {name} in the process"))
             .with_help("build clewdb with its feature \"local\""))
     }
 
     impl Network {
-        pub fn embed(&self, _: &[&str], _: bool, _: &Job) -> Result<Vec<Vec<f32>>> {
+        pub fn method(&self, _: Download, _: &Job) -> Result<Method> {
+            match self.never {}
+        }
+
+        pub fn embed(&self, _: &[&str], _: Pooling, _: bool, _: &Job) -> Result<Vec<Vec<f32>>> {
             match self.never {}
         }
 

@@ -9,12 +9,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use rten::{Model, ModelOptions, RunOptions, ThreadPool, Value};
+use serde_json::Value as Json;
 use tokenizers::{Encoding, Tokenizer, TruncationDirection};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::hub::{self, Files};
 use super::{Download, Span};
 use crate::job::Job;
+use crate::models::space::{Method, Pooling};
 use crate::{Code, Error, Result};
 
 /// The tokens that are embedded at once. With two marks, small sentence models are trained on no more.
@@ -33,30 +35,44 @@ const LOADED: usize = 4;
 pub(crate) struct Network {
     model: Model,
     tokenizer: Tokenizer,
-    name: String,
+    files: Files,
     /// A hash of both files.
     pub fingerprint: u128,
 }
 
-/// The network called `name`, loaded once for the process, and a name that finds it from anywhere.
-pub(crate) fn open(name: &str, download: Download, job: &Job) -> Result<(Arc<Network>, String)> {
+/// The network called `name`, loaded once for the process, and a name that finds it from anywhere. Of several
+/// versions, it is the one with the `wanted` fingerprint.
+pub(crate) fn open(
+    name: &str,
+    wanted: Option<u128>,
+    download: Download,
+    job: &Job,
+) -> Result<(Arc<Network>, String)> {
     type Key = (PathBuf, Option<SystemTime>);
     static NETWORKS: Mutex<Vec<(Key, Arc<Network>)>> = Mutex::new(Vec::new());
     // Held throughout, so that threads which want one model do not each fetch and load it.
     let mut networks = NETWORKS.lock().unwrap_or_else(PoisonError::into_inner);
-    let files = hub::find(name, download, job)?;
-    let key = (files.weights.clone(), files.weights.metadata().and_then(|file| file.modified()).ok());
-    if let Some((_, network)) = networks.iter().find(|(known, _)| *known == key) {
-        return Ok((network.clone(), files.name));
+    let mut load = |files: Files| -> Result<_> {
+        let key = (files.weights.clone(), files.weights.metadata().and_then(|file| file.modified()).ok());
+        if let Some((_, network)) = networks.iter().find(|(known, _)| *known == key) {
+            return Ok((network.clone(), files.name));
+        }
+        let network = Arc::new(Network::load(&files)?);
+        networks.insert(0, (key, network.clone()));
+        networks.truncate(LOADED);
+        Ok((network, files.name))
+    };
+    let latest = load(hub::find(name, download, job)?)?;
+    if wanted.is_none_or(|wanted| wanted == latest.0.fingerprint) {
+        return Ok(latest);
     }
-    let network = Arc::new(Network::load(&files)?);
-    networks.insert(0, (key, network.clone()));
-    networks.truncate(LOADED);
-    Ok((network, files.name))
+    let mut others = hub::snapshots(name).into_iter().filter_map(|files| load(files).ok());
+    Ok(others.find(|(network, _)| Some(network.fingerprint) == wanted).unwrap_or(latest))
 }
 
 impl Network {
-    fn load(Files { name, tokenizer, weights }: &Files) -> Result<Self> {
+    fn load(files: &Files) -> Result<Self> {
+        let Files { tokenizer, weights, .. } = files;
         let unusable = |file: &PathBuf, cause: &dyn Display| {
             Error::new(Code::Model, format!("cannot load {}: {cause}", file.display())).with_help(
                 "name another model; or, if this one was downloaded, delete the file to fetch it again",
@@ -75,11 +91,47 @@ impl Network {
         splitter.set_encode_special_tokens(true);
         let model = ModelOptions::with_all_ops().prepack_weights(true).load(read(weights)?);
         let model = model.map_err(|cause| unusable(weights, &cause))?;
-        Ok(Self { model, tokenizer: splitter, name: name.clone(), fingerprint: hasher.digest128() })
+        Ok(Self { model, tokenizer: splitter, files: files.clone(), fingerprint: hasher.digest128() })
+    }
+
+    /// How the files of Sentence Transformers say to use an embedding model.
+    pub fn method(&self, download: Download, job: &Job) -> Result<Method> {
+        let read = |file: &str| -> Result<Json> {
+            let Some(path) = self.files.optional(file, download, job) else { return Ok(Json::Null) };
+            let bytes = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
+            serde_json::from_slice(&bytes).map_err(|cause| Error::io("read", &path, cause))
+        };
+        let modes = read("1_Pooling/config.json")?;
+        let has = |mode: &str, name: &str| {
+            modes[format!("pooling_mode_{mode}")] == true || modes["pooling_mode"] == name
+        };
+        let pooling = if has("cls_token", "cls") {
+            Pooling::First
+        } else if has("lasttoken", "lasttoken") {
+            Pooling::Last
+        } else if modes.is_null()
+            || has("mean_tokens", "mean")
+            || has("mean_sqrt_len_tokens", "mean_sqrt_len_tokens")
+        {
+            Pooling::Mean
+        } else {
+            return Err(self.fault("it pools its tokens neither by their mean, nor by the first or the last"));
+        };
+        let prompts = read("config_sentence_transformers.json")?["prompts"].clone();
+        let prompt = |names: &[&str]| {
+            let mut texts = names.iter().filter_map(|name| prompts[name].as_str());
+            texts.find(|text| !text.is_empty()).unwrap_or_default().to_owned()
+        };
+        Ok(Method {
+            pooling,
+            query_prefix: prompt(&["query"]),
+            passage_prefix: prompt(&["document", "passage", "corpus"]),
+            served_by: None,
+        })
     }
 
     fn fault(&self, cause: impl Display) -> Error {
-        Error::new(Code::Model, format!("the model {} cannot do this job: {cause}", self.name))
+        Error::new(Code::Model, format!("the model {} cannot do this job: {cause}", self.files.name))
             .with_help("embedding_model takes a sentence-embedding model, reranker_model a cross-encoder, and reader_model one for extractive question answering")
     }
 
@@ -128,8 +180,8 @@ impl Network {
         self.model.run_n(inputs, ids.map(Option::unwrap), Some(options)).map_err(|cause| self.fault(cause))
     }
 
-    /// For each text, the sum of its tokens' vectors over all its windows, which points where their mean does.
-    pub fn embed(&self, texts: &[&str], crowded: bool, job: &Job) -> Result<Vec<Vec<f32>>> {
+    /// For each text, the sum of its pooled tokens' vectors over all its windows, which points where their mean does.
+    pub fn embed(&self, texts: &[&str], pooling: Pooling, crowded: bool, job: &Job) -> Result<Vec<Vec<f32>>> {
         let output =
             self.model.find_node("token_embeddings").map_or("last_hidden_state", |_| "token_embeddings");
         let embed = |&text: &&str| {
@@ -142,7 +194,12 @@ impl Network {
                 let ([_, _, width], tokens) =
                     tokens.into_shape_vec::<f32, 3>().map_err(|cause| self.fault(cause))?;
                 sum.resize(width, 0.0);
-                for token in tokens.chunks_exact(width.max(1)) {
+                let pooled = match pooling {
+                    Pooling::Mean => &tokens[..],
+                    Pooling::First => &tokens[..width.min(tokens.len())],
+                    Pooling::Last => &tokens[tokens.len().saturating_sub(width)..],
+                };
+                for token in pooled.chunks_exact(width.max(1)) {
                     for (sum, part) in sum.iter_mut().zip(token) {
                         *sum += part;
                     }

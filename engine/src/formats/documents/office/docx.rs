@@ -94,8 +94,10 @@ fn heading_level(style: &str) -> Option<usize> {
 fn embedded_pages(package: &mut Package<'_>, main: &str) -> Result<HashMap<String, String>> {
     let mut pages = HashMap::default();
     for (id, name) in package.related(main)? {
-        if name.ends_with("html") || name.ends_with(".htm") {
-            pages.extend(package.text(&name)?.map(|page| (id, html::read(&page).text)));
+        if (name.ends_with("html") || name.ends_with(".htm"))
+            && let Some(page) = package.text(&name)?
+        {
+            pages.insert(id, html::read(&page, package.place)?.text);
         }
     }
     Ok(pages)
