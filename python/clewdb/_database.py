@@ -12,7 +12,7 @@ from clewdb._frames import as_files
 from clewdb._graph import Graph
 from clewdb._output import Output
 from clewdb._session import OnProgress
-from clewdb._statement import TASKS, Location, Locations, Names, Statement, Task, Values, keyword
+from clewdb._statement import TASKS, Location, Locations, Names, Statement, Task, Values, is_location, keyword
 from clewdb._study import Space, Study, dimensions
 
 
@@ -37,6 +37,10 @@ def open(
     return Database(path, read_only, progress, {**models, "roles": roles})
 
 
+def extraction(paths: Locations, source: str | None, properties: Values | None, settings: Values) -> Statement:
+    return Statement("EXTRACT FROM {}", paths).given("AS", source).given("", properties).under(settings)
+
+
 class Database(Graph):
     """An open database, from `clewdb.open`. Threads may share it, and `with` closes it.
 
@@ -48,8 +52,7 @@ class Database(Graph):
         self, paths: Locations, *, source: str | None = None, properties: Values | None = None, **settings: Any
     ) -> Output:
         """`EXTRACT FROM`: builds the graph of the documents in these files and folders, or brings it up to date."""
-        statement = Statement("EXTRACT FROM {}", paths).given("AS", source).given("", properties)
-        return self._run(statement.under(settings))
+        return self._run(extraction(paths, source, properties, settings))
 
     def extract_text(self, id: str, text: str, *, properties: Values | None = None, **settings: Any) -> Output:
         """`EXTRACT TEXT`: adds or replaces the document `id`. A property named `title` is its title."""
@@ -85,6 +88,7 @@ class Database(Graph):
         questions: Location,
         *,
         split: Location | None = None,
+        by: str | None = None,
         report: Location | None = None,
         types: Names | None = None,
         filter: str | None = None,
@@ -92,21 +96,26 @@ class Database(Graph):
         limit: int | None = None,
         **settings: Any,
     ) -> Output:
-        """`EVAL`: scores a task on a file of questions. The output has the field `metrics`."""
+        """`EVAL`: scores a task on a file of questions. It has `metrics`, and `by="question"` gives a row for each."""
         statement = Statement("EVAL").add(keyword(task, TASKS) + " ON {}", questions).given("SPLIT", split)
-        return self._run(statement.given("REPORT", report).select(types, filter, params, limit).under(settings))
+        statement.given("BY", by).given("REPORT", report)
+        return self._run(statement.select(types, filter, params, limit).under(settings))
+
+    def compare(self, before: Location, after: Location, **settings: Any) -> Output:
+        """`COMPARE`: the gain in each metric between two exported runs of `EVAL … BY question`, with its interval."""
+        return self._run(Statement("COMPARE {} TO {}", before, after).under(settings))
 
     def tune(
         self,
         study: str,
         questions: Location,
-        metric: str,
+        metric: str | None = None,
         *,
         trials: int | None = None,
         report: Location | None = None,
         task: Task | None = None,
         over: Space | None = None,
-        holdout: float | None = None,
+        holdout: float | Location | None = None,
         split: Location | None = None,
         types: Names | None = None,
         filter: str | None = None,
@@ -115,7 +124,7 @@ class Database(Graph):
         **settings: Any,
     ) -> Output:
         """`TUNE`: searches the settings for those that maximise `metric`. It has `best`, `baseline` and `holdout`."""
-        statement = Statement("TUNE {} ON {} MAXIMIZE {}", study, questions, metric)
+        statement = Statement("TUNE {} ON {}", study, questions).given("MAXIMIZE", metric)
         statement.add("" if task is None else keyword(task, TASKS))
         for at, (name, listed, is_log) in enumerate(dimensions(over)):
             statement.name("," if at else "OVER", name)
@@ -134,7 +143,7 @@ class Database(Graph):
         *,
         task: Task | None = None,
         over: Space | None = None,
-        holdout: float | None = None,
+        holdout: float | Location | None = None,
         split: Location | None = None,
         types: Names | None = None,
         filter: str | None = None,
@@ -148,7 +157,8 @@ class Database(Graph):
             "metric": metric,
             "task": None if task is None else keyword(task, TASKS),
             "split": split,
-            "holdout": holdout,
+            "holdout": None if is_location(holdout) else holdout,
+            "holdout_split": holdout if is_location(holdout) else None,
             "types": None if types is None else [types] if isinstance(types, str) else list(types),
             "filter": filter,
             "params": dict(params or {}),
@@ -183,12 +193,13 @@ class Database(Graph):
         files: Locations,
         *,
         split: Location | None = None,
+        holdout: float | Location | None = None,
         types: Names | None = None,
         limit: int | None = None,
         **settings: Any,
     ) -> Output:
-        """`LEARN`: trains the `learned` policy on files of questions or of trajectories, and stores it."""
-        statement = Statement("LEARN FROM {}", files).given("SPLIT", split)
+        """`LEARN`: trains the `learned` policy on files of questions or trajectories, and on documents the scorer."""
+        statement = Statement("LEARN FROM {}", files).given("SPLIT", split).given("HOLDOUT", holdout)
         return self._run(statement.given("TYPE", types).given("LIMIT", limit).under(settings))
 
     def check(self) -> None:

@@ -26,6 +26,10 @@ def keyword(word: str, allowed: tuple[str, ...]) -> str:
     return word.upper()
 
 
+def is_location(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
 class Statement:
     def __init__(self, start: str, *values: Any) -> None:
         """Each `{}` in `start` stands for one of `values`."""

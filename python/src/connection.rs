@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clewdb::{Database, Options, Role};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyBytes, PyDict};
 
 use crate::handle::{Control, Handle};
 use crate::values;
@@ -62,6 +62,28 @@ impl Connection {
         let params = values::properties(params)?;
         let output = self.0.run(py, Some(text), |database| database.query(text, &values::pairs(&params)))?;
         values::output(py, &output)
+    }
+
+    /// The statement's output or its exception, and what models gave meanwhile.
+    fn model_results_of<'py>(
+        &self,
+        text: &str,
+        params: &Bound<'py, PyDict>,
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyBytes>)> {
+        let py = params.py();
+        let params = values::properties(params)?;
+        let (outcome, results) = self.0.run(py, Some(text), |database| {
+            database.model_results_of(|| database.query(text, &values::pairs(&params)))
+        })?;
+        let outcome = match outcome {
+            Ok(output) => values::output(py, &output)?,
+            Err(error) => values::exception(py, &error, None).into_value(py).into_bound(py).into_any(),
+        };
+        Ok((outcome, PyBytes::new(py, &results)))
+    }
+
+    fn add_model_results(&self, py: Python<'_>, results: &[u8]) -> PyResult<()> {
+        self.0.run(py, None, |database| database.add_model_results(results))
     }
 
     fn call_tool(&self, py: Python<'_>, name: &str, arguments: &str) -> PyResult<String> {

@@ -50,6 +50,7 @@ struct Experiment {
     task: Option<String>,
     split: Option<PathBuf>,
     holdout: Option<f64>,
+    holdout_split: Option<PathBuf>,
     types: Option<Vec<String>>,
     filter: Option<String>,
     params: Map,
@@ -74,6 +75,7 @@ impl Experiment {
         };
         tune = self.split.into_iter().fold(tune, |tune, split| tune.split(split));
         tune = self.holdout.into_iter().fold(tune, |tune, share| tune.holdout(share));
+        tune = self.holdout_split.into_iter().fold(tune, |tune, split| tune.holdout_split(split));
         tune = self.types.into_iter().fold(tune, |tune, types| tune.types(types));
         tune = self.filter.into_iter().fold(tune, |tune, condition| tune.filter(&condition, &params));
         tune = self.limit.into_iter().fold(tune, |tune, limit| tune.limit(limit));

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from conftest import QUESTIONS
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
@@ -36,6 +37,9 @@ TRAJECTORY = {
     ],
     "tools": [{"type": "function", "function": {"name": "search", "parameters": {}}}],
 }
+
+
+TWO_CALLS = TRAJECTORY | {"messages": [*TRAJECTORY["messages"][:2], {"role": "assistant", "tool_calls": [SEARCH] * 2}]}
 
 
 def arguments(folder: Path, template: str, lines: list[dict]) -> list[str]:
@@ -76,6 +80,32 @@ def test_a_template_that_rewrites_history_gets_a_sample_for_each_reply(tmp_path)
     assert labelled(trainer) == [["[hm]A poet.</s>"], ["[hm]search(Brontë)</s>"]]
 
 
+def test_a_turn_that_ends_with_the_mark_of_the_next_is_trained_to_stop(tmp_path):
+    template = TOOLS + PLAIN.replace("</s>\n", "").replace("<s>", "</s>")
+    line = {"messages": [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": "A poet."}]}
+    assert labelled(prepare(parse(arguments(tmp_path, template, [line])))) == [["A poet.</s>"]]
+
+
+def test_processes_share_a_batch(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "3")
+    with pytest.raises(SystemExit, match="3 processes cannot share a batch of 8"):
+        main(arguments(tmp_path, TOOLS + PLAIN, [TRAJECTORY]))
+
+
+@pytest.mark.filterwarnings("ignore::clewdb.ClewWarning")
+def test_one_command_teaches_trains_and_scores_on_other_questions(isles, tmp_path, capsys):
+    lines = QUESTIONS.read_text().splitlines()
+    (tmp_path / "train.jsonl").write_text("\n".join(lines[:3]))
+    (tmp_path / "test.jsonl").write_text("\n".join(lines[3:5]))
+    given = [str(tmp_path / "train.jsonl"), *arguments(tmp_path, PLAIN, [])[1:], "--database", str(tmp_path / "isles")]
+    given += ["--max-length", "9000", "--set", "max_steps=2", "--set", "reply_tokens=4", "--set", "tool_tokens=200"]
+    with pytest.raises(SystemExit, match="take it out of --test"):
+        main([*given, "--test", str(QUESTIONS)])
+    main([*given, "--test", str(tmp_path / "test.jsonl")])
+    assert "recall@5" in capsys.readouterr().out
+    assert len((tmp_path / "student" / "student.jsonl").read_text().splitlines()) == 2
+
+
 def test_a_long_trajectory_is_reported_and_not_cut(tmp_path, capsys):
     long = {"messages": [{"role": "user", "content": "x" * 2000}, {"role": "assistant", "content": "Long."}]}
     given = arguments(tmp_path, TOOLS + PLAIN, [TRAJECTORY, long])
@@ -88,6 +118,9 @@ def test_a_long_trajectory_is_reported_and_not_cut(tmp_path, capsys):
     ("template", "line", "message"),
     [
         (PLAIN, TRAJECTORY, "line 1: this model's chat template ignores tools; run DISTILL WITH tool_calls = schema"),
+        (TOOLS + PLAIN.replace("message.tool_calls", "(message.tool_calls or [])[:1]"), TWO_CALLS, "leaves out some"),
+        ("{{ raise_exception('Only single tool-calls') }}", TRAJECTORY, "says: Only single tool-calls; run DISTILL"),
+        (TOOLS + PLAIN.replace("</s>", "."), TRAJECTORY, "no token that stops it"),
         (PLAIN, {"question": "Who?"}, "line 1: not a trajectory"),
     ],
 )

@@ -82,7 +82,7 @@ pub enum Statement {
     Set(Vec<Assignment>),
     Reset(Spanned<String>),
     Show(Show),
-    /// A `SHOW` or an `EVAL`, and the steps that take its rows. Only the last may be `EXPORT`, and none writes.
+    /// A `SHOW`, an `EVAL` or a `COMPARE`, and the steps that take its rows. Only the last may be `EXPORT`, and none writes.
     Listing {
         source: Box<Statement>,
         steps: Vec<Spanned<Step>>,
@@ -143,8 +143,16 @@ pub enum Statement {
         task: Task,
         on: Arg,
         split: Option<Arg>,
+        /// What each row stands for.
+        by: Option<Arg>,
         report: Option<Arg>,
         clauses: Clauses,
+    },
+    /// `COMPARE before TO after`.
+    Compare {
+        before: Arg,
+        after: Arg,
+        with: Vec<Assignment>,
     },
     Tune(Box<Tune>),
     Apply {
@@ -161,6 +169,7 @@ pub enum Statement {
     /// Takes `TYPE` and `LIMIT`.
     Learn {
         from: Vec<Arg>,
+        holdout: Option<Arg>,
         split: Option<Arg>,
         clauses: Clauses,
     },
@@ -220,7 +229,7 @@ pub struct Tune {
     pub study: Arg,
     pub task: Option<Task>,
     pub on: Arg,
-    pub maximize: Arg,
+    pub maximize: Option<Arg>,
     pub split: Option<Arg>,
     pub over: Vec<Dimension>,
     pub trials: Option<Arg>,

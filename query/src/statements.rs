@@ -52,7 +52,7 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
             Statement::ExtractDocuments { documents, with }
         }
         Rule::ASK => ask(&first, parts)?,
-        Rule::EVAL | Rule::TUNE | Rule::APPLY => {
+        Rule::EVAL | Rule::COMPARE | Rule::TUNE | Rule::APPLY => {
             let subject = parts.expect()?;
             let (steps, clauses): (Vec<_>, Vec<_>) = parts.partition(|part| part.rule() == Rule::step);
             let written = Written::new(first.spanned(first.rule()), clauses.into_iter())?;
@@ -129,14 +129,20 @@ fn with_subject(keyword: Rule, subject: Tree<'_>, mut written: Written<'_>) -> R
             task: task(subject.rule()),
             on: written.required(Rule::ON, ON_QUESTIONS)?,
             split: written.optional(Rule::SPLIT)?,
+            by: written.optional(Rule::BY)?,
             report: written.optional(Rule::REPORT)?,
             clauses: written.shared()?,
+        },
+        Rule::COMPARE => Statement::Compare {
+            before: term(subject)?,
+            after: written.required(Rule::TO, r#"TO "file""#)?,
+            with: written.with()?,
         },
         Rule::TUNE => Statement::Tune(Box::new(Tune {
             study: term(subject)?,
             task: written.one_of(&[Rule::SEARCH, Rule::EXPLORE, Rule::ASK], "a study tunes one")?.map(task),
             on: written.required(Rule::ON, ON_QUESTIONS)?,
-            maximize: written.required(Rule::MAXIMIZE, r#"a metric, such as MAXIMIZE "recall@5""#)?,
+            maximize: written.optional(Rule::MAXIMIZE)?,
             split: written.optional(Rule::SPLIT)?,
             over: written.dimensions()?,
             trials: written.optional(Rule::TRIALS)?,
@@ -182,6 +188,7 @@ fn of_clauses(keyword: &Tree<'_>, mut written: Written<'_>) -> Result<Statement>
         },
         Rule::LEARN => Statement::Learn {
             from: written.required_list(Rule::FROM, FROM_QUESTIONS)?,
+            holdout: written.optional(Rule::HOLDOUT)?,
             split: written.optional(Rule::SPLIT)?,
             clauses: written.shared()?,
         },

@@ -55,7 +55,7 @@ impl View {
         let segments = &self.vectors.segments;
         let threads = match self.vectors.files().map(|(file, _)| file.len).sum::<u64>() / BYTES_PER_THREAD {
             0 | 1 => 1,
-            wanted => std::thread::available_parallelism().map_or(1, usize::from).min(wanted as usize),
+            wanted => crate::cores().min(wanted as usize),
         };
         let rows = segments.iter().map(|segment| segment.len).sum::<usize>();
         let share = |thread: usize, capacity: usize| {

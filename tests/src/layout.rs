@@ -34,6 +34,7 @@ const ENGINE: &[&str] = &[
 ];
 
 const STORAGE: &[&str] = &[
+    "threads",
     "value",
     "model",
     "error",

@@ -64,7 +64,7 @@ impl<'a> AgentContext<'a> {
         let mut agent = Agent {
             context: self,
             model,
-            calling: Calling::new(model, settings.agent.agent_prompt),
+            calling: Calling::new(model, &settings.agent.agent_prompt),
             // Under one seed the agents differ, and the next seed repeats none of them.
             seed: (settings.run.seed as u64).wrapping_mul(1000).wrapping_add(number as u64),
             most_tokens: settings.agent.context_tokens,

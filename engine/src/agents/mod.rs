@@ -77,8 +77,9 @@ fn explore_with_agents(scope: Scope<'_>, question: &str, selection: &Selection) 
 fn opening(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result<Prompt> {
     let Scope { view, settings, .. } = tools.scope;
     let mut specs = tools.specs()?;
-    let instructions = match settings.agent.agent_prompt {
-        AgentPrompt::Full => instructions(tools, question, selection)?,
+    let instructions = match &settings.agent.agent_prompt {
+        AgentPrompt::Full => instructions(include_str!("system.txt"), tools, question, selection)?,
+        AgentPrompt::Own(template) => instructions(template, tools, question, selection)?,
         AgentPrompt::Brief => {
             specs.iter_mut().for_each(drop_descriptions);
             let wanted =
@@ -104,7 +105,12 @@ fn drop_descriptions(tool: &mut ToolSpec) {
         .for_each(|argument| drop(argument.shift_remove("description")));
 }
 
-fn instructions(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> Result<String> {
+fn instructions(
+    template: &str,
+    tools: &Toolbox<'_>,
+    question: &str,
+    selection: &Selection,
+) -> Result<String> {
     let Scope { view, settings, .. } = tools.scope;
     let chunk = view.node_kind(schema::CHUNK);
     let wants_passages = match &selection.kinds {
@@ -131,7 +137,7 @@ fn instructions(tools: &Toolbox<'_>, question: &str, selection: &Selection) -> R
         // Ollama drops old messages without a word, but keeps the instructions.
         ("question", &quoted(question, 2000)),
     ];
-    Ok(fill(include_str!("system.txt"), &blanks))
+    Ok(fill(template, &blanks))
 }
 
 fn names(view: &View, kinds: &[NodeKind]) -> String {

@@ -11,6 +11,7 @@ use crate::explore::Question;
 use crate::models::{Message, Model, Prompt, ToolSpec, respelled};
 use crate::operators::Selection;
 use crate::scope::Scope;
+use crate::settings::AgentPrompt;
 use crate::settings::{Policy, ToolCalls};
 use crate::{Code, Error, Result};
 
@@ -50,7 +51,9 @@ impl AgentContext<'_> {
         let settings = self.tools.scope.settings;
         let prompt = Prompt { messages, ..self.opening.clone() };
         match settings.models.tool_calls {
-            ToolCalls::Schema => respelled(&prompt, &prompt.tools, settings.agent.agent_prompt),
+            ToolCalls::Schema => {
+                respelled(&prompt, &prompt.tools, settings.agent.agent_prompt == AgentPrompt::Brief)
+            }
             ToolCalls::Auto | ToolCalls::Native => prompt,
         }
     }

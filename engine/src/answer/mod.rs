@@ -42,7 +42,7 @@ pub struct Answer {
 pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) -> Result<Answer> {
     selection.page.limit.get_or_insert(scope.settings.answer.top_k);
     let question = Question::put_to(scope, question)?;
-    from_picks(scope, Weights::shipped(), &question, retrieve::run(scope, &question, &selection)?)
+    from_picks(scope, &*scope.weights()?, &question, retrieve::run(scope, &question, &selection)?)
 }
 
 /// Makes an answer of what a retriever found.

@@ -67,6 +67,6 @@ impl Learn<'_> {
     /// Learns, and gives a row for each chain of hops.
     pub fn run(self) -> Result<Output> {
         let Self { request, from, split } = self;
-        request.statement(|clauses| Statement::Learn { from, split, clauses })
+        request.statement(|clauses| Statement::Learn { holdout: None, from, split, clauses })
     }
 }

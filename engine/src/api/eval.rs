@@ -59,6 +59,13 @@ impl Eval<'_> {
     /// Asks the questions, and gives a row for all of them and one for each type.
     pub fn run(self) -> Result<Output> {
         let Self { request, task, on, split, report } = self;
-        request.statement(|clauses| Statement::Eval { task: task.parsed(), on, split, report, clauses })
+        request.statement(|clauses| Statement::Eval {
+            task: task.parsed(),
+            on,
+            split,
+            by: None,
+            report,
+            clauses,
+        })
     }
 }

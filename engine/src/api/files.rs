@@ -9,6 +9,20 @@ use super::request::{Request, clauses, path, string, strings};
 use crate::{Output, Result};
 
 impl Database {
+    /// Runs `work`, and gives with its outcome the replies and vectors that it has added, for
+    /// [`Self::add_model_results`] on another copy of this database. With the setting `shares`, that spreads an
+    /// `EXTRACT` over many machines.
+    pub fn model_results_of<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Vec<u8>)> {
+        let (before, _) = self.execute(&[], |execution| execution.latest_view())?;
+        let outcome = work();
+        Ok((outcome, self.execute(&[], |execution| execution.model_results_since(&before))?.0))
+    }
+
+    /// Takes in what [`Self::model_results_of`] gave in the same release, so that no model is paid for it again.
+    pub fn add_model_results(&self, results: &[u8]) -> Result<()> {
+        self.execute(&[], |execution| execution.add_model_results(results)).map(drop)
+    }
+
     /// `EXTRACT FROM`: builds the graph of the documents in a file or folder, or brings it up to date.
     ///
     /// ```

@@ -31,7 +31,7 @@ impl Database {
             study: string(study),
             task: None,
             on: path(questions),
-            maximize: string(metric),
+            maximize: Some(string(metric)),
             split: None,
             over: Vec::new(),
             trials: None,
@@ -131,6 +131,12 @@ impl Tune<'_> {
     /// The share of the questions that no trial sees; 0.33 by default.
     pub fn holdout(mut self, share: f64) -> Self {
         self.statement.holdout = Some(self.request.value(share));
+        self
+    }
+
+    /// Holds out the questions whose ids this file lists.
+    pub fn holdout_split(mut self, split: impl AsRef<Path>) -> Self {
+        self.statement.holdout = Some(path(split));
         self
     }
 

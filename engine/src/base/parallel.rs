@@ -2,11 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::{Error, Result};
+pub(crate) use clewdb_storage::cores;
 
-pub(crate) fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
+use crate::{Error, Result};
 
 /// Hands out `items` one at a time, until `each` fails. What is under way by then is still finished. Gives the
 /// result of each item that has one, and the error of the earliest that failed.

@@ -78,6 +78,12 @@ pub(crate) const CHAINS_ROW: &str = "";
 /// What a feature adds to each class of the learned policy, by the feature. A question reads only its own.
 pub(crate) const WEIGHTS: Table<Vec<(u16, f32)>> = Table::new(61);
 
+/// The weights that LEARN has fitted for ranking passages: in JSON under [`SCORER_ROW`], and their hash under
+/// [`SCORER_HASH_ROW`], which is all that a question reads once they are parsed.
+pub(crate) const SCORER: Table<String> = Table::new(62);
+pub(crate) const SCORER_ROW: &str = "weights";
+pub(crate) const SCORER_HASH_ROW: &str = "hash";
+
 /// The files that IMPORT has read, by their full paths.
 pub(crate) const IMPORTED_FILES: Table<()> = Table::new(70);
 /// The IRI that an imported name stands for, by `edge`, `property` or `label`, a NUL and the name. Under `blank`, the

@@ -45,16 +45,12 @@ impl Votes {
             if !self.0.contains_key(text) {
                 let id = questions.len().to_string();
                 let place = record.place().to_string();
-                let gold = Vec::new();
-                let answers = Vec::new();
                 questions.push(Question {
                     id,
                     text: text.to_owned(),
-                    kind: None,
-                    gold,
-                    of_documents: false,
-                    answers,
                     place,
+                    is_answerable: true,
+                    ..Question::default()
                 });
             }
             let votes = self.0.entry(text.to_owned()).or_default();

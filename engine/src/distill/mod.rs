@@ -1,8 +1,10 @@
 //! DISTILL, which writes down how a policy explores, and the [`lessons`] that LEARN takes from such files and from
 //! questions with answers.
 
+pub(crate) mod examples;
 mod file;
 pub(crate) mod lessons;
+pub(crate) mod scorer;
 
 use std::path::Path;
 

@@ -99,7 +99,11 @@ pub(crate) fn fill(
     let mut open = Vec::new();
     for same in &all {
         let of_other_graph = || shared.as_ref()?.get(&(key, same.content)).cloned();
-        match known.remove(&same.content).or_else(of_other_graph) {
+        let received = || {
+            let vectors = &caller.access.models.as_ref()?.received_vectors;
+            vectors.lock().unwrap_or_else(PoisonError::into_inner).remove(&(key, same.content))
+        };
+        match known.remove(&same.content).or_else(of_other_graph).or_else(received) {
             Some(vector) => ready.push((same, vector)),
             None => open.push(same),
         }

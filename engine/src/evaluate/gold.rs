@@ -6,6 +6,7 @@ use clewdb_storage::{Direction, Hop, NodeRef, View};
 use foldhash::HashMap;
 
 use super::Question;
+use super::evidence::GoldText;
 use crate::Result;
 use crate::base::schema;
 use crate::extract::sources;
@@ -13,6 +14,7 @@ use crate::extract::sources;
 pub(crate) struct GoldFinder<'a> {
     view: &'a View,
     sources: OnceLock<Result<Vec<String>>>,
+    titles: OnceLock<Result<HashMap<&'a str, Vec<NodeRef>>>>,
 }
 
 /// A question's gold, as the graph has it.
@@ -20,6 +22,10 @@ pub(crate) struct GoldFinder<'a> {
 pub(crate) struct Gold {
     /// For each node that counts, the number of its gold item.
     pub items: HashMap<NodeRef, usize>,
+    /// How relevant each item is.
+    pub grades: Vec<f64>,
+    /// Its evidence, or else its whole documents, under the ids that they have here.
+    pub texts: Vec<GoldText>,
     /// The ids that the graph lacks.
     pub unknown: Vec<String>,
 }
@@ -38,23 +44,80 @@ impl Gold {
 
 impl<'a> GoldFinder<'a> {
     pub fn new(view: &'a View) -> Self {
-        Self { view, sources: OnceLock::new() }
+        Self { view, sources: OnceLock::new(), titles: OnceLock::new() }
     }
 
     pub fn find(&self, question: &Question) -> Result<Gold> {
         let mut gold = Gold::default();
-        let part_of = Vec::from_iter(self.view.edge_kind(schema::PART_OF).filter(|_| question.of_documents));
-        let to_chunks = Hop { direction: Some(Direction::In), edge_kinds: Some(&part_of), node_kinds: None };
-        for (number, id) in question.gold.iter().enumerate() {
-            let Some(node) = self.node(id, question.of_documents)? else {
-                gold.unknown.push(id.clone());
-                continue;
-            };
-            let chunks =
-                if part_of.is_empty() { Vec::new() } else { self.view.neighbors(node, to_chunks)? };
-            gold.items.extend(chunks.into_iter().chain([node]).map(|node| (node, number)));
+        for (at, cell) in question.gold.iter().enumerate() {
+            for (id, nodes) in self.items(cell, question.of_documents)? {
+                let number = gold.grades.len();
+                gold.grades.push(question.grades.as_ref().map_or(1.0, |grades| grades[at]));
+                if question.of_documents && question.evidence.is_empty() {
+                    gold.texts.push(GoldText { document: self.stored_id(id, &nodes)?, text: None });
+                }
+                if nodes.is_empty() {
+                    gold.unknown.push(id.to_owned());
+                }
+                for node in nodes {
+                    gold.items.insert(node, number);
+                    if question.of_documents {
+                        gold.items.extend(self.chunks(node)?.into_iter().map(|chunk| (chunk, number)));
+                    }
+                }
+            }
+        }
+        for GoldText { document, text } in &question.evidence {
+            let nodes = if document.is_empty() { Vec::new() } else { self.nodes(document, true)? };
+            gold.texts.push(GoldText { document: self.stored_id(document, &nodes)?, text: text.clone() });
         }
         Ok(gold)
+    }
+
+    fn stored_id(&self, written: &str, nodes: &[NodeRef]) -> Result<String> {
+        Ok(match nodes.first() {
+            Some(&node) => self.view.head(node)?.id,
+            None => written,
+        }
+        .to_owned())
+    }
+
+    fn chunks(&self, document: NodeRef) -> Result<Vec<NodeRef>> {
+        let Some(part_of) = self.view.edge_kind(schema::PART_OF) else { return Ok(Vec::new()) };
+        let hop = Hop { direction: Some(Direction::In), edge_kinds: Some(&[part_of]), node_kinds: None };
+        Ok(self.view.neighbors(document, hop)?)
+    }
+
+    /// The gold items of one cell, with their nodes. It holds several ids if the graph has each, and not the whole.
+    fn items<'b>(&self, cell: &'b str, is_document: bool) -> Result<Vec<(&'b str, Vec<NodeRef>)>> {
+        let whole = self.nodes(cell, is_document)?;
+        if whole.is_empty() {
+            for mark in [';', '|', '\n', ','].into_iter().filter(|&mark| cell.contains(mark)) {
+                let ids = cell.split(mark).map(str::trim).filter(|id| !id.is_empty());
+                let parts =
+                    ids.map(|id| Ok((id, self.nodes(id, is_document)?))).collect::<Result<Vec<_>>>()?;
+                if !parts.is_empty() && parts.iter().all(|(_, nodes)| !nodes.is_empty()) {
+                    return Ok(parts);
+                }
+            }
+        }
+        Ok(vec![(cell, whole)])
+    }
+
+    /// The node with this id, or else the documents with this title, which is how HotpotQA names them.
+    fn nodes(&self, id: &str, is_document: bool) -> Result<Vec<NodeRef>> {
+        let node = self.node(id, is_document)?;
+        if node.is_some() || !is_document {
+            return Ok(Vec::from_iter(node));
+        }
+        let titles = self.titles.get_or_init(|| {
+            let mut titles = HashMap::<_, Vec<_>>::default();
+            for document in self.view.nodes(Some(self.view.node_kind(schema::DOCUMENT).as_slice()))? {
+                titles.entry(self.view.head(document)?.name).or_default().push(document);
+            }
+            Ok(titles)
+        });
+        Ok(titles.as_ref().map_err(Clone::clone)?.get(id).cloned().unwrap_or_default())
     }
 
     /// A question set names a document as its corpus does, without the name that `AS` put before it.
@@ -72,6 +135,6 @@ impl<'a> GoldFinder<'a> {
         for source in sources {
             found.extend(self.view.find(&format!("{source}/{id}"))?);
         }
-        Ok(found.pop().filter(|_| found.is_empty()))
+        Ok(if found.len() == 1 { found.pop() } else { None })
     }
 }

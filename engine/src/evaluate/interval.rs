@@ -12,37 +12,27 @@ pub(crate) struct Estimate {
     pub high: f64,
 }
 
+/// A score that is not a number is that of a question to which the metric does not apply.
+fn measured(scores: &[f64]) -> Vec<f64> {
+    scores.iter().copied().filter(|score| !score.is_nan()).collect()
+}
+
 pub(crate) fn mean(scores: &[f64]) -> f64 {
+    let scores = measured(scores);
     scores.iter().sum::<f64>() / scores.len().max(1) as f64
 }
 
 impl Estimate {
     pub fn of(scores: &[f64], seed: usize) -> Self {
-        Self::of_columns(&Vec::from_iter(scores.chunks(1)), 1, seed)[0]
-    }
-
-    /// One for each of `width` metrics, from a row of scores for each question. They share their resamples.
-    pub fn of_columns(rows: &[&[f64]], width: usize, seed: usize) -> Vec<Self> {
-        let add_up = |sums: &mut [f64], row: &mut dyn FnMut(usize) -> usize| {
-            for at in 0..rows.len() {
-                sums.iter_mut().zip(rows[row(at)]).for_each(|(sum, score)| *sum += score);
-            }
-        };
-        let mut whole = vec![0.0; width];
-        let mut resampled = vec![0.0; width * RESAMPLES];
-        add_up(&mut whole, &mut |at| at);
+        let scores = measured(scores);
+        let count = scores.len();
         let mut random = fastrand::Rng::with_seed(seed as u64);
-        for sums in resampled.chunks_mut(width) {
-            add_up(sums, &mut |_| random.u32(..rows.len() as u32) as usize);
-        }
-        let estimate = |column: usize| {
-            let mut sums = Vec::from_iter(resampled[column..].iter().step_by(width).copied());
-            let mut nth = |n| *sums.select_nth_unstable_by(n, f64::total_cmp).1;
-            let ends = [whole[column], nth(RESAMPLES / 40), nth(RESAMPLES - 1 - RESAMPLES / 40)];
-            let [mean, low, high] = ends.map(|sum| sum / rows.len().max(1) as f64);
-            Self { mean, low, high }
+        let resampled = |_| {
+            (0..count).map(|_| scores[random.u32(..count as u32) as usize]).sum::<f64>() / count.max(1) as f64
         };
-        (0..width).map(estimate).collect()
+        let mut means = Vec::from_iter((0..RESAMPLES).map(resampled));
+        let mut nth = |n| *means.select_nth_unstable_by(n, f64::total_cmp).1;
+        Self { mean: mean(&scores), low: nth(RESAMPLES / 40), high: nth(RESAMPLES - 1 - RESAMPLES / 40) }
     }
 
     pub fn ends(self) -> [f64; 3] {

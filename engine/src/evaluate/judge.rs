@@ -6,12 +6,24 @@ use super::answers::exact_match;
 use crate::Role;
 use crate::models::{Message, Model, Prompt, salvage};
 use crate::scope::Scope;
+use crate::settings::Answerer;
 use crate::{Code, Error, Result};
 
 const VERDICTS: [(&str, f64); 3] = [("correct", 1.0), ("partial", 0.5), ("wrong", 0.0)];
 
 pub(super) fn model(scope: Scope<'_>) -> Result<Model<'_>> {
     Model::new(scope.caller(), Role::Judge)
+}
+
+/// Models favour their own answers.
+pub(super) fn warn_if_it_answers(scope: Scope<'_>) {
+    let name = |role| scope.models.chat_model_name(role);
+    if let Some(judge) = name(Role::Judge)
+        && scope.settings.answer.answerer == Answerer::Llm
+        && name(Role::Answers) == Some(judge)
+    {
+        scope.job.warn_once(format!("{judge} judges its own answers; CLEW_JUDGE_MODEL names another judge"));
+    }
 }
 
 pub(super) fn score(scope: Scope<'_>, question: &str, accepted: &[String], answer: &str) -> Result<f64> {

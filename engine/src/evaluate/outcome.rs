@@ -2,24 +2,26 @@
 
 use std::time::{Duration, Instant};
 
-use clewdb_storage::NodeRef;
+use clewdb_storage::{NodeRef, View};
+use foldhash::HashSet;
 
 use super::gold::{Gold, GoldFinder};
-use super::metrics::{DEPTH, Found, Metric};
-use super::{EvalSpec, Question, Task, answers, judge};
-use crate::agents;
-use crate::base::schema::CHUNK;
+use super::metrics::{self, DEPTH, Found, MOST_RESULTS, Metric};
+use super::{EvalSpec, Question, Task, answers, evidence, judge};
+use crate::base::schema;
 use crate::explore::{self, Effort};
 use crate::extract::chunk;
 use crate::operators::{self, Page, Selection, lookup};
 use crate::scope::Scope;
-use crate::{Code, Error, Result, answer};
+use crate::{Code, Error, Result, agents, answer};
 
 /// How one question fared.
 #[derive(Debug, Default)]
 pub(crate) struct Outcome {
-    /// One for each metric. What a failure kept from being measured is zero.
+    /// One for each metric: zero if a failure kept it from being measured, and not a number if it does not apply.
     pub scores: Vec<f64>,
+    /// The results, best first.
+    pub retrieved: Vec<NodeRef>,
     pub found: Found,
     /// What ASK said.
     pub answer: Option<String>,
@@ -31,6 +33,33 @@ pub(crate) struct Outcome {
     pub failure: Option<Error>,
     /// Its gold ids that the graph lacks, and which count as not found.
     pub(super) unknown: Vec<String>,
+    /// The grade of each distinct document or node among the results.
+    grades: Vec<f64>,
+    /// The document and the text of each result, where a metric reads them.
+    shown: Vec<(String, String)>,
+    is_declined: bool,
+}
+
+impl Outcome {
+    fn score(&self, scope: Scope<'_>, metric: Metric, question: &Question, gold: &Gold) -> Result<f64> {
+        let accepted = &self.accepted;
+        Ok(match (metric, self.answer.as_deref()) {
+            (Metric::Recall(k), _) => self.found.recall(k),
+            (Metric::Hit(k), _) => self.found.hit(k),
+            (Metric::Mrr, _) => self.found.reciprocal_rank(),
+            (Metric::Ndcg(k), _) => metrics::ndcg(&self.grades, &gold.grades, k),
+            (Metric::Evidence(budget), _) => {
+                evidence::share_shown(scope.view, &gold.texts, &self.shown, budget)?
+            }
+            (_, None) => 0.0,
+            (Metric::Declined, _) => f64::from(self.is_declined),
+            (Metric::Answered, _) => f64::from(!self.is_declined),
+            _ if accepted.is_empty() => 0.0,
+            (Metric::ExactMatch, Some(answer)) => answers::exact_match(answer, accepted),
+            (Metric::F1, Some(answer)) => answers::f1(answer, accepted, question.is_musique),
+            (Metric::Correctness, Some(answer)) => judge::score(scope, &question.text, accepted, answer)?,
+        })
+    }
 }
 
 impl EvalSpec {
@@ -40,28 +69,24 @@ impl EvalSpec {
         question: &Question,
         finder: &GoldFinder,
         metrics: &[Metric],
-    ) -> Outcome {
+    ) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         let started = Instant::now();
-        outcome.failure = self.attempt(scope, question, finder, metrics, &mut outcome).err();
+        let gold = finder.find(question)?;
+        let applying = Vec::from_iter(metrics.iter().copied().filter(|metric| metric.applies_to(question)));
+        outcome.failure = self.attempt(scope, question, &gold, &applying, &mut outcome).err();
         outcome.time = started.elapsed();
-        let Outcome { scores, found, answer, accepted, failure, .. } = &mut outcome;
         for metric in metrics {
-            scores.push(match (metric, answer.as_deref().filter(|_| !accepted.is_empty())) {
-                (Metric::Recall(k), _) => found.recall(*k),
-                (Metric::Hit(k), _) => found.hit(*k),
-                (Metric::Mrr, _) => found.reciprocal_rank(),
-                (_, None) => 0.0,
-                (Metric::ExactMatch, Some(answer)) => answers::exact_match(answer, accepted),
-                (Metric::F1, Some(answer)) => answers::f1(answer, accepted),
-                (Metric::Correctness, Some(answer)) => judge::score(scope, &question.text, accepted, answer)
-                    .unwrap_or_else(|error| {
-                        *failure = Some(error);
-                        0.0
-                    }),
-            });
+            let score = if applying.contains(metric) {
+                outcome.score(scope, *metric, question, &gold)
+            } else {
+                Ok(f64::NAN)
+            };
+            outcome.scores.push(*score.as_ref().unwrap_or(&0.0));
+            outcome.failure = outcome.failure.or(score.err());
         }
-        outcome
+        outcome.shown = Vec::new();
+        Ok(outcome)
     }
 
     /// Fills in as much of `outcome` as it can before anything fails.
@@ -69,35 +94,28 @@ impl EvalSpec {
         &self,
         scope: Scope<'_>,
         question: &Question,
-        finder: &GoldFinder,
+        gold: &Gold,
         metrics: &[Metric],
         outcome: &mut Outcome,
     ) -> Result<()> {
-        let lacks = |what: &str| Error::new(Code::BadInput, format!("it has {what}"));
         if question.text.is_empty() {
-            return Err(lacks("no text"));
+            return Err(Error::new(Code::BadInput, "it has no text"));
         }
-        let gold = finder.find(question)?;
-        let wants_answer = metrics.iter().any(|metric| metric.depth().is_none());
-        let depth = metrics.iter().filter_map(|metric| metric.depth()).max();
-        if wants_answer {
+        if metrics.iter().any(|metric| metric.is_of_answer()) {
             outcome.accepted = gold.answers(scope.view, question)?;
         }
-        let without_gold = depth.filter(|_| gold.items.is_empty()).map(|_| match question.gold.first() {
-            None => lacks("neither gold_ids nor answer_ids"),
-            Some(id) => {
-                let code = if question.of_documents { Code::UnknownDocument } else { Code::UnknownNode };
-                Error::new(code, format!("the graph has none of its gold ids, such as {id:?}"))
-            }
-        });
-        if !outcome.accepted.is_empty() || depth.is_some() && without_gold.is_none() {
-            self.retrieve(scope, question, &gold, depth.unwrap_or(0).max(DEPTH), outcome)?;
+        let lost_id = if gold.items.is_empty() { gold.unknown.first() } else { None };
+        if !metrics.is_empty() && (lost_id.is_none() || !outcome.accepted.is_empty()) {
+            self.retrieve(scope, question, gold, metrics, outcome)?;
         }
-        if let Some(error) = without_gold {
-            return Err(error);
+        if let Some(id) = lost_id
+            && (outcome.accepted.is_empty() || !metrics.iter().all(|metric| metric.needs_ask()))
+        {
+            let code = if question.of_documents { Code::UnknownDocument } else { Code::UnknownNode };
+            return Err(Error::new(code, format!("the graph has none of its gold ids, such as {id:?}")));
         }
-        outcome.unknown = gold.unknown;
-        if wants_answer && outcome.accepted.is_empty() { Err(lacks("no answer")) } else { Ok(()) }
+        outcome.unknown.clone_from(&gold.unknown);
+        Ok(())
     }
 
     fn retrieve(
@@ -105,57 +123,110 @@ impl EvalSpec {
         scope: Scope<'_>,
         question: &Question,
         gold: &Gold,
-        mut depth: usize,
+        metrics: &[Metric],
         outcome: &mut Outcome,
     ) -> Result<()> {
+        let view = scope.view;
+        let ranks = metrics.iter().filter_map(|metric| metric.depth()).max().unwrap_or(0);
+        let characters = metrics
+            .iter()
+            .filter_map(|metric| if let Metric::Evidence(budget) = metric { Some(*budget) } else { None })
+            .max();
+        // A chunk that is half full has over two characters for each token of chunk_size.
+        let chunks = characters.unwrap_or(0) / (2 * scope.settings.extraction.chunk_size);
+        let is_by_document = question.grades.is_some();
+        let mut depth =
+            (if is_by_document { 2 * ranks } else { ranks }).max(chunks.min(MOST_RESULTS)).max(DEPTH);
+        loop {
+            self.rank(scope, question, depth, outcome)?;
+            let counted = within_budget(scope, &outcome.retrieved)?;
+            let distinct = first_of_each_document(view, counted, question.of_documents)?;
+            let item = |node: &NodeRef| gold.items.get(node).copied();
+            outcome.found = Found::new(
+                if is_by_document { &distinct } else { counted }.iter().map(item),
+                gold.grades.len(),
+            );
+            outcome.grades =
+                distinct.iter().map(|node| item(node).map_or(0.0, |item| gold.grades[item])).collect();
+            // The ranking of SEARCH goes on past its first nodes, so MRR follows it to the first gold.
+            let wants_more = ranks > 0 && (outcome.found.ranks.is_empty() || distinct.len() < ranks);
+            if self.task != Task::Search || !wants_more || counted.len() < depth {
+                break;
+            }
+            depth = depth.saturating_mul(8);
+        }
+        outcome.retrieved.truncate(MOST_RESULTS);
+        if let Some(mut room) = characters
+            && self.task != Task::Ask
+        {
+            for &node in &outcome.retrieved {
+                let node = view.node(node)?;
+                room = room.saturating_sub(node.text.chars().count());
+                outcome.shown.push((schema::place_of(&node.id).0.to_owned(), node.text));
+                if room == 0 {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn rank(&self, scope: Scope<'_>, question: &Question, depth: usize, outcome: &mut Outcome) -> Result<()> {
         let view = scope.view;
         let text = question.text.as_str();
         let kinds = match &self.types {
             Some(types) => {
                 Some(types.iter().map(|name| lookup::node_kind(view, name)).collect::<Result<_>>()?)
             }
-            None => view.node_kind(CHUNK).filter(|_| question.of_documents).map(|chunk| vec![chunk]),
+            None if question.of_documents => view.node_kind(schema::CHUNK).map(|chunk| vec![chunk]),
+            None => None,
         };
-        let selection = |limit| Selection {
-            kinds: kinds.clone(),
-            filter: self.filter.clone(),
-            page: Page { limit, offset: 0 },
-        };
-        loop {
-            let ranking = match self.task {
-                Task::Search => operators::search(scope, text, &selection(Some(depth)))?.nodes(),
-                Task::Explore => {
-                    let exploration = agents::explore_by_policy(
-                        scope,
-                        &explore::Question::put_to(scope, text)?,
-                        &selection(Some(depth)),
-                    )?;
-                    outcome.effort = exploration.effort;
-                    exploration.picks.iter().map(|pick| pick.node).collect()
-                }
-                Task::Ask => {
-                    let answer = answer::ask(scope, text, selection(None))?;
-                    (outcome.answer, outcome.effort) = (Some(answer.text), answer.effort);
-                    answer.read
-                }
-            };
-            let counted = within_budget(scope, &ranking)?;
-            outcome.found =
-                Found::new(counted.iter().map(|node| gold.items.get(node).copied()), question.gold.len());
-            // The ranking of SEARCH goes on past its first nodes, so MRR follows it to the first gold.
-            if self.task != Task::Search || !outcome.found.ranks.is_empty() || counted.len() < depth {
-                return Ok(());
+        let limit = (self.task != Task::Ask).then_some(depth);
+        let selection = Selection { kinds, filter: self.filter.clone(), page: Page { limit, offset: 0 } };
+        outcome.retrieved = match self.task {
+            Task::Search => operators::search(scope, text, &selection)?.nodes(),
+            Task::Explore => {
+                let exploration =
+                    agents::explore_by_policy(scope, &explore::Question::put_to(scope, text)?, &selection)?;
+                outcome.effort = exploration.effort;
+                exploration.picks.iter().map(|pick| pick.node).collect()
             }
-            depth = depth.saturating_mul(32);
+            Task::Ask => {
+                let answer = answer::ask(scope, text, selection)?;
+                outcome.is_declined = !answer.evidence.iter().any(|evidence| evidence.cited);
+                outcome.shown = answer
+                    .evidence
+                    .into_iter()
+                    .map(|evidence| (evidence.document.unwrap_or(evidence.node), evidence.text))
+                    .collect();
+                outcome.answer = Some(answer.text);
+                outcome.effort = answer.effort;
+                answer.read
+            }
+        };
+        Ok(())
+    }
+}
+
+fn first_of_each_document(view: &View, ranking: &[NodeRef], of_documents: bool) -> Result<Vec<NodeRef>> {
+    let mut seen = HashSet::default();
+    let mut distinct = Vec::new();
+    for &node in ranking {
+        if !of_documents || seen.insert(schema::place_of(view.head(node)?.id).0) {
+            distinct.push(node);
         }
     }
+    Ok(distinct)
 }
 
 /// The first results whose texts together fit into `recall_budget`.
 fn within_budget<'a>(scope: Scope<'_>, ranking: &'a [NodeRef]) -> Result<&'a [NodeRef]> {
     let budget = scope.settings.evaluation.recall_budget;
+    if budget == 0 {
+        return Ok(ranking);
+    }
     let mut tokens = 0;
-    for (at, &node) in ranking.iter().enumerate().filter(|_| budget > 0) {
+    for (at, &node) in ranking.iter().enumerate() {
         tokens += chunk::tokens(&scope.view.node(node)?.text);
         if tokens > budget {
             return Ok(&ranking[..at]);

@@ -17,20 +17,18 @@ pub(crate) struct Group<'a> {
     pub name: &'a str,
     pub questions: usize,
     pub failed: usize,
-    /// One for each metric.
-    pub estimates: Vec<Estimate>,
+    /// One for each metric, unless it applies to none of them.
+    pub estimates: Vec<Option<Estimate>>,
 }
 
 impl<'a> Group<'a> {
     fn new(name: &'a str, outcomes: &[&Outcome], metrics: usize, seed: usize) -> Self {
-        let scores = Vec::from_iter(outcomes.iter().map(|outcome| &outcome.scores[..]));
+        let estimate = |metric: usize| {
+            let scores = Vec::from_iter(outcomes.iter().map(|outcome| outcome.scores[metric]));
+            scores.iter().any(|score| !score.is_nan()).then(|| Estimate::of(&scores, seed))
+        };
         let failed = outcomes.iter().filter(|outcome| outcome.failure.is_some()).count();
-        Self {
-            name,
-            questions: outcomes.len(),
-            failed,
-            estimates: Estimate::of_columns(&scores, metrics, seed),
-        }
+        Self { name, questions: outcomes.len(), failed, estimates: (0..metrics).map(estimate).collect() }
     }
 }
 
@@ -72,14 +70,16 @@ impl<'a> Summary<'a> {
     pub fn into_output(self, job: &Job) -> Output {
         let names = || self.metrics.iter().map(|metric| metric.name());
         let row = |group: &Group| {
-            let means = group.estimates.iter().map(|estimate| rounded(estimate.mean).into());
+            let means =
+                group.estimates.iter().map(|estimate| estimate.map(|estimate| rounded(estimate.mean)).into());
             [group.name.into(), group.questions.into(), group.failed.into()]
                 .into_iter()
                 .chain(means)
                 .collect()
         };
-        let intervals =
-            |group: &Group| Value::Map(names().zip(group.estimates.iter().map(|&one| one.into())).collect());
+        let intervals = |group: &Group| {
+            Value::Map(names().zip(group.estimates.iter().map(|&estimate| estimate.into())).collect())
+        };
         let by_type = self.groups[1..].iter().map(|group| (group.name.to_owned(), intervals(group)));
         let columns = ["type", "questions", "failed"].map(String::from).into_iter().chain(names());
         Output::table(columns, self.groups.iter().map(row).collect())
@@ -135,6 +135,13 @@ pub(crate) fn failures(job: &Job, questions: &[Question], outcomes: &[Outcome]) 
     }
     if failures.len() > NAMED_FAILURES {
         job.warn(format!("{} more questions failed and count as zero", failures.len() - NAMED_FAILURES));
+    }
+    let unmeasured =
+        outcomes.iter().filter(|outcome| outcome.scores.iter().all(|score| score.is_nan())).count();
+    if unmeasured > 0 {
+        job.warn(format!(
+            "{unmeasured} questions have nothing that these metrics measure, and are in no mean"
+        ));
     }
     let mut unknown = outcomes.iter().flat_map(|outcome| &outcome.unknown);
     if let Some(first) = unknown.next() {

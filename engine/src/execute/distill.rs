@@ -1,20 +1,25 @@
 //! `DISTILL` and `LEARN`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clewdb_query::{Arg, Clauses};
+use clewdb_storage::Transaction;
 
-use super::Execution;
-use crate::distill::{self, lessons};
-use crate::evaluate::{Question, questions};
+use super::{Execution, questions};
+use crate::base::schema;
+use crate::distill::{self, lessons, scorer};
+use crate::evaluate::metrics::Metric;
 use crate::explore::learned;
 use crate::formats::ReadOptions;
 use crate::operators::{Page, Rows, Selection};
 use crate::scope::Scope;
-use crate::{Error, Output, Result};
+use crate::{Code, Error, Output, Result};
 
 /// How many nodes a teacher is asked for, as by an EXPLORE without LIMIT.
 const TAUGHT: Page = Page { limit: Some(10), offset: 0 };
+
+/// With fewer questions, a hold-out could not tell a gain from luck.
+const FEWEST_FOR_SCORER: usize = 30;
 
 impl Execution<'_> {
     pub(super) fn distill(
@@ -29,63 +34,78 @@ impl Execution<'_> {
         self.read(|scope| {
             let scope = Scope { settings: &settings, ..scope };
             let selection = self.binder.selection(scope.view, clauses, &Rows::default())?;
-            let questions = self.questions(scope, from, split, selection.page, |_, _| Ok(None))?;
+            let mut all = Vec::new();
+            for path in self.paths(from)? {
+                all.extend(questions::read(scope, &path)?);
+            }
+            let questions = self.chosen(scope, &all, split, selection.page)?;
             distill::distill(scope, &questions, &to, &Selection { page: TAUGHT, ..selection })
         })
     }
 
-    pub(super) fn learn(&self, from: &[Arg], split: Option<&Arg>, clauses: &Clauses) -> Result<Output> {
+    pub(super) fn learn(
+        &self,
+        from: &[Arg],
+        split: Option<&Arg>,
+        holdout: Option<&Arg>,
+        clauses: &Clauses,
+    ) -> Result<Output> {
         let (store, settings) = self.session.outside_transaction("LEARN")?;
         if store.is_read_only() {
             return Err(clewdb_storage::Error::ReadOnly.into());
         }
         let settings = self.binder.settings(settings, &clauses.with)?;
-        let policy = self.read(|scope| {
-            let scope = Scope { settings: &settings, ..scope };
-            let mut votes = lessons::Votes::default();
-            let Selection { kinds, page, .. } =
-                self.binder.selection(scope.view, clauses, &Rows::default())?;
-            let questions = self.questions(scope, from, split, page, |path, options| {
-                let taught = votes.read(path, options)?;
-                if let Some(split) = split.filter(|_| taught.is_some()) {
+        let view = store.view()?;
+        let scope = self.runtime().scope(&view, &settings);
+        let Selection { kinds, page, .. } = self.binder.selection(&view, clauses, &Rows::default())?;
+        let mut votes = lessons::Votes::default();
+        let mut all = Vec::new();
+        for path in self.paths(from)? {
+            all.extend(match (votes.read(&path, &ReadOptions::new(&settings.files)?)?, split) {
+                (Some(_), Some(split)) => {
                     let error = Error::invalid("trajectories have no ids for SPLIT to choose by");
                     return Err(error.with_help("give it to DISTILL instead").at(split.span.clone()));
                 }
-                Ok(taught)
-            })?;
-            learned::learn(scope, &lessons::lessons(scope, &questions, &votes, kinds.as_deref())?)
-        })?;
-        self.session.write(self.runtime(), |_| Ok(policy), |transaction, policy| policy.store(transaction))
-    }
-
-    /// The questions of all the files, as `SPLIT` and `LIMIT` choose. `special` reads the files that are its to read.
-    fn questions(
-        &self,
-        scope: Scope<'_>,
-        from: &[Arg],
-        split: Option<&Arg>,
-        page: Page,
-        mut special: impl FnMut(&Path, &ReadOptions) -> Result<Option<Vec<Question>>>,
-    ) -> Result<Vec<Question>> {
-        let options = ReadOptions::new(&scope.settings.files)?;
-        let mut all = Vec::new();
-        for path in self.paths(from)? {
-            let (questions, notes) = match special(&path, &options)? {
-                Some(questions) => (questions, Vec::new()),
-                None => questions::read(&path, &options)?,
+                (Some(taught), None) => taught,
+                (None, _) => questions::read(scope, &path)?,
+            });
+        }
+        let mut questions = self.chosen(scope, &all, split, page)?;
+        let policy = lessons::lessons(scope, &questions, &votes, kinds.as_deref())
+            .and_then(|lessons| learned::learn(scope, &lessons));
+        let has_passages = view.node_kind(schema::CHUNK).is_some()
+            && kinds.is_none()
+            && questions.iter().any(|question| question.of_documents);
+        if has_passages && (holdout.is_some() || questions.len() >= FEWEST_FOR_SCORER) {
+            // Evidence in documents need not lie at the end of any chain.
+            let policy = match policy {
+                Err(error) if error.code() == Code::BadInput => None,
+                policy => Some(policy?),
             };
-            for note in notes {
-                scope.job.warn(note);
+            let held = self.hold_out(scope, &all, &mut questions, holdout, Metric::DEFAULT_EVIDENCE)?;
+            if held.is_empty() {
+                return Err(Error::invalid("LEARN keeps new weights only if held-out questions gain")
+                    .with_help("raise HOLDOUT"));
             }
-            all.extend(questions);
+            let fitted = scorer::fit(scope, &questions, &held)?;
+            let store = |transaction: &mut Transaction, ()| {
+                if let Some(policy) = policy {
+                    policy.store(transaction)?;
+                }
+                Ok(fitted.store(transaction))
+            };
+            return self.session.write(self.runtime(), |_| Ok(()), store);
         }
-        if let Some(split) = split {
-            all = questions::choose(&all, Path::new(&self.binder.string(split)?), &options)?;
+        if let Some(holdout) = holdout {
+            let error = Error::invalid("HOLDOUT is for questions whose gold is in documents");
+            return Err(error
+                .with_help("give the training questions as the SPLIT, and EVAL the others")
+                .at(holdout.span.clone()));
         }
-        page.cut(&mut all);
-        if all.is_empty() {
-            return Err(Error::invalid("no question is left").with_help("name a file, and raise LIMIT"));
+        if has_passages {
+            self.job
+                .warn(format!("fitting the scorer of passages takes at least {FEWEST_FOR_SCORER} questions"));
         }
-        Ok(all)
+        self.session.write(self.runtime(), |_| policy, |transaction, policy| policy.store(transaction))
     }
 }

@@ -6,6 +6,7 @@ use clewdb_query::{Arg, Assignment};
 use clewdb_storage::Store;
 
 use super::Execution;
+use crate::extract::share::Share;
 use crate::extract::{self, StatementSettings, catalog, sync};
 use crate::formats::import;
 use crate::settings::{Setting, Settings};
@@ -39,7 +40,10 @@ impl Execution<'_> {
         run: impl FnOnce(&Store, StatementSettings<'_>) -> Result<Output>,
     ) -> Result<Output> {
         let (store, settings) = self.loading("EXTRACT", with)?;
-        let named = with.iter().map(|one| Setting::named(&one.name.value)).collect::<Result<Vec<_>>>()?;
+        let named = with
+            .iter()
+            .map(|assignment| Setting::named(&assignment.name.value))
+            .collect::<Result<Vec<_>>>()?;
         let run = || run(store, StatementSettings { values: &settings, named: &named });
         if settings.run.dry_run { run() } else { self.embedding(store, &settings, run) }
     }
@@ -53,8 +57,11 @@ impl Execution<'_> {
     ) -> Result<Output> {
         let name = name.map(|name| self.binder.string(name)).transpose()?;
         let properties = map.map(|map| self.binder.map(Some(map))).transpose()?;
-        let request = sync::Request { paths: self.paths(paths)?, name, properties };
-        self.extracting(with, |store, settings| sync::extract(store, &request, settings, self.runtime()))
+        let paths = self.paths(paths)?;
+        self.extracting(with, |store, settings| {
+            let request = sync::Request { paths, name, properties, share: Share::of(&settings.values.run)? };
+            sync::extract(store, &request, settings, self.runtime())
+        })
     }
 
     pub(super) fn extract_text(

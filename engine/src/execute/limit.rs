@@ -16,7 +16,7 @@ pub(super) fn overrides(statement: &Statement) -> Vec<&Assignment> {
         Import { with, .. } | Export { with, .. } | Apply { with, .. } => with,
         Extract { with, .. } | ExtractText { with, .. } | ExtractDocuments { with, .. } => with,
         Forget { with, .. } | ForgetMatching { with, .. } | ForgetSource { with, .. } => with,
-        Check { with } | Backup { with, .. } | Compact { with } => with,
+        Check { with } | Backup { with, .. } | Compact { with } | Compare { with, .. } => with,
         Ask { clauses, .. } | Eval { clauses, .. } | Distill { clauses, .. } | Learn { clauses, .. } => {
             &clauses.with
         }
@@ -58,18 +58,18 @@ fn under_dry_run(statement: &Statement) -> DryRun {
         Forget { .. } | ForgetMatching { .. } | ForgetSource { .. } => DryRun::Counts,
         Import { .. } | Learn { .. } => DryRun::Counts,
         Export { .. } | Ask { export: Some(_), .. } => DryRun::Refused("EXPORT"),
-        Eval { report: Some(_), .. } => DryRun::Refused("REPORT"),
         Listing { source, steps } => match steps.last().map(|step| &step.value) {
             Some(Step::Export { .. }) => DryRun::Refused("EXPORT"),
             _ => under_dry_run(source),
         },
-        Tune(_) => DryRun::Refused("TUNE"),
+        // These two estimate their cost.
+        Eval { .. } | Tune(_) => DryRun::RunsAsUsual,
         DeleteStudy(_) => DryRun::Refused("DELETE STUDY"),
         Apply { .. } => DryRun::Refused("APPLY"),
         Distill { .. } => DryRun::Refused("DISTILL"),
         Backup { .. } => DryRun::Refused("BACKUP"),
         Compact { .. } => DryRun::Refused("COMPACT"),
-        Explain(_) | Ask { .. } | Eval { .. } | Check { .. } | Schema | Show(_) => DryRun::RunsAsUsual,
+        Explain(_) | Ask { .. } | Compare { .. } | Check { .. } | Schema | Show(_) => DryRun::RunsAsUsual,
         // A stored `dry_run` must not prevent its own RESET.
         Begin | Commit | Rollback | Set(_) | Reset(_) => DryRun::RunsAsUsual,
     }

@@ -9,9 +9,11 @@ mod export;
 mod files;
 mod forget;
 mod limit;
+mod questions;
 mod session;
 mod show;
 mod tools;
+mod transfer;
 mod tune;
 mod unused;
 mod upkeep;
@@ -97,7 +99,7 @@ impl<'a> Execution<'a> {
             Statement::Rollback => session.rollback().map(done),
             Statement::Set(assignments) => self.set(assignments),
             Statement::Reset(name) => self.reset(name),
-            Statement::Show(shown) => self.show(shown),
+            Statement::Show(shown) => self.show(shown, false),
             Statement::Listing { source, steps } => self.listing(source, steps, text),
             Statement::Import { graphs, nodes, edges, with } => self.import([graphs, nodes, edges], with),
             Statement::Export { to, with } => self.export(None, to, with),
@@ -109,16 +111,19 @@ impl<'a> Execution<'a> {
             Statement::Forget { documents, with } => self.forget(documents, with),
             Statement::ForgetMatching { patterns, with } => self.forget_matching(patterns, with),
             Statement::ForgetSource { source, with } => self.forget_source(source, with),
-            Statement::Eval { task, on, split, report, clauses } => {
-                self.eval(*task, on, split.as_ref(), report.as_ref(), clauses)
+            Statement::Eval { task, on, split, by, report, clauses } => {
+                self.eval(*task, on, split.as_ref(), by.as_ref(), report.as_ref(), clauses)
             }
+            Statement::Compare { before, after, with } => self.compare(before, after, with),
             Statement::Tune(statement) => self.tune(statement),
             Statement::Apply { study, with } => self.apply(study, with),
             Statement::DeleteStudy(study) => self.delete_study(study).map(done),
             Statement::Distill { from, to, split, clauses } => {
                 self.distill(from, to, split.as_ref(), clauses)
             }
-            Statement::Learn { from, split, clauses } => self.learn(from, split.as_ref(), clauses),
+            Statement::Learn { from, holdout, split, clauses } => {
+                self.learn(from, split.as_ref(), holdout.as_ref(), clauses)
+            }
             Statement::Check { .. } => self.check(),
             Statement::Backup { to, .. } => self.backup(self.binder.string(to)?.as_ref()),
             Statement::Compact { with } => self.compact(with),

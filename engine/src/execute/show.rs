@@ -15,7 +15,8 @@ use crate::settings::embedding_model;
 use crate::{Output, Result, Value, tune};
 
 impl Execution<'_> {
-    pub(super) fn show(&self, shown: &Show) -> Result<Output> {
+    /// `has_steps` says that its rows go on to steps, and not straight to a reader.
+    pub(super) fn show(&self, shown: &Show, has_steps: bool) -> Result<Output> {
         self.read(|scope| match shown {
             Show::Settings => scope.settings.show(scope.view),
             Show::Stats => self.stats(scope),
@@ -27,7 +28,7 @@ impl Execution<'_> {
                 shown.map_err(|error| error.at(name.span.clone()))
             }
             Show::Studies => tune::show::studies(scope.view),
-            Show::Trials(study) => tune::show::trials(scope.view, &self.binder.string(study)?)
+            Show::Trials(study) => tune::show::trials(scope.view, &self.binder.string(study)?, has_steps)
                 .map_err(|error| error.at(study.span.clone())),
         })
     }
@@ -39,7 +40,10 @@ impl Execution<'_> {
             Some(Step::Export { to, with }) => Some(self.read(|scope| self.destination(scope, to, with))?),
             _ => None,
         };
-        let mut listed = self.dispatch(source, text)?;
+        let mut listed = match source {
+            Statement::Show(shown) => self.show(shown, true)?,
+            _ => self.dispatch(source, text)?,
+        };
         let (columns, records) = listed.take_table();
         self.read(|scope| {
             let rows = self.runner(scope).steps(Rows::of_records("listings", columns, records), steps)?;

@@ -40,6 +40,7 @@ fn uses(statement: &Statement, part: Part) -> bool {
         Statement::Extract { .. } | Statement::ExtractText { .. } | Statement::ExtractDocuments { .. } => {
             matches!(part, Part::Facts | Part::Aliases | Part::Files | Part::Seed) || write_uses(part)
         }
+        Statement::Compare { .. } => matches!(part, Part::Files | Part::Seed),
         Statement::Import { .. } => part == Part::Files || write_uses(part),
         Statement::Export { .. } => part == Part::Files,
         Statement::Forget { .. } | Statement::ForgetMatching { .. } | Statement::ForgetSource { .. } => {
@@ -60,8 +61,12 @@ fn write_uses(part: Part) -> bool {
 fn task_uses(task: Task, part: Part) -> bool {
     match part {
         Part::Aliases | Part::Vectors | Part::Ranking | Part::Bm25 => true,
-        Part::Policy | Part::BuiltinPolicy | Part::PassageRanking => task != Task::Search,
-        Part::Agents | Part::ChatSize | Part::Seed => task != Task::Search,
+        Part::Policy
+        | Part::BuiltinPolicy
+        | Part::PassageRanking
+        | Part::Agents
+        | Part::ChatSize
+        | Part::Seed => task != Task::Search,
         Part::Retriever | Part::EvidenceCount | Part::Answer => task == Task::Ask,
         Part::Facts | Part::Scoring | Part::Tuning | Part::Limits | Part::Files | Part::Commit => false,
     }

@@ -23,7 +23,6 @@ pub(crate) use self::question::{Question, akin};
 use crate::base::schema;
 use crate::embed::Query;
 use crate::operators::{Rows, Selection};
-use crate::rank::Weights;
 use crate::rank::passage::Passage;
 use crate::scope::Scope;
 use crate::settings::Policy;
@@ -244,7 +243,7 @@ fn through_passages(
     loop {
         let filter = selection.filter.as_ref();
         let chunks =
-            passages::Search::new(scope, Weights::shipped(), question, query, chunk, filter)?.picks(depth)?;
+            passages::Search::new(scope, &*scope.weights()?, question, query, chunk, filter)?.picks(depth)?;
         if others.is_empty() {
             return Ok(chunks);
         }

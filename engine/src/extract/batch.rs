@@ -99,6 +99,16 @@ impl<'a> Batch<'a> {
     pub fn finish(mut self, gone: Gone<'_>) -> Result<Output> {
         self.documents.append(&mut self.deferred);
         self.flush(Some(gone))?;
+        self.into_output()
+    }
+
+    /// Commits the rest of one share. Only a run over the whole can tell what was removed or renamed.
+    pub fn finish_share(mut self) -> Result<Output> {
+        self.flush(None)?;
+        self.into_output()
+    }
+
+    fn into_output(self) -> Result<Output> {
         self.comparer.warn(self.job);
         let Summary { added, replaced, unchanged, removed, skipped, chunks, mut renamed, changes } =
             self.summary;

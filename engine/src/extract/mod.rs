@@ -27,6 +27,7 @@ mod records;
 mod runtime;
 mod scan;
 mod secrets;
+pub(crate) mod share;
 mod skips;
 mod source;
 mod source_options;

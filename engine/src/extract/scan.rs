@@ -101,6 +101,9 @@ impl<'a> Scan<'a> {
         // A forgotten file is not even opened, since an image would go to a model.
         let mut files = Vec::with_capacity(listed.len());
         for file in listed {
+            if self.request.share.is_some_and(|share| !share.reads(&file)) {
+                continue;
+            }
             let id = self.request.prefixed(file.name.clone());
             if file.is_named
                 || !self.skips_forgotten(contents, |forgotten, view| forgotten.has_id(view, &id))?
@@ -186,6 +189,9 @@ impl<'a> Scan<'a> {
         context: &SourceContext<'_>,
         contents: &mut Contents,
     ) -> Result<()> {
+        if self.request.share.is_some_and(|share| !share.takes(file, &document.id)) {
+            return self.job.check();
+        }
         // To name a file is to ask for it, but not for each of its records.
         let is_asked_for = file.is_named && document.id == file.name;
         document.id = self.request.prefixed(document.id);

@@ -13,6 +13,7 @@ use super::forgotten::Forgotten;
 use super::moves::MoveFinder;
 use super::recipe::Recipe;
 use super::scan::{Contents, Scan, SourceContext};
+use super::share::Share;
 use super::source::{Source, distinct_settings};
 use super::source_options::StatementSettings;
 use super::{skips, sources};
@@ -31,6 +32,7 @@ pub(crate) struct Request {
     pub name: Option<String>,
     /// For every document. Without any, a source has those that it was last given.
     pub properties: Option<Properties>,
+    pub share: Option<Share>,
 }
 
 impl Request {
@@ -59,6 +61,9 @@ pub(crate) fn extract(
         scan.read_source(&context, contents, &recipes[context.recipe])?;
     }
     let Scan { batch, met, spared, skips, forgotten, .. } = scan;
+    if request.share.is_some() {
+        return batch.finish_share();
+    }
     if contents.iter().all(|contents| contents.documents == 0) {
         let first = sources.first().ok_or_else(|| Error::invalid("there is no path to extract from"))?;
         return Err(gives_nothing(&first.name, contents[0].first_fault.as_ref()));

@@ -2,8 +2,6 @@
 //!
 //! Each scorer is fitted on the candidates that the ones before it produce, through the code that serves questions.
 
-mod examples;
-mod gold;
 mod report;
 
 use std::collections::BTreeMap;
@@ -11,10 +9,11 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use self::gold::Gold;
 use crate::base::parallel;
 use crate::base::schema;
+use crate::distill::examples;
 use crate::embed::Query;
+use crate::evaluate::evidence::GoldText;
 use crate::explore::Question;
 use crate::explore::passages::Search;
 use crate::operators::lookup;
@@ -62,7 +61,7 @@ struct Labelled {
     database: PathBuf,
     question: String,
     /// Empty if the documents do not hold the answer.
-    evidence: Vec<Gold>,
+    evidence: Vec<GoldText>,
 }
 
 /// The models that a question is asked with.

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use clewdb_storage::View;
 
-use super::gold::{Gold, holds_half, letters};
 use super::{Fitter, Labelled, Mode};
 use crate::answer::{self, Answer};
 use crate::base::schema;
+use crate::evaluate::evidence::{GoldText, holds_half, letters};
 use crate::explore::{Exploration, Pick};
 use crate::scope::Scope;
 use crate::{Result, Value};
@@ -84,7 +84,7 @@ fn figures(scope: Scope<'_>, labelled: &Labelled, long: &Answer, plain: &Answer)
     Ok(figures)
 }
 
-fn of_documents(view: &View, gold: &[Gold], answer: &Answer) -> Result<Figures> {
+fn of_documents(view: &View, gold: &[GoldText], answer: &Answer) -> Result<Figures> {
     let mut ranked = Vec::new();
     for &chunk in &answer.read {
         ranked.push(schema::place_of(view.head(chunk)?.id).0);
@@ -108,8 +108,8 @@ fn of_documents(view: &View, gold: &[Gold], answer: &Answer) -> Result<Figures> 
 }
 
 /// The share of the gold in the first `budget` characters. A row with no document counts for any.
-fn within_budget(gold: &[Gold], rows: &[(Option<&str>, &str)], budget: usize) -> f32 {
-    let is_found = |gold: &&Gold| {
+fn within_budget(gold: &[GoldText], rows: &[(Option<&str>, &str)], budget: usize) -> f32 {
+    let is_found = |gold: &&GoldText| {
         let mut left = budget;
         let mut shown = String::new();
         for (document, text) in rows {

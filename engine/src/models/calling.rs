@@ -27,17 +27,17 @@ pub(crate) struct ToolCallSupport {
 /// How one conversation gets its calls.
 pub(crate) struct Calling {
     by_schema: bool,
-    instructions: AgentPrompt,
+    is_brief: bool,
 }
 
 impl Calling {
-    pub fn new(model: Model<'_>, instructions: AgentPrompt) -> Self {
+    pub fn new(model: Model<'_>, instructions: &AgentPrompt) -> Self {
         let ToolCallSupport { calls_natively, needed_schema } = model.tool_support;
         let by_schema = match model.caller.settings.tool_calls {
             ToolCalls::Auto => needed_schema.load(Relaxed) && !calls_natively.load(Relaxed),
             chosen => chosen == ToolCalls::Schema,
         };
-        Self { by_schema, instructions }
+        Self { by_schema, is_brief: *instructions == AgentPrompt::Brief }
     }
 
     /// One turn of a prompt with tools. A reply without a call, from a model that has never made one, changes the
@@ -47,7 +47,7 @@ impl Calling {
         let settings = model.caller.settings;
         let may_change = settings.tool_calls == ToolCalls::Auto;
         let mut reply = match if self.by_schema {
-            model.chat(&respelled(prompt, useful, self.instructions))
+            model.chat(&respelled(prompt, useful, self.is_brief))
         } else {
             model.chat(prompt)
         } {
@@ -101,8 +101,8 @@ pub(crate) fn written_calls(text: &str, tools: &[ToolSpec]) -> Vec<ToolCall> {
 
 /// The same request, with no use of the protocol's tools. A model that gets the brief prompt was trained to write
 /// its calls, so it is neither told how nor held to a schema, which would make it spell out every absent argument.
-pub(crate) fn respelled(prompt: &Prompt, useful: &[ToolSpec], instructions: AgentPrompt) -> Prompt {
-    let is_guided = instructions == AgentPrompt::Full;
+pub(crate) fn respelled(prompt: &Prompt, useful: &[ToolSpec], is_brief: bool) -> Prompt {
+    let is_guided = !is_brief;
     let mut messages = Vec::new();
     for message in &prompt.messages {
         match (message, messages.last_mut()) {

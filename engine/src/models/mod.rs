@@ -23,7 +23,10 @@ pub(crate) mod salvage;
 mod server;
 mod space;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use clewdb_storage::{Content, Vector};
+use foldhash::HashMap;
 
 use self::cache::Cache;
 use self::calling::ToolCallSupport;
@@ -45,6 +48,7 @@ pub(crate) use self::prompt::{BYTES_PER_TOKEN, Message, Prompt, Reply, ToolCall,
 pub(crate) use self::server::Server;
 use crate::Result;
 use crate::job::Job;
+use crate::rank::Weights;
 use crate::settings::{ModelSettings, RunSettings, Settings};
 
 /// Whatever continues a conversation.
@@ -89,6 +93,8 @@ pub(crate) struct ModelAccess {
     pub models: Option<Arc<Models>>,
     pub meter: Meter,
     pub tool_calls: ToolCallCounts,
+    /// Weights that are on trial, in place of the stored ones.
+    pub weights: Option<Arc<Weights>>,
     /// By role, what [`Backend::loaded_model`] gave.
     loaded_models: [OnceLock<Option<String>>; Role::ALL.len()],
 }
@@ -96,6 +102,11 @@ pub(crate) struct ModelAccess {
 impl ModelAccess {
     pub fn to(models: Arc<Models>) -> Self {
         Self { models: Some(models), ..Self::default() }
+    }
+
+    /// The same models, with `weights` on trial.
+    pub fn with_weights(&self, weights: Arc<Weights>) -> Self {
+        Self { models: self.models.clone(), weights: Some(weights), ..Self::default() }
     }
 
     pub fn caller<'a>(&'a self, job: &'a Job, settings: &'a Settings) -> Caller<'a> {
@@ -118,7 +129,11 @@ pub(crate) struct Models {
     embedding_server: Option<Server>,
     embedding_model: Option<String>,
     /// The vectors of recent questions.
-    pub vectors: Memo<clewdb_storage::Vector>,
+    pub vectors: Memo<Vector>,
+    /// Vectors that another process has made, by their encoder's key, until their nodes are written.
+    pub received_vectors: Mutex<HashMap<(u128, Content), Vector>>,
+    /// The stored weights that were last parsed, with their hash.
+    pub weights: Mutex<Option<(String, Arc<Weights>)>>,
     cache: Cache,
 }
 
@@ -160,6 +175,8 @@ impl Models {
             embedding_model,
             vectors: Memo::default(),
             chats,
+            received_vectors: Mutex::default(),
+            weights: Mutex::default(),
             cache: Cache::new(store),
             tool_support: ToolCallSupport::default(),
         }

@@ -26,6 +26,7 @@ impl Example {
         Self { gold: vec![Vec::new(); pieces], ..Self::default() }
     }
 
+    #[cfg(any(test, feature = "fit"))]
     pub fn yes_or_no(features: &impl Features, truth: bool) -> Self {
         let mut example = Self { truth: Some(truth), ..Self::default() };
         example.add(features, 0.0, &[]);
@@ -110,7 +111,18 @@ pub(crate) fn fit<F: Features>(sets: &[(f32, Vec<Example>)], schedule: Schedule<
 }
 
 impl<F> Scorer<F> {
+    /// Adds the score of `other`. At most one of the two may have hidden units.
+    pub fn add(&mut self, other: &Self) {
+        let (ours, theirs) = (&mut self.network, &other.network);
+        for (sums, more) in ours.weights.iter_mut().zip(&theirs.weights) {
+            add_scaled(sums, more, 1.0);
+        }
+        add_scaled(&mut ours.bias, &theirs.bias, 1.0);
+        add_scaled(&mut ours.output, &theirs.output, 1.0);
+    }
+
     /// Adds `amount` to every score.
+    #[cfg(feature = "fit")]
     pub fn shift(&mut self, amount: f32) {
         self.network.bias[0] += amount;
     }

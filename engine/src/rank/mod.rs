@@ -25,7 +25,6 @@ macro_rules! features {
 
 pub(crate) mod chain;
 pub(crate) mod decline;
-#[cfg(feature = "fit")]
 pub(crate) mod descent;
 pub(crate) mod passage;
 pub(crate) mod priors;
@@ -33,7 +32,8 @@ mod scorer;
 pub(crate) mod sentence;
 pub(crate) mod terms;
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,9 @@ const SHIPPED_JSON: &str = include_str!("weights.json");
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Weights {
+    /// By stem, what is added to the idf of a question's word. Only LEARN fits these.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub terms: BTreeMap<String, f32>,
     /// A sentence, by its words and those around it.
     pub words: Scorer<sentence::WordFeatures>,
     /// What is added to that in a database with vectors.
@@ -63,9 +66,10 @@ pub(crate) struct Weights {
 }
 
 impl Weights {
-    pub fn shipped() -> &'static Self {
-        static SHIPPED: LazyLock<Weights> =
-            LazyLock::new(|| serde_json::from_str(SHIPPED_JSON).expect("a test reads the shipped weights"));
+    pub fn shipped() -> &'static Arc<Self> {
+        static SHIPPED: LazyLock<Arc<Weights>> = LazyLock::new(|| {
+            Arc::new(serde_json::from_str(SHIPPED_JSON).expect("a test reads the shipped weights"))
+        });
         &SHIPPED
     }
 }
@@ -93,7 +97,7 @@ mod tests {
         };
         assert_eq!(
             names(serde_json::from_str(SHIPPED_JSON).unwrap()),
-            names(serde_json::json!(Weights::shipped())),
+            names(serde_json::json!(**Weights::shipped())),
             "`make weights` fits them again"
         );
     }

@@ -7,7 +7,7 @@ macro_rules! settings {
         $group:ident: $struct:ident {$(
             #[doc = $help:literal]
             $name:ident: $type:ty = $default:expr, $part:ident
-            $(, $low:literal..=$high:literal)? $(, needs $($other:ident = $values:tt)|+)?;
+            $(, $low:literal..=$high:literal)? $(, tuned $tuned:expr)? $(, needs $($other:ident = $values:tt)|+)?;
         )*}
         $(and { #[doc = $flag_help:literal] $flag:ident })?
     )*) => {
@@ -40,6 +40,7 @@ macro_rules! settings {
             noun: <$type>::NOUN,
             choices: <$type>::CHOICES,
             range: [$(Some(($low as f64, $high as f64)),)? None][0],
+            tuned: [$(Some($tuned),)? None][0],
             get: |settings| Kind::write(&settings.$group.$name),
             set: |settings, value| <$type as Kind>::read(value).map(|value| settings.$group.$name = value),
         },)*)*];
@@ -56,7 +57,17 @@ use clewdb_storage::{Bm25, Space, StoredValue, Transaction, View};
 pub(crate) use self::part::Part;
 pub(crate) use self::table::*;
 use crate::base::stored::{SETTINGS, SETTINGS_ROW};
-use crate::{Code, Error, Output, Result, Value};
+use crate::{Code, Error, Output, Properties, Result, Value};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Tuned {
+    Between(f64, f64),
+    /// On a logarithmic scale.
+    Log(f64, f64),
+    Choices,
+    /// Off and the starting value. It needs a model, which only the user may bring in.
+    IfOn,
+}
 
 /// The description of one setting.
 #[derive(Debug)]
@@ -69,6 +80,8 @@ pub struct Setting {
     noun: &'static str,
     choices: &'static [&'static str],
     pub(crate) range: Option<(f64, f64)>,
+    /// The values that TUNE tries unless told.
+    pub(crate) tuned: Option<Tuned>,
     get: fn(&Settings) -> Value,
     set: fn(&mut Settings, &Value) -> Option<()>,
 }
@@ -186,6 +199,12 @@ impl Settings {
             }
         }
         Ok(self)
+    }
+
+    /// Those that differ from their defaults.
+    pub fn changed(&self) -> Properties {
+        let changed = TABLE.iter().filter(|setting| setting.value(self) != setting.default_value());
+        changed.map(|setting| (setting.name.to_owned(), setting.value(self))).collect()
     }
 
     /// `SHOW SETTINGS`.

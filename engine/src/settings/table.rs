@@ -1,8 +1,9 @@
 //! The one table of settings, in groups. Under a line of help, each row has the name, type and default, the [`Part`]
-//! that it affects, its range, and the values of other settings that it needs to have any effect.
+//! that it affects, its range, what TUNE tries, and the values of other settings that it needs to have any effect.
 
 use std::collections::BTreeMap;
 
+use super::Tuned::{Between, Choices, IfOn, Log};
 use super::{Part, Setting, kinds::Kind};
 
 choice!(ExtractorKind { Builtin = "builtin", Llm = "llm", Custom = "custom" });
@@ -15,7 +16,7 @@ choice!(
     /// Who decides where EXPLORE goes.
     Policy { Builtin = "builtin", Llm = "llm", Learned = "learned" }
 );
-choice!(AgentPrompt { Full = "full", Brief = "brief" });
+prompt_choice!(AgentPrompt { Full = "full", Brief = "brief" });
 choice!(AgentTools { All = "all", Paper = "paper", Search = "search" });
 choice!(ToolCalls { Auto = "auto", Native = "native", Schema = "schema" });
 choice!(
@@ -26,19 +27,20 @@ prompt_choice!(QaPrompt { Conversational = "conversational", Brief = "brief", Te
 choice!(Embeddings { Off = "off", Local = "local", Api = "api" });
 choice!(Ranking { Lexical = "lexical", Dense = "dense", Hybrid = "hybrid" });
 choice!(Reranker { Off = "off", Local = "local" });
+choice!(Scorer { Learned = "learned", Shipped = "shipped" });
 choice!(Retriever { Explore = "explore", Chunks = "chunks", Triplets = "triplets" });
 
 settings! {
     /// How documents become chunks, entities and relations.
     extraction: ExtractionSettings {
         /// The most tokens in a chunk. A token is a word, a punctuation mark or an ideograph.
-        chunk_size: usize = 224, Facts, 16..=1_000_000;
+        chunk_size: usize = 224, Facts, 16..=1_000_000, tuned Log(16.0, 2000.0);
         /// What finds entities and relations; `custom` is one that a program has given.
         extractor: ExtractorKind = ExtractorKind::Builtin, Facts;
         /// How the `llm` extractor is told to read a chunk; `staged` makes two calls.
-        graph_prompt: GraphPrompt = GraphPrompt::Guided, Facts, needs extractor = ["llm"];
+        graph_prompt: GraphPrompt = GraphPrompt::Guided, Facts, tuned Choices, needs extractor = ["llm"];
         /// Whether each chunk gets a summary: by the model if one is named, else of its own sentences.
-        summaries: bool = false, Facts;
+        summaries: bool = false, Facts, tuned Choices;
         /// The most tokens in a model's reply about one chunk or image, thinking included.
         extract_max_tokens: usize = 4096, Facts, 16..=1_000_000, needs extractor = ["llm"] | summaries = ["true"];
         /// Other names of entities, each with the name that stays: {"NYC": "New York City"}.
@@ -54,7 +56,7 @@ settings! {
     /// What gives nodes their vectors.
     embedding: EmbeddingSettings {
         /// What gives nodes their vectors: a model in the process, or the server's. Unless set, what made those stored.
-        embeddings: Embeddings = Embeddings::Off, Vectors;
+        embeddings: Embeddings = Embeddings::Off, Vectors, tuned IfOn;
         /// The embedding model: a folder or a name on the Hugging Face hub for `local`, the server's name for `api`.
         embedding_model: String = "auto".into(), Vectors, needs embeddings = ["local", "api"];
         /// What goes before a question when it is embedded, such as "query: ". A local model's own files may say.
@@ -68,25 +70,27 @@ settings! {
         /// Whether SEARCH and RANK BY go by words, by vectors or by both.
         ranking: Ranking = Ranking::Lexical, Ranking;
         /// The share of a hybrid score that comes from vectors.
-        hybrid_dense: f64 = 0.5, Ranking, 0.0..=1.0, needs ranking = ["hybrid"];
+        hybrid_dense: f64 = 0.5, Ranking, 0.0..=1.0, tuned Between(0.0, 1.0), needs ranking = ["hybrid"];
         /// How slowly the repeats of a word stop adding to a BM25 score.
-        bm25_k1: f64 = 1.2, Bm25, 0.0..=10.0;
+        bm25_k1: f64 = 1.2, Bm25, 0.0..=10.0, tuned Between(0.4, 2.4);
         /// How much BM25 discounts long texts.
-        bm25_b: f64 = 0.75, Bm25, 0.0..=1.0;
+        bm25_b: f64 = 0.75, Bm25, 0.0..=1.0, tuned Between(0.2, 1.0);
     }
 
     /// How EXPLORE finds evidence.
     explore: ExploreSettings {
         /// Whether a cross-encoder in the process reads the best passages of EXPLORE and ASK, and helps to rank them.
-        reranker: Reranker = Reranker::Off, PassageRanking;
+        reranker: Reranker = Reranker::Off, PassageRanking, tuned IfOn;
         /// The cross-encoder: a folder, or a name on the Hugging Face hub.
         reranker_model: String = "auto".into(), PassageRanking, needs reranker = ["local"];
+        /// The weights that rank passages: those that LEARN has fitted to this database, if any, or those that Clew comes with.
+        scorer: Scorer = Scorer::Learned, PassageRanking;
         /// Who decides where EXPLORE and ASK go.
         policy: Policy = Policy::Builtin, Policy;
         /// How many of the best passages, or routes from a named node, the built-in policy follows.
-        explore_beam: usize = 5, BuiltinPolicy, 1..=64;
+        explore_beam: usize = 5, BuiltinPolicy, 1..=64, tuned Log(1.0, 16.0);
         /// How many passages into a chain it follows the links of each.
-        explore_depth: usize = 7, PassageRanking, 2..=64;
+        explore_depth: usize = 7, PassageRanking, 2..=64, tuned Between(2.0, 10.0);
     }
 
     /// What agents are told and may use.
@@ -99,7 +103,7 @@ settings! {
         agent_temperature: f64 = 0.7, Agents, 0.0..=2.0;
         /// What agents look with: `search` alone, the `paper`'s search and neighbors, or `all`, with read and query.
         agent_tools: AgentTools = AgentTools::All, Agents;
-        /// What agents are told: in `full`, or for a model trained on DISTILL's files a `brief` line with no schema or tool descriptions.
+        /// What agents are told: in `full`, or for a model trained on DISTILL's files a `brief` line with no schema or tool descriptions. In your own text, {schema}, {wanted}, {count}, {steps} and {question} are filled in.
         agent_prompt: AgentPrompt = AgentPrompt::Full, Agents;
         /// Whether agents may rank a node's neighbours by a query.
         subquery: bool = true, Agents;
@@ -118,9 +122,9 @@ settings! {
     /// What ASK reads, and what it makes of it.
     answer: AnswerSettings {
         /// What finds the evidence: the policy, the chunks most like the question, or the edges most like it.
-        retriever: Retriever = Retriever::Explore, Retriever;
+        retriever: Retriever = Retriever::Explore, Retriever, tuned Choices;
         /// How many passages, other nodes or triplets ASK reads.
-        top_k: usize = 5, EvidenceCount, 1..=1000;
+        top_k: usize = 5, EvidenceCount, 1..=1000, tuned Log(1.0, 20.0);
         /// What makes an answer of the evidence; `evidence` quotes its sentences. It is `llm` where a model is named.
         answerer: Answerer = Answerer::Evidence, Answer;
         /// The `reader` answerer's model: a folder, or a name on the Hugging Face hub.
@@ -128,13 +132,15 @@ settings! {
         /// How much the reader distrusts each further passage after the first two.
         reader_doubt: f64 = 8.0, Answer, 0.0..=16.0, needs answerer = ["reader"];
         /// How the `llm` answerer is told to answer.
-        qa_prompt: QaPrompt = QaPrompt::Brief, Answer, needs answerer = ["llm"];
+        qa_prompt: QaPrompt = QaPrompt::Brief, Answer, tuned Choices, needs answerer = ["llm"];
     }
 
     /// How EVAL scores and TUNE searches.
     evaluation: EvaluationSettings {
         /// Whether EVAL ASK has the language model, if one is named, judge the correctness of each answer.
         judge: bool = true, Scoring;
+        /// The metrics that EVAL reports, such as ["ndcg@5", "recall@100"]; with none, the usual ones.
+        metrics: Vec<String> = Vec::new(), Scoring;
         /// Retrieval metrics count only the first results that together have at most this many tokens; 0 for all.
         recall_budget: usize = 0, Scoring;
         /// How TUNE chooses its trials: from the scores so far, or at random.
@@ -230,8 +236,12 @@ settings! {
         seed: usize = 0, Seed;
         /// The most seconds that one statement may take; 0 for no limit.
         time_limit: f64 = 0.0, Limits, 0.0..=31_536_000.0;
-        /// Whether a statement only reports what it would change. EXTRACT also counts the calls and tokens that would take.
+        /// Whether a statement only reports what it would change. EXTRACT, EVAL and TUNE count the calls and tokens that would take.
         dry_run: bool = false, Limits;
+        /// Into how many shares EXTRACT divides its sources. With more than one it reads only its `share`, and removes nothing.
+        shares: usize = 1, Limits, 1..=1_000_000;
+        /// The share that EXTRACT reads, from 0.
+        share: usize = 0, Limits;
         /// Whether a commit waits for the disk. If not, a crash of the machine can lose the latest commits.
         sync: bool = true, Commit;
     }

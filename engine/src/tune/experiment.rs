@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Instant;
 
-use clewdb_storage::digest;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use clewdb_storage::{Store, digest};
 
 use super::fingerprint;
 use super::graphs::TrialGraphs;
@@ -13,18 +12,21 @@ use super::relevant_settings::{self, StudySubject};
 use super::space::{Dimension, Space};
 use super::stored_study::{Plan, Score, StudyStore};
 use crate::Role;
+use crate::evaluate::cost::Sizes;
 use crate::evaluate::interval::mean;
 use crate::evaluate::metrics::{DEPTH, Metric};
 use crate::evaluate::{self, EvalSpec, Outcome, Question};
 use crate::extract::Runtime;
 use crate::extract::origin;
-use crate::models::Model;
+use crate::models::{Model, Usage};
 use crate::scope::Scope;
 use crate::settings::{Answerer, Setting, Settings};
 use crate::{Error, Properties, Result, rank};
 
 /// The term of a plan whose space was written out.
-const OVER: &str = "OVER";
+pub(super) const OVER: &str = "OVER";
+/// The term that names the chat models.
+pub(super) const MODELS: &str = "the model";
 
 pub(crate) struct Experiment {
     pub spec: EvalSpec,
@@ -40,50 +42,17 @@ pub(crate) struct Experiment {
 }
 
 impl Experiment {
-    /// It has every question to train on, and no space yet.
+    /// It has no space yet.
     pub fn new(
         graphs: TrialGraphs,
         start: Settings,
         spec: EvalSpec,
         metric: Metric,
-        questions: Vec<Question>,
+        train: Vec<Question>,
+        held: Vec<Question>,
     ) -> Result<Self> {
-        let subject = StudySubject::new(graphs.view(), &spec, metric, &questions)?;
-        Ok(Self {
-            spec,
-            metric,
-            start,
-            train: questions,
-            held: Vec::new(),
-            space: Space::new(),
-            is_usual: false,
-            subject,
-            graphs,
-        })
-    }
-
-    /// Sets `share` of the questions aside. Which ones follows from their texts and the seed, and not from their order.
-    pub fn hold_out(&mut self, share: f64) -> Result<()> {
-        let count = self.train.len();
-        let held = ((share * count as f64).round() as usize).max(usize::from(share > 0.0));
-        if !(0.0..1.0).contains(&share) {
-            return Err(Error::invalid(format!("HOLDOUT {share} is no share of the questions"))
-                .with_help("write one from 0 to below 1, such as 0.33"));
-        } else if held >= count {
-            return Err(Error::invalid(format!(
-                "holding out {held} of {count} questions leaves none to tune on"
-            ))
-            .with_help("give more questions, or a smaller HOLDOUT"));
-        }
-        self.train.sort_by_cached_key(|one| {
-            (xxh3_64_with_seed(one.text.as_bytes(), self.start.run.seed as u64), one.id.clone())
-        });
-        // A question that is in the file twice must not be on both sides.
-        let twins = self.train[..held].last().map_or(0, |last| {
-            self.train[held..count - 1].iter().take_while(|one| one.text == last.text).count()
-        });
-        self.held = self.train.drain(..held + twins).collect();
-        Ok(())
+        let subject = StudySubject::new(graphs.view(), &spec, metric, &train)?;
+        Ok(Self { spec, metric, start, train, held, space: Space::new(), is_usual: false, subject, graphs })
     }
 
     /// Takes the dimensions that were written, each with its place, or else the usual ones. Those stay as they
@@ -110,18 +79,25 @@ impl Experiment {
                 Some(plan) if !plan.terms.contains_key(OVER) => Space(plan.space),
                 _ => self.subject.usual_space(
                     &self.start,
-                    Model::new(runtime.caller(&self.start), Role::Answers).is_ok(),
+                    Model::new(runtime.caller(&self.start), Role::Extraction).is_ok(),
                 )?,
             };
         }
         if !self.graphs.is_uniform
-            && self.space.0.iter().any(|one| Setting::named(&one.name).is_ok_and(origin::affects_extraction))
+            && self
+                .space
+                .0
+                .iter()
+                .any(|dimension| Setting::named(&dimension.name).is_ok_and(origin::affects_extraction))
         {
             runtime.job.warn("the documents were extracted under different settings; a trial that rebuilds gives them all the same");
         }
+        if !self.metric.needs_ask() {
+            self.start.answer.answerer = Answerer::Evidence;
+        }
         if let Some(depth) = self.metric.depth() {
-            // ASK then only retrieves, and as deep as EXPLORE does.
-            (self.start.answer.top_k, self.start.answer.answerer) = (depth.max(DEPTH), Answerer::Evidence);
+            // ASK then retrieves as deep as EXPLORE does.
+            self.start.answer.top_k = depth.max(DEPTH);
             // No trial may return more text than the starting settings can.
             if self.start.evaluation.recall_budget == 0 && self.space.domain("chunk_size").is_some() {
                 self.start.evaluation.recall_budget = depth.saturating_mul(self.start.extraction.chunk_size);
@@ -134,15 +110,34 @@ impl Experiment {
     pub fn plan(&self, runtime: Runtime<'_>) -> Result<Plan> {
         let Self { spec, start, space, .. } = self;
         let listed = |questions: &[Question]| {
-            let said = Vec::from_iter(questions.iter().map(|one| (&one.text, &one.gold, &one.answers)));
-            format!("{} (checksum {:08x})", questions.len(), digest(&said) as u32)
+            let mut checksum = digest(&Vec::from_iter(
+                questions.iter().map(|question| (&question.text, &question.gold, &question.answers)),
+            ));
+            for question in
+                questions.iter().filter(|question| !question.evidence.is_empty() || question.grades.is_some())
+            {
+                checksum = digest(&(checksum, &question.evidence, &question.grades));
+            }
+            format!("{} (checksum {:08x})", questions.len(), checksum as u32)
         };
         let passing = spec
             .filter
             .as_ref()
             .map(|filter| fingerprint::of_filter(self.graphs.view(), filter, runtime.job));
         let may_call = self.metric == Metric::Correctness || self.subject.may_call_a_model(start, space);
-        let model = Model::new(runtime.caller(start), Role::Answers).ok().filter(|_| may_call);
+        let mut models = Vec::new();
+        for role in [Role::Answers, Role::Extraction, Role::Agents, Role::Judge] {
+            if may_call
+                && let Some(name) = runtime.models.chat_model_name(role)
+                && !models.contains(&name)
+            {
+                models.push(name);
+            }
+        }
+        let ranker = runtime
+            .scope(self.graphs.view(), start)
+            .learned_weights_hash()?
+            .unwrap_or_else(|| format!("{:08x}", rank::checksum()));
         let learned =
             self.subject.may_use_learned(start, space).then(|| fingerprint::of_policy(self.graphs.view()));
         let terms = [
@@ -150,10 +145,10 @@ impl Experiment {
             ("the training set", Some(listed(&self.train))),
             ("the hold-out", Some(listed(&self.held))),
             ("the graph", Some(fingerprint::of_graph(self.graphs.view(), runtime.job)?)),
-            ("the model", model.map(|model| model.name().to_owned())),
+            (MODELS, (!models.is_empty()).then(|| models.join(", "))),
             ("the learned policy", learned.transpose()?.flatten()),
             // The scores of two rankers do not compare.
-            ("the ranker", self.subject.uses_ranker().then(|| format!("{:08x}", rank::checksum()))),
+            ("the ranker", self.subject.uses_ranker().then_some(ranker)),
             ("TYPE", spec.types.as_ref().map(|types| types.join(", "))),
             ("WHERE", passing.transpose()?),
             (OVER, (!self.is_usual).then(|| "written".to_owned())),
@@ -166,7 +161,7 @@ impl Experiment {
                 .map(|setting| (setting.name().to_owned(), (&setting.value(start)).into()))
                 .collect(),
             terms: BTreeMap::from_iter(
-                terms.into_iter().filter_map(|(name, said)| Some((name.to_owned(), said?))),
+                terms.into_iter().filter_map(|(name, words)| Some((name.to_owned(), words?))),
             ),
             ..Plan::new(space.clone(), start)
         })
@@ -208,6 +203,33 @@ impl Experiment {
             failed: failures.len(),
             seconds: Some(started.elapsed().as_secs_f64()),
         })
+    }
+
+    /// How many trials `study` lacks, and what they and the hold-out would cost, were they drawn at random.
+    pub fn cost(
+        &self,
+        study: &StudyStore,
+        store: &Store,
+        trials: usize,
+        runtime: Runtime<'_>,
+    ) -> Result<(usize, Usage)> {
+        let sizes = Sizes::of(self.graphs.view())?;
+        let has_model = runtime.models.chat_model_name(Role::Extraction).is_some();
+        let lacking = trials.saturating_sub(study.entries(self.graphs.view())?.len());
+        let mut built = vec![origin::values(&self.graphs.built)];
+        let mut usage = Usage::default();
+        for entry in study.ask(store.dry_run().begin()?, lacking, 0)? {
+            let settings = self.settings(&study.values(&entry))?;
+            if !built.contains(&origin::values(&settings)) {
+                built.push(origin::values(&settings));
+                usage += sizes.build(&settings, has_model);
+            }
+            usage += sizes.ask(&settings, self.spec.task, &self.train, &[self.metric]);
+        }
+        for _ in ["starting", "best"] {
+            usage += sizes.ask(&self.start, self.spec.task, &self.held, &[self.metric]);
+        }
+        Ok((lacking, usage))
     }
 
     /// Runs `read` on the graph that `settings` build.

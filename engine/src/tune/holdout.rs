@@ -6,6 +6,7 @@ use super::stored_study::Entry;
 use super::{Experiment, StudyStore};
 use crate::Result;
 use crate::base::stored::HOLDOUTS;
+use crate::evaluate::Outcome;
 use crate::evaluate::interval::Estimate;
 use crate::evaluate::report::ANSWER_SHOWN;
 use crate::evaluate::summary::failures;
@@ -56,16 +57,16 @@ impl Holdout {
         }
         runtime.job.announce("scoring the held-out questions", 0, None)?;
         let mut metrics = spec.metrics(runtime.scope(&*store.view()?, start), held)?;
-        metrics.retain(|other| other != metric && (metric.depth().is_none() || other.depth().is_some()));
+        metrics.retain(|other| other != metric && (metric.needs_ask() || !other.needs_ask()));
         metrics.insert(0, *metric);
         let side = |settings| -> Result<Vec<Attempt>> {
             let outcomes = experiment.in_graph(runtime, settings, |scope| spec.run(scope, held, &metrics))?;
             failures(runtime.job, held, &outcomes);
-            let answer =
-                |answer: Option<String>| answer.filter(|_| metric.depth().is_none()).unwrap_or_default();
-            let attempts = outcomes.into_iter().map(|one| Attempt {
-                scores: one.scores,
-                answer: shortened(&answer(one.answer), ANSWER_SHOWN),
+            let attempts = outcomes.into_iter().map(|Outcome { scores, answer, .. }| match answer {
+                Some(answer) if metric.needs_ask() => {
+                    Attempt { scores, answer: shortened(&answer, ANSWER_SHOWN) }
+                }
+                _ => Attempt { scores, answer: String::new() },
             });
             Ok(attempts.collect())
         };

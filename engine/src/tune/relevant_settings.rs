@@ -7,7 +7,7 @@ use crate::base::schema;
 use crate::documents;
 use crate::evaluate::metrics::Metric;
 use crate::evaluate::{EvalSpec, Question, Task};
-use crate::settings::{ExtractorKind, Part, Setting, Settings};
+use crate::settings::{ExtractorKind, Part, Setting, Settings, Tuned};
 use crate::{Code, Error, Result, Value};
 
 const IMPORTED: &str = "the graph was not extracted from documents, so it is not built again";
@@ -24,7 +24,7 @@ pub(super) struct StudySubject {
 fn may_be(name: &str, value: &str, start: &Settings, space: &Space) -> bool {
     match space.domain(name) {
         Some(Domain::Choices(choices)) => {
-            choices.iter().any(|one| Value::from(one.clone()).to_string() == value)
+            choices.iter().any(|choice| Value::from(choice.clone()).to_string() == value)
         }
         _ => Setting::named(name).is_ok_and(|setting| setting.value(start).to_string() == value),
     }
@@ -63,8 +63,7 @@ impl StudySubject {
             (!may).then(|| format!("it needs {name} = {}", wanted.join(" or ")))
         };
         let asks = || because(self.task != Task::Ask, "only ASK uses it");
-        let answers =
-            || because(self.metric.depth().is_some(), "it changes the answer, and not what is found");
+        let answers = || because(!self.metric.needs_ask(), "it changes the answer, and not what is found");
         let explores = || match self.task {
             Task::Search => Some("SEARCH does not explore".to_owned()),
             Task::Explore => None,
@@ -91,10 +90,10 @@ impl StudySubject {
             Part::BuiltinPolicy => builtin(),
             Part::PassageRanking => passages(),
             Part::Agents => agents(),
-            Part::ChatSize => agents().filter(|_| writes().is_some()),
+            Part::ChatSize => writes().and_then(|_| agents()),
             Part::Retriever => asks(),
             Part::EvidenceCount => {
-                because(self.metric.depth().is_some(), "the metric says how many results count")
+                asks().or(because(self.metric.depth().is_some(), "the metric says how many results count"))
             }
             Part::Answer => answers(),
             Part::Seed => Some("a lucky seed is no better setting".into()),
@@ -134,7 +133,7 @@ impl StudySubject {
     /// Whether some trial explores with the learned policy.
     pub fn may_use_learned(&self, start: &Settings, space: &Space) -> bool {
         may_be("policy", "learned", start, space)
-            && self.relevant_settings(start, space).any(|one| one.name() == "policy")
+            && self.relevant_settings(start, space).any(|setting| setting.name() == "policy")
     }
 
     /// Whether the score of one trial with these `settings` depends on `setting`.
@@ -152,18 +151,18 @@ impl StudySubject {
         Err(Error::new(Code::InvalidSetting, message).with_help("leave it out of OVER"))
     }
 
-    /// The six parameters of the pipeline, those of BM25 and the reach of the built-in policy, where they apply.
+    /// The settings that the table gives values to try, where they apply. Each range is widened round the start.
     pub fn usual_space(&self, start: &Settings, has_model: bool) -> Result<Space> {
-        let mut space = Space::new().log_int("chunk_size", 200..=2000).int("top_k", 1..=20);
         // A model would write the summaries, and it reads a whole corpus only when asked to.
-        if !has_model || start.extraction.summaries || start.extraction.extractor == ExtractorKind::Llm {
-            space = space.choice("summaries", [false, true]);
+        let may_summarize =
+            !has_model || start.extraction.summaries || start.extraction.extractor == ExtractorKind::Llm;
+        let mut space = Space::new();
+        for setting in Setting::all().iter().filter(|setting| may_summarize || setting.name() != "summaries")
+        {
+            if let Some(domain) = usual_domain(setting, &setting.value(start)) {
+                space = space.with(setting.name(), domain);
+            }
         }
-        for name in ["graph_prompt", "retriever", "qa_prompt"] {
-            space = space.choice(name, Setting::named(name)?.choices().iter().copied());
-        }
-        space = space.float("bm25_k1", 0.4..=2.4).float("bm25_b", 0.2..=1.0);
-        space = space.log_int("explore_beam", 1..=16).int("explore_depth", 2..=10);
         let whole = space.clone();
         space.0.retain(|dimension| self.require(&dimension.name, start, &whole).is_ok());
         if space.0.is_empty() {
@@ -172,6 +171,32 @@ impl StudySubject {
             return Err(error.with_help("name others, as in OVER bm25_k1 IN 0.5..2.0, bm25_b IN 0.0..1.0"));
         }
         Ok(space)
+    }
+}
+
+fn usual_domain(setting: &Setting, start: &Value) -> Option<Domain> {
+    let choices = |values: Vec<Value>| Domain::Choices(values.iter().map(Into::into).collect());
+    let numbers = |low: f64, high: f64, is_log| {
+        let is_whole = start.as_i64().is_some();
+        let (start, (least, most)) = start.as_f64().zip(setting.range)?;
+        let low = if start <= low { (start / 2.0).max(least) } else { low };
+        let high = if start >= high { (start * 2.0).min(most) } else { high };
+        Some(Domain::Numbers(Scale { low: if is_whole { low.ceil() } else { low }, high, is_whole, is_log }))
+    };
+    match setting.tuned? {
+        Tuned::Between(low, high) => numbers(low, high, false),
+        Tuned::Log(low, high) => numbers(low, high, true),
+        Tuned::Choices if start.as_bool().is_some() => Some(choices(vec![false.into(), true.into()])),
+        Tuned::Choices => {
+            let mut values = Vec::from_iter(setting.choices().iter().map(|&word| Value::from(word)));
+            if !values.contains(start) {
+                values.push(start.clone());
+            }
+            Some(choices(values))
+        }
+        Tuned::IfOn => {
+            (*start != setting.default_value()).then(|| choices(vec![setting.default_value(), start.clone()]))
+        }
     }
 }
 
@@ -184,7 +209,10 @@ pub(super) fn of_setting(dimension: &Dimension) -> Result<Dimension> {
     };
     let domain = match &dimension.domain {
         Domain::Choices(choices) => Domain::Choices(
-            choices.iter().map(|one| Ok((&taken(one.clone().into())?).into())).collect::<Result<_>>()?,
+            choices
+                .iter()
+                .map(|choice| Ok((&taken(choice.clone().into())?).into()))
+                .collect::<Result<_>>()?,
         ),
         Domain::Numbers(scale) => {
             for end in [scale.low, scale.high] {

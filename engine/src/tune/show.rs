@@ -2,6 +2,7 @@
 
 use clewdb_storage::View;
 
+use super::experiment::MODELS;
 use super::holdout::Holdout;
 use super::stored_study::{self, Entry, State};
 use super::{Space, StudyStore, finished};
@@ -32,7 +33,8 @@ pub(crate) fn studies(view: &View) -> Result<Output> {
     Ok(Output::table(columns, StudyStore::all(view)?.into_iter().map(row).collect::<Result<_>>()?))
 }
 
-pub(crate) fn trials(view: &View, name: &str) -> Result<Output> {
+/// Without `is_whole`, the columns that are too wide for a terminal are left out.
+pub(crate) fn trials(view: &View, name: &str, is_whole: bool) -> Result<Output> {
     let study = StudyStore::find(view, name)?;
     let row = |entry: &Entry| {
         let (state, error) = match &entry.state {
@@ -49,8 +51,25 @@ pub(crate) fn trials(view: &View, name: &str) -> Result<Output> {
             score.and_then(|score| score.seconds).map(rounded).into(),
             Value::Map(study.values(entry)),
             error.into(),
+            study.plan.terms.get(MODELS).cloned().into(),
+            study.settings(entry).into(),
+            score.map(|score| score.each.clone()).into(),
         ]
     };
-    let columns = ["trial", "state", "score", "failed_questions", "seconds", "settings", "error"];
-    Ok(Output::table(columns, study.entries(view)?.iter().map(row).collect()))
+    let columns = [
+        "trial",
+        "state",
+        "score",
+        "failed_questions",
+        "seconds",
+        "settings",
+        "error",
+        "models",
+        "all_settings",
+        "question_scores",
+    ];
+    let width = if is_whole { columns.len() } else { columns.len() - 2 };
+    let rows =
+        study.entries(view)?.iter().map(|entry| row(entry).into_iter().take(width).collect()).collect();
+    Ok(Output::table(columns.into_iter().take(width), rows))
 }

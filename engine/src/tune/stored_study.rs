@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clewdb_storage::{Store, StoredValue, Transaction, View};
 
+use super::experiment::OVER;
+use super::space::Domain;
 use super::space::{Dimension, Space};
 use super::tpe::{self, Seen};
 use crate::base::stored::{HOLDOUTS, STUDIES, TRIALS};
@@ -217,7 +219,7 @@ impl StudyStore {
             .space
             .iter()
             .zip(&entry.values)
-            .map(|(one, value)| (one.name.clone(), value.clone().into()))
+            .map(|(dimension, value)| (dimension.name.clone(), value.clone().into()))
             .collect()
     }
 
@@ -231,9 +233,29 @@ impl StudyStore {
             .collect()
     }
 
+    /// Trial 0 has the starting settings. In the usual space, trial 1 has the defaults of the numbers, if those differ.
+    fn fixed_values(&self, number: usize) -> Option<Vec<StoredValue>> {
+        let Plan { space, start, terms, .. } = &self.plan;
+        let starting: Vec<_> =
+            space.iter().map(|dimension| start.get(&dimension.name).cloned()).collect::<Option<_>>()?;
+        match number {
+            0 => Some(starting),
+            1 if !terms.contains_key(OVER) => {
+                let mut defaults = starting.clone();
+                for (dimension, value) in space.iter().zip(&mut defaults) {
+                    if matches!(dimension.domain, Domain::Numbers(_)) {
+                        *value = (&Setting::named(&dimension.name).ok()?.default_value()).into();
+                    }
+                }
+                (defaults != starting).then_some(defaults)
+            }
+            _ => None,
+        }
+    }
+
     /// Adds `count` running trials. Only the scores of those numbered below `known` guide them.
     pub fn ask(&self, mut transaction: Transaction, count: usize, known: usize) -> Result<Vec<Entry>> {
-        let Plan { space, is_random, seed, start, .. } = &self.plan;
+        let Plan { space, is_random, seed, .. } = &self.plan;
         let domains = Vec::from_iter(space.iter().map(|dimension| &dimension.domain));
         // The starting settings may lie outside the space, and then say nothing about it.
         let seen = |entry: &Entry| {
@@ -243,16 +265,14 @@ impl StudyStore {
                 .map(|(domain, value)| domain.coordinate(&value.clone().into()));
             Some(Seen {
                 point: places.collect::<Option<_>>()?,
-                score: entry.mean().filter(|_| entry.number < known),
+                score: if entry.number < known { entry.mean() } else { None },
             })
         };
         let earlier = self.entries(transaction.view())?;
         let mut history = Vec::from_iter(earlier.iter().filter_map(seen));
         let mut asked = Vec::new();
         for number in (earlier.len()..).take(count) {
-            let starting: Option<_> =
-                space.iter().map(|dimension| start.get(&dimension.name).cloned()).collect();
-            let values = starting.filter(|_| number == 0).unwrap_or_else(|| {
+            let values = self.fixed_values(number).unwrap_or_else(|| {
                 let point = tpe::propose(&domains, &history, *is_random, *seed, number);
                 domains.iter().zip(point).map(|(domain, place)| (&domain.value(place)).into()).collect()
             });

@@ -2,19 +2,21 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from jinja2 import TemplateError
+
+from clewdb.distill import TrainingError
+
 # The label that the loss passes over.
 IGNORED = -100
+AS_PLAIN_TEXT = "run DISTILL WITH tool_calls = schema"
 
 Message = dict[str, Any]
-
-
-class TrainingError(Exception):
-    """Training cannot start. The message says why, and what to do."""
 
 
 @dataclass
@@ -23,7 +25,7 @@ class Sample:
     labels: list[int] = field(default_factory=list)
 
 
-def read(path: Path, tokenizer: Any, max_length: int) -> list[Sample]:
+def read(path: Path, tokenizer: Any, stop_tokens: set[int], max_length: int) -> list[Sample]:
     """The samples of a file. A trajectory that is too long is named on standard error, and left out whole."""
     kept, too_long, count = [], 0, 0
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
@@ -32,9 +34,12 @@ def read(path: Path, tokenizer: Any, max_length: int) -> list[Sample]:
         count += 1
         try:
             conversation = json.loads(line)
-            own = list(samples(conversation["messages"], conversation.get("tools") or None, tokenizer))
+            own = list(samples(conversation["messages"], conversation.get("tools") or None, tokenizer, stop_tokens))
         except TrainingError as error:
             raise TrainingError(f"{path}, line {number}: {error}") from None
+        except TemplateError as error:
+            remedy = AS_PLAIN_TEXT if "tool" in str(error).lower() else "choose another model"
+            raise TrainingError(f"{path}, line {number}: this model's chat template says: {error}; {remedy}") from None
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise TrainingError(f"{path}, line {number}: not a trajectory as DISTILL writes it ({error!r})") from None
         length = max(len(sample.input_ids) for sample in own)
@@ -49,7 +54,7 @@ def read(path: Path, tokenizer: Any, max_length: int) -> list[Sample]:
     return kept
 
 
-def samples(messages: list[Message], tools: list[Message] | None, tokenizer: Any) -> Iterator[Sample]:
+def samples(messages: list[Message], tools: list[Message] | None, tokenizer: Any, stops: set[int]) -> Iterator[Sample]:
     """Each reply after the very tokens that a server would make of its request.
 
     That is one sample, unless the chat template spells a reply differently once it is history, as those of thinking
@@ -64,16 +69,27 @@ def samples(messages: list[Message], tools: list[Message] | None, tokenizer: Any
     if not taught:
         raise TrainingError("the trajectory holds no reply of the assistant")
     if tools and render(taught[0]) == render(taught[0], None):
-        raise TrainingError("this model's chat template ignores tools; run DISTILL WITH tool_calls = schema")
+        raise TrainingError(f"this model's chat template ignores tools; {AS_PLAIN_TEXT}")
     sample = Sample()
     for at in taught:
         request, whole = render(at, to_reply=True), render(at + 1)
         if not whole.startswith(request):
             raise TrainingError("this model's chat template does not put a reply after its request; choose another")
+        reply = whole[len(request) :]
+        calls = Counter(call["function"]["name"] for call in messages[at].get("tool_calls") or [])
+        if any(reply.count(name) < count for name, count in calls.items()):
+            raise TrainingError(f"this model's chat template leaves out some of a turn's calls; {AS_PLAIN_TEXT}")
         # The model stops at the token that ends its turn, so the space after that is not its own.
-        asked, replied = (
-            tokenizer.encode(text, add_special_tokens=False) for text in (request, whole[len(request) :].rstrip())
-        )
+        asked, replied = (tokenizer.encode(text, add_special_tokens=False) for text in (request, reply.rstrip()))
+        if stops.isdisjoint(replied[-1:]):
+            # Some templates end a turn only with the mark of the next role.
+            later = messages[at + 1 : at + 2] or [{"role": "user", "content": "Go on."}]
+            longer = str(tokenizer.apply_chat_template(messages[: at + 1] + later, tools, tokenize=False))
+            after = longer.rpartition(reply.strip()[-40:] or request[-40:])[2].lstrip()
+            mark = tokenizer.encode(after, add_special_tokens=False)[:1]
+            if stops.isdisjoint(mark):
+                raise TrainingError("this model's chat template ends a reply with no token that stops it; choose another")
+            replied += mark
         if asked[: len(sample.input_ids)] != sample.input_ids:
             yield sample
             sample = Sample()

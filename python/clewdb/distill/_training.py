@@ -1,16 +1,19 @@
 """LoRA with TRL and PEFT, and the merged model that comes of it."""
 
+import os
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 import torch
 from datasets import Dataset
 from peft import LoraConfig
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, set_seed
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig, set_seed
 from trl import SFTConfig, SFTTrainer
 
-from clewdb.distill._samples import Sample, TrainingError, read
+from clewdb.distill import TrainingError
+from clewdb.distill._samples import Sample, read
 
 CHECKPOINTS = "checkpoints"
 
@@ -26,12 +29,16 @@ def prepare(options: Namespace) -> Any:
         raise TrainingError(f"{options.model} has no chat template; name a model that was tuned for chat")
     config = AutoConfig.from_pretrained(options.model).get_text_config()
     max_length = options.max_length or getattr(config, "max_position_embeddings", tokenizer.model_max_length)
-    training = read(options.trajectories, tokenizer, max_length)
+    stops = stop_tokens(options.model, tokenizer, config)
+    training = read(options.file, tokenizer, stops, max_length)
     if not training:
-        raise TrainingError(f"{options.trajectories} holds no trajectory to train on")
-    held_out = options.trajectories.with_suffix(f".validation{options.trajectories.suffix}")
-    validation = read(held_out, tokenizer, max_length) if held_out.exists() else []
+        raise TrainingError(f"{options.file} holds no trajectory to train on")
+    held_out = options.file.with_suffix(f".validation{options.file.suffix}")
+    validation = read(held_out, tokenizer, stops, max_length) if held_out.exists() else []
 
+    processes = int(os.environ.get("WORLD_SIZE", "1"))
+    if options.batch_size % processes:
+        raise TrainingError(f"{processes} processes cannot share a batch of {options.batch_size}; change --batch-size")
     on_gpu = torch.cuda.is_available()
     bf16 = on_gpu and torch.cuda.is_bf16_supported()
     settings = SFTConfig(
@@ -41,7 +48,7 @@ def prepare(options: Namespace) -> Any:
         # One trajectory at a time needs no padding, and the least memory.
         per_device_train_batch_size=1,
         per_device_eval_batch_size=1,
-        gradient_accumulation_steps=options.batch_size,
+        gradient_accumulation_steps=options.batch_size // processes,
         # It saves memory, which a GPU lacks, for time, which a CPU lacks.
         activation_checkpointing=on_gpu,
         bf16=bf16,
@@ -68,6 +75,15 @@ def prepare(options: Namespace) -> Any:
         processing_class=tokenizer,
         peft_config=adapter,
     )
+
+
+def stop_tokens(model: str, tokenizer: Any, config: Any) -> set[int]:
+    """The tokens at which a server ends a reply."""
+    listed = [tokenizer.eos_token_id, getattr(config, "eos_token_id", None)]
+    # A model need not have this file.
+    with suppress(OSError):
+        listed.append(GenerationConfig.from_pretrained(model).eos_token_id)
+    return {token for one in listed for token in (one if isinstance(one, list) else [one]) if token is not None}
 
 
 def dataset(samples: list[Sample]) -> Any:

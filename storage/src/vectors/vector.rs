@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 const ONE: f32 = i16::MAX as f32;
 
 /// A direction. It is cheap to clone.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Vector(pub(crate) Arc<[u8]>);
 
 impl Vector {
@@ -52,7 +52,7 @@ pub(crate) fn cosine(a: &[u8], b: &[u8]) -> f32 {
 }
 
 /// Stands for a node's name and text, which are all that its vector depends on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Content(pub(crate) u128);
 
 impl Content {

@@ -20,6 +20,7 @@ fn nodes_are_scored_within_their_type_and_mrr_has_no_cut_off() {
         json!([{
             "type": "all", "questions": 2, "failed": 0,
             "recall@2": 0.125, "recall@5": 0.25, "recall@20": 0.25, "hit@1": 0.5, "hit@5": 0.5, "mrr": 0.52,
+            "ndcg@10": 0.2793,
         }])
     );
     let metrics = json!(desk.run("EVAL SEARCH ON '%/q.csv'").field("metrics"));

@@ -131,7 +131,7 @@ fn a_study_knows_its_questions_graph_and_condition_as_format_1_does() {
 fn what_cannot_be_searched_is_refused_with_the_reason() {
     let desk = library();
     for (rest, reason) in [
-        ("'recall@5' OVER top_k IN 1..20", "the metric says how many"),
+        ("'recall@5' ASK OVER top_k IN 1..20", "the metric says how many"),
         ("'f1' OVER qa_prompt IN [brief, terse]", "it needs answerer = llm"),
         ("'mrr' OVER reranker_model IN ['a', 'b']", "it needs reranker = local"),
         ("'mrr' OVER sync IN [true, false]", "no part of building"),

@@ -12,7 +12,6 @@ use super::evidence::{self, Evidence};
 use crate::Role;
 use crate::explore::{Pick, Question, passages};
 use crate::models::{BYTES_PER_TOKEN, Message, Model, Prompt, Reply};
-use crate::rank::Weights;
 use crate::scope::Scope;
 use crate::settings::QaPrompt;
 use crate::{Code, Error, Result};
@@ -48,7 +47,7 @@ pub(super) fn answer(
     let mut picks = Vec::from_iter(picks.iter().map(|pick| Pick { passage: None, ..pick.clone() }));
     passages::read(
         scope,
-        Weights::shipped(),
+        &*scope.weights()?,
         &Question::put_to(scope, &format!("{} {text}", question.text))?,
         &mut picks,
     )?;

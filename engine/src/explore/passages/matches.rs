@@ -12,6 +12,7 @@ use crate::base::schema;
 use crate::embed::Query;
 use crate::explore::question::TermUse;
 use crate::explore::{Question, summaries};
+use crate::rank::Weights;
 use crate::rank::passage::Match;
 use crate::rank::terms::{MAX_TERMS, TermSet, Terms};
 use crate::scope::Scope;
@@ -57,11 +58,12 @@ impl<'a> Matches<'a> {
     /// Among the nodes of type `kind`. One that is no chunk counts as a document of its own.
     pub fn new(
         scope: Scope<'a>,
+        weights: &Weights,
         question: &Question<'_>,
         query: Option<&Query<'_>>,
         kind: NodeKind,
     ) -> Result<Self> {
-        let (mut terms, lists) = weigh_terms(scope, question, kind)?;
+        let (mut terms, lists) = weigh_terms(scope, weights, question, kind)?;
         let mut matches = Self {
             terms: Arc::default(),
             lists,
@@ -245,6 +247,7 @@ pub(super) fn idf(all: f32, holders: f32) -> f32 {
 /// The terms to rank by, in the order of the question, and what each adds to the BM25 of each node.
 fn weigh_terms(
     scope: Scope<'_>,
+    weights: &Weights,
     question: &Question<'_>,
     kind: NodeKind,
 ) -> Result<(Terms, Vec<Vec<Scored>>)> {
@@ -270,7 +273,10 @@ fn weigh_terms(
         if query_term.is_compound && scores.is_empty() {
             continue;
         }
-        let share = if uses[term].is_function_word { FUNCTION_WORD } else { 1.0 };
+        let mut share = if uses[term].is_function_word { FUNCTION_WORD } else { 1.0 };
+        if let Some(learned) = weights.terms.get(&query_term.stem) {
+            share *= (1.0 + learned / idf).clamp(0.1, 2.0);
+        }
         for hit in scores.iter_mut() {
             hit.score *= share;
         }

@@ -65,7 +65,7 @@ impl<'a> Search<'a> {
         chunk: NodeKind,
         filter: Option<&'a Filter>,
     ) -> Result<Self> {
-        let reader = Reader::new(scope, weights, Matches::new(scope, question, query, chunk)?);
+        let reader = Reader::new(scope, weights, Matches::new(scope, weights, question, query, chunk)?);
         let chain = Chain::new(Pool::of_matches(reader, filter, question.text, query)?, question, chunk)?;
         Ok(Self { chain, said: Vec::new(), chances: Vec::new() })
     }
@@ -240,7 +240,7 @@ pub(crate) fn read(
     }
     unread.sort_by_key(|(kind, _)| *kind);
     for alike in unread.chunk_by_mut(|a, b| a.0 == b.0) {
-        let reader = Reader::new(scope, weights, Matches::new(scope, question, None, alike[0].0)?);
+        let reader = Reader::new(scope, weights, Matches::new(scope, weights, question, None, alike[0].0)?);
         let pool = Pool::of_nodes(reader, alike.iter().map(|(_, pick)| pick.node))?;
         for (_, pick) in alike {
             pick.passage = pool.place(pick.node).map(|place| pool.passages[place].clone().into());

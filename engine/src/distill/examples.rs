@@ -2,22 +2,24 @@
 
 use clewdb_storage::View;
 
-use super::gold::Gold;
 use crate::Result;
 use crate::base::schema;
+use crate::evaluate::evidence::GoldText;
 use crate::explore::passages::Search;
+use crate::rank::chain::ChainFeatures;
 use crate::rank::descent::Example;
 use crate::rank::passage::Passage;
+#[cfg(feature = "fit")]
 use crate::rank::sentence::{MeaningFeatures, RerankerFeatures, SentenceVectorFeatures};
 use crate::rank::{Features, Weights};
 
 /// How many steps of each chain are learned from.
 const STEPS: usize = 6;
 
-pub(super) struct Labels<'a> {
+pub(crate) struct Labels<'a> {
     pub view: &'a View,
     pub weights: &'a Weights,
-    pub gold: &'a [Gold],
+    pub gold: &'a [GoldText],
 }
 
 impl Labels<'_> {
@@ -35,7 +37,7 @@ impl Labels<'_> {
         Ok(pieces)
     }
 
-    fn of_passage(&self, search: &Search<'_>, place: usize) -> Result<Vec<usize>> {
+    pub fn of_passage(&self, search: &Search<'_>, place: usize) -> Result<Vec<usize>> {
         let mut pieces = self.of_sentences(search, place)?.concat();
         pieces.sort_unstable();
         pieces.dedup();
@@ -61,27 +63,49 @@ impl Labels<'_> {
     }
 }
 
-pub(super) fn words(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+#[cfg(feature = "fit")]
+pub(crate) fn words(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
     labels.sentences(&search, |passage, at| (passage.features[at].clone(), 0.0))
 }
 
-pub(super) fn meaning(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+/// What the words of a sentence should add to the score that it has.
+pub(super) fn word_corrections(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+    labels.sentences(&search, |passage, at| (passage.features[at].clone(), passage.scores[at]))
+}
+
+#[cfg(feature = "fit")]
+pub(crate) fn meaning(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
     labels.sentences(&search, |passage, at| {
         let words = labels.weights.words.score(&passage.features[at]);
         (MeaningFeatures::new(passage, &passage.features[at], words), words)
     })
 }
 
-pub(super) fn sentence_vectors(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+#[cfg(feature = "fit")]
+pub(crate) fn sentence_vectors(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
     labels.sentences(&search, |passage, at| (SentenceVectorFeatures::new(passage, at), passage.scores[at]))
 }
 
-pub(super) fn reranker(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+#[cfg(feature = "fit")]
+pub(crate) fn reranker(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
     labels.sentences(&search, |passage, at| (RerankerFeatures::new(passage, at), passage.scores[at]))
 }
 
 /// At each step of the search's own chain, the choice of a passage with evidence that the chain still lacks.
-pub(super) fn chain(mut search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+#[cfg(feature = "fit")]
+pub(crate) fn chain(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+    chain_steps(search, labels, |features| features.evidence)
+}
+
+pub(super) fn chain_corrections(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+    chain_steps(search, labels, |features| features.evidence + labels.weights.chain.score(features))
+}
+
+fn chain_steps(
+    mut search: Search<'_>,
+    labels: &Labels<'_>,
+    offset: impl Fn(&ChainFeatures) -> f32,
+) -> Result<Vec<Example>> {
     let mut examples = Vec::new();
     let mut by_place = Vec::new();
     let mut found = Vec::new();
@@ -94,7 +118,7 @@ pub(super) fn chain(mut search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<E
         for candidate in &candidates {
             let mut pieces = by_place[candidate.place].clone();
             pieces.retain(|piece| !found.contains(piece));
-            example.add(&candidate.features, candidate.features.evidence, &pieces);
+            example.add(&candidate.features, offset(&candidate.features), &pieces);
         }
         examples.extend(example.if_solvable());
         let Some(chosen) = search.advance()? else { break };
@@ -107,7 +131,8 @@ pub(super) fn chain(mut search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<E
 }
 
 /// For each passage after the first, whether it has evidence that those before it lack.
-pub(super) fn cite(mut search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+#[cfg(feature = "fit")]
+pub(crate) fn cite(mut search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
     let mut examples = Vec::new();
     let mut found = Vec::new();
     for step in 0..STEPS {
