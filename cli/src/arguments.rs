@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use clap::Parser;
+use clap::{ArgGroup, Parser};
 use clewdb::{Properties, Value};
 
 use crate::failure::Failure;
@@ -14,14 +15,18 @@ const EXAMPLES: &str = r#"Examples:
   clew kb -c 'EXTRACT FROM "docs/"'           build a graph from documents
   clew kb -c 'ASK $q' --param q='Who built the mill?'
   clew kb --format json < script.clew         one line of JSON for each statement
+  clew kb --serve                             a web page, an HTTP API and MCP, on this machine
 
 Exit status: 0, 1 for a failed statement, 2 for a wrong call."#;
+
+const SCRIPT_FLAGS: [&str; 6] = ["command", "file", "param", "param_json", "keep_going", "doctor"];
 
 /// Clew, an embedded graph database for retrieval.
 ///
 /// With neither -c nor -f it opens a REPL, or runs standard input if that is not a terminal.
 #[derive(Parser)]
 #[command(name = "clew", version, arg_required_else_help = true, after_help = EXAMPLES)]
+#[command(group = ArgGroup::new("server").args(["mcp", "serve"]).conflicts_with_all(SCRIPT_FLAGS))]
 pub struct Arguments {
     /// The database's folder; the first write creates it
     #[arg(value_name = "DB", required_unless_present = "doctor")]
@@ -36,12 +41,24 @@ pub struct Arguments {
     #[arg(short, long, value_name = "SCRIPT", conflicts_with = "command")]
     pub file: Option<PathBuf>,
 
-    /// Serve the database's tools, read-only, over MCP on standard input and output
-    #[arg(long, conflicts_with_all = ["command", "file", "param", "param_json"])]
+    /// Serve the database's tools over MCP on standard input and output
+    #[arg(long)]
     pub mcp: bool,
 
+    /// Serve a web page, POST /query and /mcp over HTTP, on a port or HOST:PORT [default: 127.0.0.1:2539]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "127.0.0.1")]
+    pub serve: Option<String>,
+
+    /// Let the clients of --mcp or --serve write, and create the database if need be
+    #[arg(long, requires = "server", conflicts_with = "read_only")]
+    pub allow_write: bool,
+
+    /// How long a request to --serve may take
+    #[arg(long, value_name = "SECONDS", requires = "serve", default_value = "60", value_parser = seconds)]
+    pub request_timeout: Duration,
+
     /// Try the models that are named, with DB's settings if it is given, and say what works and what to set
-    #[arg(long, conflicts_with_all = ["command", "file", "mcp"])]
+    #[arg(long, conflicts_with_all = ["command", "file"])]
     pub doctor: bool,
 
     /// How results are printed
@@ -49,7 +66,7 @@ pub struct Arguments {
     pub format: Format,
 
     /// After a statement fails, report it and run the next; the exit status is then 1
-    #[arg(long, conflicts_with = "mcp")]
+    #[arg(long)]
     pub keep_going: bool,
 
     /// Refuse every write
@@ -80,6 +97,11 @@ impl Arguments {
         })
     }
 
+    /// Whether the command runs until it is stopped.
+    pub fn is_service(&self) -> bool {
+        self.mcp || self.serve.is_some()
+    }
+
     pub fn parameters(&self) -> Result<Properties, Failure> {
         let mut parameters = Properties::new();
         for (name, value) in self.param.iter().chain(&self.param_json) {
@@ -96,6 +118,13 @@ fn json_was_asked_for() -> bool {
     let words: Vec<_> = std::env::args_os().collect();
     words.iter().any(|word| word == "--format=json")
         || words.windows(2).any(|pair| pair == ["--format", "json"])
+}
+
+fn seconds(argument: &str) -> Result<Duration, String> {
+    match argument.parse() {
+        Ok(seconds) if (0.001..=86_400.0).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("write a number of seconds from 0.001 to 86400".to_owned()),
+    }
 }
 
 fn name_and_value(argument: &str) -> Result<(String, &str), String> {

@@ -5,7 +5,7 @@ use std::io;
 use std::process::ExitCode;
 
 use console::{measure_text_width, style};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::origin::Origin;
 use crate::print::{self, Format, Printer, printable};
@@ -89,13 +89,28 @@ impl Failure {
         }))
     }
 
+    /// An error that has no place in a text.
+    pub fn of(error: &clewdb::Error) -> Self {
+        Self::statement(error, "", &Origin::default())
+    }
+
+    /// The object that `--format json` prints.
+    pub fn json(&self) -> Value {
+        match self {
+            Self::Error(report) => report.json(),
+            Self::OutputClosed => Value::Null,
+        }
+    }
+
     /// For `--keep-going`: prints a statement's error, in JSON as that statement's line. It gives back a failure that
     /// ends the script all the same, which is Ctrl-C or a closed output.
     pub fn report_and_go_on(self, printer: &mut Printer) -> Result<(), Self> {
         match self {
             Self::Error(report) if report.code != clewdb::Code::Cancelled.as_str() => {
                 if printer.format == Format::Json {
-                    return printer.print_line(&report.json()).map_err(|error| Self::output(&error));
+                    return printer
+                        .print_line(&report.json().to_string())
+                        .map_err(|error| Self::output(&error));
                 }
                 print::note(report.drawn());
                 Ok(())
@@ -109,7 +124,7 @@ impl Failure {
         match self {
             Self::OutputClosed => ExitCode::from(PIPE_CLOSED),
             Self::Error(report) => {
-                print::note(if format == Format::Json { report.json() } else { report.drawn() });
+                print::note(if format == Format::Json { report.json().to_string() } else { report.drawn() });
                 ExitCode::from(report.status)
             }
         }
@@ -117,7 +132,7 @@ impl Failure {
 }
 
 impl Report {
-    fn json(&self) -> String {
+    fn json(&self) -> Value {
         let message =
             self.help.iter().fold(self.message.clone(), |message, help| format!("{message}; {help}"));
         let mut error = json!({"code": self.code, "message": message});
@@ -125,7 +140,7 @@ impl Report {
             error["line"] = place.line.into();
             error["column"] = place.column.into();
         }
-        json!({"error": error}).to_string()
+        json!({"error": error})
     }
 
     fn drawn(&self) -> String {

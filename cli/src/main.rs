@@ -14,7 +14,10 @@ mod print;
 mod progress;
 mod repl;
 mod script;
+mod serve;
+mod service;
 mod session;
+mod workers;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -48,8 +51,8 @@ fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         Some(path) if !arguments.doctor => path,
         path => return doctor::run(path.as_deref(), arguments.format),
     };
-    if arguments.mcp {
-        return mcp::serve(path).map(|()| ExitCode::SUCCESS);
+    if arguments.is_service() {
+        return service::run(path, arguments).map(|()| ExitCode::SUCCESS);
     }
     let parameters = arguments.parameters()?;
     let file = arguments.file.as_deref().map(script::open).transpose()?;

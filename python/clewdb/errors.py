@@ -141,6 +141,12 @@ class ReadOnly(Error):
     code = "read_only"
 
 
+class Forbidden(Error):
+    """A restricted handle, such as the server's, may not use this file, statement or setting."""
+
+    code = "forbidden"
+
+
 class Busy(Error):
     """Another writer has the database."""
 

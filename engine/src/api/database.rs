@@ -117,6 +117,7 @@ impl Options {
             extractor: self.extractor.clone(),
             cancel: None,
             on_progress: None,
+            is_restricted: false,
         })
     }
 }
@@ -132,6 +133,7 @@ pub struct Database {
     extractor: Option<Arc<dyn Extractor>>,
     cancel: Option<Cancel>,
     on_progress: Option<OnProgress>,
+    is_restricted: bool,
 }
 
 impl fmt::Debug for Database {
@@ -155,6 +157,12 @@ impl Database {
     /// Tells `on_progress` how this handle's long statements are going. It may be called from any thread.
     pub fn with_progress(self, on_progress: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         Self { on_progress: Some(Arc::new(on_progress)), ..self }
+    }
+
+    /// A handle for statements that others have written, as a server gets them. It refuses with
+    /// [`Code::Forbidden`](crate::Code::Forbidden) whatever names a file, chooses a model or lifts a limit.
+    pub fn restricted(self) -> Self {
+        Self { is_restricted: true, ..self }
     }
 
     /// Runs statements up to the first error, and gives the last one's output with the warnings of all.
@@ -230,7 +238,7 @@ impl Database {
             job: &job,
             models: &ModelAccess::to(self.models.clone()),
             extractor: self.extractor.as_deref(),
-            binder: Binder(params),
+            binder: Binder { params, is_restricted: self.is_restricted },
             is_dry_run: false,
         })?;
         Ok((done, job.into_warnings()))

@@ -68,6 +68,8 @@ codes! {
     FormatTooNew = "format_too_new",
     /// A write was asked of a reader.
     ReadOnly = "read_only",
+    /// A restricted handle, such as the server's, may not use this file, statement or setting.
+    Forbidden = "forbidden",
     /// Another writer has the database.
     Busy = "busy",
     /// Stored data is damaged.

@@ -40,6 +40,7 @@ impl<'a> Execution<'a> {
         to: &Arg,
         with: &[Assignment],
     ) -> Result<Destination<'a>> {
+        self.may_use_files("EXPORT")?;
         let path = PathBuf::from(self.binder.string(to)?);
         let options = ReadOptions::new(&self.binder.settings(scope.settings.clone(), with)?.files)?;
         let open = |path: &Path| {

@@ -97,9 +97,15 @@ impl Execution<'_> {
     /// Starts the clock, if `with` has a `time_limit`.
     pub fn limit_time<'a>(&self, with: impl IntoIterator<Item = &'a Assignment>) -> Result<()> {
         let limits = self.each_value("time_limit", with, |settings| settings.run.time_limit)?;
-        if let Some(&limit) = limits.first() {
-            self.job.limit_time(limit);
+        let Some(&(mut limit)) = limits.first() else { return Ok(()) };
+        if self.binder.is_restricted {
+            // It may shorten the database's limit, but not lengthen it.
+            let stored = self.session.current_settings()?.run.time_limit;
+            if stored > 0.0 && (limit == 0.0 || limit > stored) {
+                limit = stored;
+            }
         }
+        self.job.limit_time(limit);
         Ok(())
     }
 

@@ -10,6 +10,7 @@ mod files;
 mod forget;
 mod limit;
 mod questions;
+mod restricted;
 mod session;
 mod show;
 mod tools;
@@ -61,6 +62,7 @@ impl<'a> Execution<'a> {
 
     /// Runs `statement`, whose spans point into `text`.
     pub fn run(&self, statement: &Statement, text: &str) -> Result<Output> {
+        self.check_restricted(statement)?;
         self.start_clock(statement)?;
         self.warn_of_unused_settings(statement);
         if !self.must_only_count(statement)? {

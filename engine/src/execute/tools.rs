@@ -39,7 +39,7 @@ fn selection(scope: Scope<'_>, call: &Call) -> Result<Selection> {
     if let [filter] = call.texts("filter") {
         clauses.condition = Some(clewdb_query::parse_condition(filter)?);
     }
-    let selection = Binder(&[]).selection(scope.view, &clauses, &Rows::default())?;
+    let selection = Binder::FOR_TOOLS.selection(scope.view, &clauses, &Rows::default())?;
     Ok(Selection { page: Page { limit, offset: 0 }, ..selection })
 }
 

@@ -40,6 +40,7 @@ impl Execution<'_> {
 
     /// Starts or resumes the study that `statement` describes, and runs no trial.
     pub fn open_study(&self, statement: &Tune) -> Result<(StudyStore, Experiment)> {
+        self.may_use_files("TUNE")?;
         let (name, experiment) = self.experiment(statement)?;
         if experiment.start.run.dry_run {
             return Err(super::no_dry_run("a study"));

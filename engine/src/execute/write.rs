@@ -111,6 +111,9 @@ impl Execution<'_> {
     }
 
     fn store_settings(&self, changes: Vec<(&Setting, Option<Value>)>) -> Result<Output> {
+        if self.binder.is_restricted {
+            changes.iter().try_for_each(|(setting, _)| setting.check_restricted_store())?;
+        }
         let names_model =
             |(setting, value): &(&Setting, Option<Value>)| setting.part == Part::Vectors && value.is_some();
         if !changes.iter().any(names_model) {

@@ -11,7 +11,11 @@ use crate::{Code, Direction, Error, Properties, Result, Value};
 
 /// The values of a statement's `$names`.
 #[derive(Clone, Copy)]
-pub(crate) struct Binder<'a>(pub &'a [(&'a str, Value)]);
+pub(crate) struct Binder<'a> {
+    pub params: &'a [(&'a str, Value)],
+    /// Whether the statement comes from someone who may not choose files, models or limits.
+    pub is_restricted: bool,
+}
 
 fn mismatch(expected: &str, found: &Value, arg: &Arg) -> Error {
     let mut shown = found.as_str().map_or_else(|| found.to_string(), |text| format!("{text:?}"));
@@ -20,6 +24,9 @@ fn mismatch(expected: &str, found: &Value, arg: &Arg) -> Error {
 }
 
 impl Binder<'_> {
+    /// For what a language model has written.
+    pub const FOR_TOOLS: Self = Self { params: &[], is_restricted: true };
+
     pub fn value(self, arg: &Arg) -> Result<Value> {
         Ok(match &arg.value {
             Term::Null => Value::Null,
@@ -39,10 +46,10 @@ impl Binder<'_> {
     }
 
     fn parameter(self, name: &str) -> Result<Value> {
-        let Some((_, value)) = self.0.iter().rfind(|(given, _)| *given == name) else {
+        let Some((_, value)) = self.params.iter().rfind(|(given, _)| *given == name) else {
             let error = Error::new(Code::UnboundParameter, format!("${name} has no value"));
             let how = format!("pass it with the query, or on the command line as --param {name}=…");
-            return Err(error.suggest(name, self.0.iter().map(|(given, _)| *given), &how));
+            return Err(error.suggest(name, self.params.iter().map(|(given, _)| *given), &how));
         };
         check_value(value, 0)?;
         Ok(value.clone())
@@ -118,7 +125,11 @@ impl Binder<'_> {
         Assignment { name, value }: &Assignment,
     ) -> Result<&'static Setting> {
         let setting = Setting::named(&name.value).map_err(|error| error.at(name.span.clone()))?;
-        setting.assign(settings, &self.value(value)?).map_err(|error| error.at(value.span.clone()))?;
+        let given = self.value(value)?;
+        if self.is_restricted {
+            setting.check_restricted(Some(&given)).map_err(|error| error.at(name.span.clone()))?;
+        }
+        setting.assign(settings, &given).map_err(|error| error.at(value.span.clone()))?;
         Ok(setting)
     }
 

@@ -50,6 +50,7 @@ macro_rules! settings {
 #[macro_use]
 mod kinds;
 mod part;
+mod restricted;
 mod table;
 
 use clewdb_storage::{Bm25, Space, StoredValue, Transaction, View};

@@ -45,7 +45,7 @@ fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
             }
             Runner::new(
                 Scope { settings: &settings, models: &ModelAccess::default(), ..scope },
-                Binder(&[]),
+                Binder::FOR_TOOLS,
                 explore::without_model,
             )
             .rows(pipeline)

@@ -1,18 +1,12 @@
 //! `clew DB --mcp`, as a client sees it.
 
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const GRAPH: &str = "PUT NODE 'brisol' TYPE drug; PUT NODE 'cough'; PUT EDGE 'brisol' treats 'cough'";
-
-fn clew(folder: &TempDir) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_clew"));
-    command.current_dir(folder).arg("db").env_remove("CLEW_LLM_MODEL");
-    command
-}
+use crate::{GRAPH, clew, folder_with};
 
 struct Client {
     server: Child,
@@ -24,8 +18,7 @@ struct Client {
 
 impl Client {
     fn new(meta: Option<Value>) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        assert!(clew(&folder).args(["-c", GRAPH]).output().unwrap().status.success());
+        let folder = folder_with(GRAPH);
         let mut server =
             clew(&folder).arg("--mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         Self { replies: BufReader::new(server.stdout.take().unwrap()).lines(), server, meta, folder }
