@@ -23,6 +23,7 @@
 //! Every call blocks. [`Database::with_progress`] and [`Database::with_cancel`] watch and stop long ones.
 
 mod agents;
+mod algorithms;
 mod answer;
 mod api;
 mod base;

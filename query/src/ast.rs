@@ -278,7 +278,7 @@ impl Pipeline {
     pub fn reads_field(&self, name: &str) -> bool {
         self.source.value.clauses().reads_field(name)
             || self.steps.iter().any(|step| match &step.value {
-                Step::Neighbors(clauses) => clauses.reads_field(name),
+                Step::Neighbors(clauses) | Step::PageRank(clauses) => clauses.reads_field(name),
                 Step::Where(condition) => condition.reads_field(name),
                 Step::OrderBy(keys) => keys.iter().any(|key| key.field.path == [name]),
                 Step::Count { by: Some(field) } => field.path == [name],
@@ -302,10 +302,14 @@ pub enum Source {
     Neighbors { of: Vec<Arg>, clauses: Clauses },
     /// Takes a direction, `VIA` and `WHERE`. With no `OF` it gives every edge.
     Edges { of: Vec<Arg>, clauses: Clauses },
-    /// Takes a direction, `VIA` and `HOPS`.
+    /// Takes a direction, `VIA`, `HOPS`, `TYPE` and `WEIGHT`.
     Path { from: Arg, to: Arg, clauses: Clauses },
     /// Takes `TYPE` and `WHERE`.
     Explore { question: Arg, clauses: Clauses },
+    /// Takes `TYPE` and `WHERE`. `by` is the property that holds the vectors.
+    Nearest { near: Near, by: Option<Arg>, clauses: Clauses },
+    /// Its `TYPE` and `WHERE` choose the nodes that take part.
+    Algorithm { algorithm: Algorithm, clauses: Clauses },
     /// Bracketed pipelines, combined from left to right. `rest` is empty for a lone `(pipeline)`.
     Set { first: Box<Pipeline>, rest: Vec<(SetOperation, Pipeline)>, clauses: Clauses },
 }
@@ -319,9 +323,37 @@ impl Source {
         | Self::Edges { clauses, .. }
         | Self::Path { clauses, .. }
         | Self::Explore { clauses, .. }
+        | Self::Nearest { clauses, .. }
+        | Self::Algorithm { clauses, .. }
         | Self::Set { clauses, .. }) = self;
         clauses
     }
+}
+
+/// What `NEAREST` compares vectors with.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Near {
+    /// A list of numbers.
+    Vector(Arg),
+    /// The vector of the node with this id.
+    Node(Arg),
+}
+
+/// A source that looks at the whole graph.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Algorithm {
+    /// Takes a direction, `VIA` and `WEIGHT`. With ids it is personalised.
+    PageRank {
+        from: Vec<Arg>,
+    },
+    /// Takes `VIA`.
+    Components {
+        is_strong: bool,
+    },
+    /// Takes `VIA` and `WEIGHT`.
+    Communities,
+    Topics,
 }
 
 /// How two pipelines' rows combine.
@@ -339,6 +371,8 @@ pub enum SetOperation {
 pub enum Step {
     /// Takes what the source of that name takes.
     Neighbors(Box<Clauses>),
+    /// Personalised, from the incoming rows.
+    PageRank(Box<Clauses>),
     Where(Condition),
     RankBy(Arg),
     OrderBy(Vec<SortKey>),
@@ -378,6 +412,8 @@ pub struct Clauses {
     /// None means both ways.
     pub direction: Option<Direction>,
     pub hops: Option<Hops>,
+    /// The name of a property of edges.
+    pub weight: Option<Arg>,
     pub condition: Option<Condition>,
     pub rank_by: Option<Arg>,
     pub limit: Option<Arg>,

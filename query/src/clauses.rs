@@ -24,7 +24,12 @@ impl<'a> Written<'a> {
         let taken = taken_by(written.owner.value);
         for clause in clauses {
             let first = clause.clone().children().expect()?;
-            let kind = if first.rule() == Rule::parameter { Rule::map } else { first.rule() };
+            let kind = match first.rule() {
+                // The tree leaves out BY, as it does in ORDER BY.
+                _ if first.span().start > clause.span().start => Rule::BY,
+                Rule::parameter => Rule::map,
+                rule => rule,
+            };
             if !taken.contains(&kind) {
                 let message = format!("{} does not take {}", written.owner(), clause_name(kind));
                 let mut help =
@@ -67,7 +72,7 @@ impl<'a> Written<'a> {
     fn take(&mut self, kind: Rule) -> Option<impl Iterator<Item = Tree<'a>> + use<'a>> {
         let at = self.unread.iter().position(|(written, _)| *written == kind)?;
         let keywords = match kind {
-            Rule::map => 0,
+            Rule::map | Rule::BY => 0,
             Rule::NODES | Rule::EDGES => 2,
             _ => 1,
         };
@@ -138,6 +143,7 @@ impl<'a> Written<'a> {
                 .and_then(|mut parts| parts.next())
                 .map(condition)
                 .transpose()?,
+            weight: self.optional(Rule::WEIGHT)?,
             rank_by: self.optional(Rule::RANK)?,
             limit: self.optional(Rule::LIMIT)?,
             offset: self.optional(Rule::OFFSET)?,

@@ -15,7 +15,8 @@
 //! # Ok::<(), clewdb_query::Error>(())
 //! ```
 
-pub mod ast;
+pub mod algorithms;
+mod ast;
 mod clauses;
 mod conditions;
 mod error;

@@ -2,6 +2,7 @@
 
 use clewdb_grammar::Rule;
 
+use crate::algorithms;
 use crate::clauses::Written;
 use crate::conditions::condition;
 use crate::terms::{field, name, term, terms};
@@ -47,6 +48,8 @@ fn source(tree: Tree<'_>) -> Result<Source> {
     let first = parts.expect()?;
     if first.rule() == Rule::pipeline {
         return set(first, parts);
+    } else if algorithms::SOURCES.contains(&first.rule()) {
+        return algorithms::source(&first, parts);
     }
     let mut arguments = Vec::from_iter(std::iter::from_fn(|| parts.before_clauses()));
     let is_phrase = arguments.extract_if(.., |argument| argument.rule() == Rule::PHRASE).count() > 0;
@@ -99,6 +102,7 @@ pub(crate) fn step(tree: Tree<'_>) -> Result<Step> {
             }
             Step::Neighbors(Box::new(written.shared()?))
         }
+        Rule::PAGERANK => algorithms::pagerank_step(&keyword, parts)?,
         Rule::EXPORT => {
             let mut written = Written::new(keyword.spanned(Rule::EXPORT), parts)?;
             Step::Export { to: written.required(Rule::TO, r#"TO "file""#)?, with: written.with()? }

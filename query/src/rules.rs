@@ -4,11 +4,11 @@ use clewdb_grammar::Rule;
 
 pub(crate) const SOURCES: &[Rule] = {
     use Rule::*;
-    &[SEARCH, NODES, NEIGHBORS, EDGES, PATH, EXPLORE]
+    &[SEARCH, NODES, NEIGHBORS, EDGES, PATH, EXPLORE, NEAREST, PAGERANK, COMPONENTS, COMMUNITIES, TOPICS]
 };
 pub(crate) const STEPS: &[Rule] = {
     use Rule::*;
-    &[NEIGHBORS, WHERE, RANK, ORDER, LIMIT, OFFSET, COUNT, RETURN, UPDATE, DELETE, FORGET, EXPORT]
+    &[NEIGHBORS, PAGERANK, WHERE, RANK, ORDER, LIMIT, OFFSET, COUNT, RETURN, UPDATE, DELETE, FORGET, EXPORT]
 };
 
 /// The clauses that may follow a keyword, each named by its first rule. `PUT` is known by its second
@@ -16,10 +16,14 @@ pub(crate) const STEPS: &[Rule] = {
 pub(crate) fn taken_by(keyword: Rule) -> &'static [Rule] {
     use Rule::*;
     match keyword {
-        SEARCH | EXPLORE | NODES => &[TYPE, WHERE, LIMIT, OFFSET, WITH],
+        SEARCH | EXPLORE | NODES | TOPICS => &[TYPE, WHERE, LIMIT, OFFSET, WITH],
         NEIGHBORS => &[OF, OUT, IN, VIA, HOPS, TYPE, WHERE, RANK, LIMIT, OFFSET, WITH],
         EDGES => &[OF, OUT, IN, VIA, WHERE, LIMIT, OFFSET, WITH],
-        PATH => &[FROM, TO, OUT, IN, VIA, HOPS, LIMIT, OFFSET, WITH],
+        PATH => &[FROM, TO, OUT, IN, VIA, HOPS, TYPE, WEIGHT, LIMIT, OFFSET, WITH],
+        NEAREST => &[TO, BY, TYPE, WHERE, LIMIT, OFFSET, WITH],
+        PAGERANK => &[FROM, OUT, IN, BOTH, VIA, WEIGHT, TYPE, WHERE, LIMIT, OFFSET, WITH],
+        COMPONENTS => &[VIA, TYPE, WHERE, LIMIT, OFFSET, WITH],
+        COMMUNITIES => &[VIA, WEIGHT, TYPE, WHERE, LIMIT, OFFSET, WITH],
         open_round => &[LIMIT, OFFSET, WITH],
         NODE => &[TYPE, map],
         EDGE => &[map],

@@ -16,6 +16,7 @@ mod latest;
 mod migration;
 mod model;
 mod names;
+mod property_vectors;
 mod search;
 mod shared;
 mod similarity;
@@ -41,6 +42,7 @@ pub use labels::LabelCount;
 pub use model::{
     Direction, Edge, EdgeKind, EdgeRef, Head, Node, NodeKind, NodeRef, NumberedEdge, Scored, edge_id,
 };
+pub use property_vectors::Similarities;
 pub use search::bm25::{Bm25, Scorer, TermScores};
 pub use store::Store;
 pub use table::Table;

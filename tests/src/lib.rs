@@ -1,6 +1,8 @@
 //! End-to-end tests of Clew.
 
 #[cfg(test)]
+mod algorithms;
+#[cfg(test)]
 mod evidence;
 #[cfg(test)]
 mod files;

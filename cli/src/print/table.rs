@@ -37,6 +37,10 @@ pub fn draw<'a>(
     for row in rows {
         table.add_row(row.iter().zip(columns).map(|(value, column)| {
             let text = match value {
+                // PageRank's scores sum to 1, so those of a large graph are all small.
+                Value::Float(number) if column.as_ref() == "score" && *number > 0.0 && *number < 0.01 => {
+                    format!("{number:.*}", (2.0 - number.log10().floor()).min(12.0) as usize)
+                }
                 Value::Float(number) if MEASURES.contains(&column.as_ref()) => format!("{number:.3}"),
                 _ => cell(value),
             };

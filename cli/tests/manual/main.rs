@@ -99,8 +99,8 @@ fn run(page: &Path) {
     for block in text.split("\n```").skip(1).step_by(2) {
         let (kind, body) = block.split_once('\n').unwrap();
         match kind {
-            // The golden scripts' runner holds this page to its results.
-            "clew" if page.ends_with("language.md") => {}
+            // The golden scripts' runner holds these pages to their results.
+            "clew" if page.ends_with("language.md") || page.ends_with("algorithms.md") => {}
             "clew" => {
                 if body.contains("llm") {
                     server.get_or_insert_with(|| Server::new(model));

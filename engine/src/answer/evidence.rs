@@ -196,7 +196,9 @@ fn cited(view: &View, picks: &[Pick]) -> Result<Vec<bool>> {
 /// The edges that led to a pick, as sentences. Those of a chunk say nothing that its text does not.
 pub(super) fn facts(view: &View, pick: &Pick) -> Result<Vec<String>> {
     let chunk = view.node_kind(schema::CHUNK);
-    let mut facts = Vec::new();
+    let mut facts = Vec::from_iter(
+        pick.topic.iter().map(|topic| format!("This is typical of the collection's topic {topic}.")),
+    );
     for &edge in &pick.via {
         if [view.head(edge.source)?, view.head(edge.target)?].iter().all(|end| Some(end.kind) != chunk) {
             facts.push(state(view, edge)?);

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod llm;
+mod overview;
 mod quote;
 mod reader;
 mod retrieve;
@@ -42,6 +43,11 @@ pub struct Answer {
 pub(crate) fn ask(scope: Scope<'_>, question: &str, mut selection: Selection) -> Result<Answer> {
     selection.page.limit.get_or_insert(scope.settings.answer.top_k);
     let question = Question::put_to(scope, question)?;
+    if overview::is_about_the_whole(&question)
+        && let Some(answer) = overview::answer(scope, &question, &selection)?
+    {
+        return Ok(answer);
+    }
     from_picks(scope, &*scope.weights()?, &question, retrieve::run(scope, &question, &selection)?)
 }
 

@@ -20,6 +20,6 @@ pub use eval::{Eval, Task};
 pub use files::{Extract, ExtractText, Import};
 pub use found::{Hit, Hits};
 pub use questions::{Ask, Explore};
-pub use reads::{Edges, Neighbors, Nodes, Search, ShortestPath};
+pub use reads::{Edges, Nearest, Neighbors, Nodes, Search, ShortestPath};
 pub use study::{Study, Trial};
 pub use tuning::Tune;

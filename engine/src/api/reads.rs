@@ -1,11 +1,11 @@
 //! The typed reads: a method on [`Database`] starts each, and `run` ends it.
 
-use clewdb_query::{Arg, Source};
+use clewdb_query::{Arg, Near, Source};
 
 use super::request::{Request, clauses, string, strings};
 use super::{Database, Hits};
 use crate::operators::lookup;
-use crate::{Edge, Node, Result, Schema};
+use crate::{Edge, Node, Result, Schema, Value};
 
 impl Database {
     /// All that is stored for the node with this id, if there is one.
@@ -32,6 +32,23 @@ impl Database {
     /// ```
     pub fn search(&self, text: impl Into<String>) -> Search<'_> {
         Search { request: Request::new(self), text: string(text) }
+    }
+
+    /// `NEAREST`: the nodes whose `property`, a list of numbers, is most like `vector`, ten by default.
+    ///
+    /// ```
+    /// # use clewdb::{Database, Node};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let db = Database::open(folder.path())?;
+    /// db.put_node(Node::new("north").with_property("embedding", vec![0.1, 0.9]))?;
+    /// db.put_node(Node::new("east").with_property("embedding", vec![0.8, 0.2]))?;
+    /// assert_eq!(db.nearest("embedding", &[0.2_f32, 0.7]).limit(1).run()?[0].id, "north");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn nearest(&self, property: impl Into<String>, vector: &[impl Copy + Into<f64>]) -> Nearest<'_> {
+        let mut request = Request::new(self);
+        let vector = request.value(Vec::from_iter(vector.iter().map(|&part| Value::Float(part.into()))));
+        Nearest { request, property: string(property), vector }
     }
 
     /// `NODES`: every node, or those that [`Nodes::ids`] names.
@@ -79,6 +96,25 @@ impl Search<'_> {
     /// Searches.
     pub fn run(self) -> Result<Hits> {
         self.request.hits(|clauses| Source::Search { text: self.text, is_phrase: false, clauses })
+    }
+}
+
+/// A call of [`Database::nearest`].
+#[derive(Debug)]
+#[must_use = "call `run`"]
+pub struct Nearest<'a> {
+    request: Request<'a>,
+    property: Arg,
+    vector: Arg,
+}
+
+impl Nearest<'_> {
+    clauses!(types, filter, limit, offset);
+
+    /// Compares the vectors.
+    pub fn run(self) -> Result<Hits> {
+        let near = Near::Vector(self.vector);
+        self.request.hits(|clauses| Source::Nearest { near, by: Some(self.property), clauses })
     }
 }
 

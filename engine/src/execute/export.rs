@@ -94,6 +94,11 @@ fn graph_of_rows<'a>(view: &'a View, rows: &Rows) -> Result<Subgraph<'a>> {
     } else if rows.has_filtered_edges {
         graph.edges = Some(edges);
     }
+    for column in rows.columns.clone().unwrap_or_else(|| rows.default_columns()) {
+        if let Field::Computed(computed) = column.field {
+            graph.computed.push((column.name, computed));
+        }
+    }
     if let Some(columns) = rows.columns.as_ref().filter(|_| !rows.returns_all) {
         let mut shown = Shown::default();
         for column in columns {

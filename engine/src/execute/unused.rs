@@ -1,6 +1,6 @@
 //! Reports a `WITH` that cannot affect its statement.
 
-use clewdb_query::{Pipeline, Source, Statement, Step, Task};
+use clewdb_query::{Algorithm, Pipeline, Source, Statement, Step, Task};
 
 use super::Execution;
 use super::limit::overrides;
@@ -67,7 +67,7 @@ fn task_uses(task: Task, part: Part) -> bool {
         | Part::Agents
         | Part::ChatSize
         | Part::Seed => task != Task::Search,
-        Part::Retriever | Part::EvidenceCount | Part::Answer => task == Task::Ask,
+        Part::Retriever | Part::EvidenceCount | Part::Answer | Part::Algorithms => task == Task::Ask,
         Part::Facts | Part::Scoring | Part::Tuning | Part::Limits | Part::Files | Part::Commit => false,
     }
 }
@@ -80,11 +80,18 @@ fn pipeline_uses(pipeline: &Pipeline, part: Part) -> bool {
         }
         Source::Search { .. } => task_uses(Task::Search, part),
         Source::Neighbors { clauses, .. } => clauses.rank_by.is_some() && task_uses(Task::Search, part),
-        Source::Nodes { .. } | Source::Edges { .. } | Source::Path { .. } => false,
+        Source::Algorithm { algorithm, .. } => match algorithm {
+            Algorithm::PageRank { .. } => part == Part::Algorithms,
+            Algorithm::Components { .. } => false,
+            Algorithm::Communities => matches!(part, Part::Algorithms | Part::Seed),
+            Algorithm::Topics => matches!(part, Part::Algorithms | Part::Seed | Part::ChatSize),
+        },
+        Source::Nodes { .. } | Source::Edges { .. } | Source::Path { .. } | Source::Nearest { .. } => false,
     };
     by_source
         || pipeline.steps.iter().any(|step| match &step.value {
             Step::Neighbors(clauses) => clauses.rank_by.is_some() && task_uses(Task::Search, part),
+            Step::PageRank(_) => part == Part::Algorithms,
             Step::Export { .. } => part == Part::Files,
             Step::Forget { .. } => part == Part::Commit,
             _ => false,

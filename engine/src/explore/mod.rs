@@ -50,6 +50,8 @@ pub(crate) struct Pick {
     pub words: Vec<String>,
     /// How many agents chose it, and how many voted.
     pub votes: Option<(usize, usize)>,
+    /// The topic that it stands for.
+    pub topic: Option<String>,
 }
 
 impl Pick {
@@ -65,6 +67,7 @@ impl Pick {
             named: None,
             words: Vec::new(),
             votes: None,
+            topic: None,
         }
     }
 
@@ -73,6 +76,7 @@ impl Pick {
         let mut reasons: Vec<_> =
             self.named.iter().map(|name| format!("the question names {name}")).collect();
         reasons.extend(self.votes.map(|(votes, voters)| format!("chosen by {votes} of {voters} agents")));
+        reasons.extend(self.topic.iter().map(|topic| format!("typical of the topic {topic}")));
         if let Some(link) = self.link_in_words(view)? {
             reasons.push(link);
         } else {

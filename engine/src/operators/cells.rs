@@ -85,6 +85,7 @@ impl<'a> Cells<'a> {
             }
             Field::Degree => view.degree(node, Hop::default())?.into(),
             Field::Score => f64::from(self.row.score).into(),
+            Field::Computed(computed) => computed.get(node).cloned().unwrap_or_default(),
             Field::Reached => self.row.reached.into(),
             Field::Edges => {
                 let row = self.row;

@@ -1,6 +1,6 @@
 //! The fields of a row, and which of them a name stands for.
 
-use super::{Property, RowKind, Rows};
+use super::{Computed, Property, RowKind, Rows};
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +33,8 @@ pub(crate) enum Field {
     OfSource(Box<Field>),
     /// A field of the node that an edge enters.
     OfTarget(Box<Field>),
+    /// What an algorithm has worked out.
+    Computed(Computed),
     /// The value at this index of a record.
     Column(usize),
 }
@@ -43,6 +45,9 @@ impl Field {
         let name = path.join(".");
         if let Some(column) = rows.columns.iter().flatten().find(|column| column.name == name) {
             return Ok(column.field.clone());
+        }
+        if let Some(computed) = rows.computed.iter().find(|computed| computed.name == name) {
+            return Ok(Self::Computed(computed.clone()));
         }
         let words: Vec<_> = path.iter().map(String::as_str).collect();
         Ok(match (&rows.kind, &words[..]) {

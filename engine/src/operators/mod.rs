@@ -5,10 +5,12 @@
 
 mod bounds;
 mod cells;
+mod computed;
 mod field;
 mod filter;
 mod hops;
 pub(crate) mod lookup;
+mod nearest;
 mod neighbors;
 mod path;
 mod phrase;
@@ -24,8 +26,10 @@ mod terms;
 
 pub(crate) use self::bounds::Bounds;
 pub(crate) use self::cells::Cells;
+pub(crate) use self::computed::Computed;
 pub(crate) use self::field::Field;
 pub(crate) use self::filter::{Filter, Operand};
+pub(crate) use self::nearest::{Target, nearest};
 pub(crate) use self::neighbors::{Walk, neighbors};
 pub(crate) use self::path::path;
 pub(crate) use self::phrase::search_phrase;

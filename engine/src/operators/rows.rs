@@ -6,7 +6,7 @@ use clewdb_storage::analyzer::Term;
 use clewdb_storage::{EdgeRef, NodeKind, NodeRef, NumberedEdge, Scored, View};
 use foldhash::HashSet;
 
-use super::{Column, Filter};
+use super::{Column, Computed, Filter};
 use crate::{Error, Result, Value};
 
 /// What a row stands for.
@@ -133,6 +133,8 @@ pub(crate) struct Rows {
     pub total: Option<usize>,
     /// The values of rows that are neither nodes nor edges.
     pub records: Vec<Vec<Value>>,
+    /// The fields that the source has worked out.
+    pub computed: Vec<Computed>,
     /// What `RETURN` chose. It applies at the end, so later steps still see whole rows.
     pub columns: Option<Vec<Column>>,
     /// Whether `*` is among those columns.
@@ -215,6 +217,16 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
+    /// Whether a node passes `TYPE` and `WHERE`.
+    pub fn admits(&self, view: &View, node: NodeRef) -> Result<bool> {
+        if let Some(kinds) = &self.kinds
+            && !kinds.contains(&view.head(node)?.kind)
+        {
+            return Ok(false);
+        }
+        self.filter.as_ref().map_or(Ok(true), |filter| filter.accepts(view, node))
+    }
+
     /// The nodes that have one of `labels`, or all. Indexes know only a node's type, so an extra label becomes the
     /// types that its nodes have, and a test of each such node.
     pub fn of_labels(view: &View, labels: Option<Vec<NodeKind>>) -> Self {

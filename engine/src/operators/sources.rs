@@ -22,7 +22,7 @@ pub(crate) fn search(scope: Scope<'_>, text: &str, selection: &Selection) -> Res
 }
 
 /// The index holds no properties, so this fetches more and more of the ranking until enough rows pass the condition.
-fn fetch_until_full(
+pub(super) fn fetch_until_full(
     scope: Scope<'_>,
     mut rows: Rows,
     selection: &Selection,

@@ -50,6 +50,7 @@ impl Rows {
             row.score = places.get(&row.item).map_or(0.0, |&at| matches[at].score);
         }
         self.rows.sort_by_cached_key(|row| places.get(&row.item).copied().unwrap_or(usize::MAX));
+        self.computed.retain(|computed| computed.name != "score");
         self.terms = Some(super::search_terms(scope, text)?);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Field, Property, RowKind, Rows, Scope, warn_of_unknown};
+use super::{Computed, Field, Property, RowKind, Rows, Scope, warn_of_unknown};
 use crate::{Output, Result, Value};
 
 #[derive(Clone, Debug)]
@@ -31,8 +31,11 @@ impl Rows {
         }
     }
 
-    fn default_columns(&self) -> Vec<Column> {
+    pub fn default_columns(&self) -> Vec<Column> {
         let mut all = self.key_columns();
+        let computed =
+            |one: &Computed| Column { name: one.name.to_owned(), field: Field::Computed(one.clone()) };
+        all.extend(self.computed.iter().map(computed));
         let more = [
             (self.kind == RowKind::Edges, "properties", Field::Properties),
             (self.terms.is_some(), "score", Field::Score),

@@ -1,6 +1,7 @@
 //! From a pipeline as it is written to operators: [`Binder`] gives its names and values their meaning, and
 //! [`Runner`] runs its source and steps. [`write`] plans and applies changes.
 
+mod algorithms;
 mod bind;
 mod runner;
 pub(crate) mod write;
@@ -22,7 +23,7 @@ pub(crate) fn assignments(pipeline: &Pipeline) -> Vec<&Assignment> {
 
 pub(crate) fn assignments_of_steps(steps: &[Spanned<Step>]) -> Vec<&Assignment> {
     let of_step = steps.iter().map(|step| match &step.value {
-        Step::Neighbors(clauses) => &clauses.with[..],
+        Step::Neighbors(clauses) | Step::PageRank(clauses) => &clauses.with[..],
         Step::Export { with, .. } | Step::Forget { with } => with,
         _ => &[],
     });

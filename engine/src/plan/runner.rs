@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use clewdb_query::{self as ast, Clauses, Pipeline, Source, Spanned, Step};
 use clewdb_storage::NodeRef;
 
+use super::algorithms::seeds;
 use super::bind::Binder;
+use crate::algorithms::cheapest_path;
 use crate::explore::Explorer;
 use crate::operators::{self, Column, Field, Filter, Rows, Selection, Walk, warn_of_unknown};
 use crate::scope::Scope;
@@ -76,7 +78,9 @@ impl<'a> Runner<'a> {
 
     /// How many rows a SEARCH or EXPLORE without a `LIMIT` of its own passes on; none for all.
     fn default_limit(&self, pipeline: &Pipeline) -> Result<Option<usize>> {
-        let (Source::Search { clauses, .. } | Source::Explore { clauses, .. }) = &pipeline.source.value
+        let (Source::Search { clauses, .. }
+        | Source::Explore { clauses, .. }
+        | Source::Nearest { clauses, .. }) = &pipeline.source.value
         else {
             return Ok(None);
         };
@@ -97,10 +101,12 @@ impl<'a> Runner<'a> {
             ));
             return Ok(Some(DEFAULT_LIMIT));
         }
-        let is_lexical = self.with(clauses, |scope| Ok(scope.settings.search.ranking == Ranking::Lexical))?;
-        if self.writes && !is_lexical && !steps.any(|step| matches!(step, Step::Limit { limit: Some(_), .. }))
-        {
-            return Err(needs_limit("every node matches a SEARCH by vectors"));
+        if self.writes && !steps.any(|step| matches!(step, Step::Limit { limit: Some(_), .. })) {
+            if matches!(pipeline.source.value, Source::Nearest { .. }) {
+                return Err(needs_limit("NEAREST ranks every node that has a vector"));
+            } else if self.with(clauses, |scope| Ok(scope.settings.search.ranking != Ranking::Lexical))? {
+                return Err(needs_limit("every node matches a SEARCH by vectors"));
+            }
         }
         Ok(None)
     }
@@ -180,6 +186,16 @@ impl<'a> Runner<'a> {
                     explore::rows(scope, self.explorer, &binder.string(question)?, selection)
                 })
             }
+            Source::Nearest { near, by, clauses } => {
+                self.selecting(clauses, &ranked, default_limit, |scope, selection| {
+                    binder.nearest(scope, near, by.as_ref(), selection)
+                })
+            }
+            Source::Algorithm { algorithm, clauses } => {
+                self.selecting(clauses, &Rows::default(), None, |scope, selection| {
+                    binder.algorithm(scope, algorithm, clauses, selection)
+                })
+            }
             Source::Nodes { ids, clauses } => {
                 let listed = binder.nodes(view, ids)?;
                 self.selecting(clauses, &Rows::default(), None, |scope, selection| {
@@ -199,11 +215,15 @@ impl<'a> Runner<'a> {
             Source::Path { from, to, clauses } => self.with(clauses, |scope| {
                 let from = binder.node(view, from)?;
                 let to = binder.node(view, to)?;
-                let walk = binder.walk(view, clauses, usize::MAX)?;
-                if *walk.hops.start() > 1 {
+                let links = binder.links(scope, clauses)?;
+                if *links.walk.hops.start() > 1 {
                     return Err(Error::invalid("PATH finds a shortest path, so its HOPS must start at 1"));
                 }
-                cut(operators::path(scope, from, to, &walk)?, clauses)
+                if links.weight.is_none() && clauses.types.is_empty() {
+                    return cut(operators::path(scope, from, to, &links.walk)?, clauses);
+                }
+                let between = binder.selection(view, clauses, &Rows::default())?;
+                cut(cheapest_path(scope, [from, to], &between, &links)?, clauses)
             }),
             Source::Set { first, rest, clauses } => {
                 let depth = self.depth + 1;
@@ -250,6 +270,12 @@ impl<'a> Runner<'a> {
                     trace: rows.trace,
                     is_filtered: rows.is_filtered || reached.is_filtered,
                     ..reached
+                });
+            }
+            Step::PageRank(clauses) => {
+                let seeds = seeds(&rows)?;
+                return self.selecting(clauses, &Rows::default(), None, |scope, selection| {
+                    binder.pagerank(scope, Some(&seeds), clauses, selection)
                 });
             }
             Step::Where(condition) => {

@@ -25,6 +25,8 @@ pub(crate) enum Part {
     EvidenceCount,
     /// What ASK makes of the evidence.
     Answer,
+    /// PAGERANK, COMMUNITIES and TOPICS.
+    Algorithms,
     Seed,
     /// How EVAL and TUNE score a run.
     Scoring,
@@ -42,7 +44,7 @@ impl Part {
         match self {
             Self::Facts | Self::Aliases | Self::Vectors => "build",
             Self::Ranking | Self::Bm25 | Self::Policy | Self::BuiltinPolicy => "retrieve",
-            Self::PassageRanking | Self::Agents | Self::ChatSize => "retrieve",
+            Self::PassageRanking | Self::Agents | Self::ChatSize | Self::Algorithms => "retrieve",
             Self::Retriever | Self::EvidenceCount | Self::Answer | Self::Seed => "answer",
             Self::Scoring | Self::Tuning => "evaluate",
             Self::Limits => "limits",

@@ -135,6 +135,18 @@ settings! {
         qa_prompt: QaPrompt = QaPrompt::Brief, Answer, tuned Choices, needs answerer = ["llm"];
     }
 
+    /// How PAGERANK, COMMUNITIES and TOPICS work.
+    algorithms: AlgorithmSettings {
+        /// The chance that PAGERANK's walk follows an edge, and does not start again.
+        damping: f64 = 0.85, Algorithms, 0.0..=0.99;
+        /// Higher values give more and smaller COMMUNITIES and TOPICS.
+        resolution: f64 = 1.0, Algorithms, 0.001..=1000.0;
+        /// The most topics that a collection is divided into.
+        max_topics: usize = 30, Algorithms, 2..=10_000;
+        /// Whether the language model writes a `summary` for each row of TOPICS.
+        topic_summaries: bool = false, Algorithms;
+    }
+
     /// How EVAL scores and TUNE searches.
     evaluation: EvaluationSettings {
         /// Whether EVAL ASK has the language model, if one is named, judge the correctness of each answer.

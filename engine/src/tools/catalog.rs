@@ -46,9 +46,11 @@ impl Tool {
             "Read only what meets this condition on properties, such as year >= 2020 AND document = \"a.md\".",
         );
         match self {
-            Self::Schema => {
-                ("schema", "List the graph's node types, edge types and counts. Call it first.", &[])
-            }
+            Self::Schema => (
+                "schema",
+                "List the graph's node types, edge types and counts, and the topics of its documents. Call it first.",
+                &[],
+            ),
             Self::Search => (
                 "search",
                 "Find nodes anywhere in the graph by the words in their name and text. Gives their ids; an exact name comes first.",

@@ -12,6 +12,7 @@ mod overview;
 mod query;
 mod read;
 mod search;
+mod topics;
 
 use clewdb_storage::{EdgeRef, NodeRef};
 use serde_json::Value as Json;
@@ -85,7 +86,7 @@ impl<'a> Toolbox<'a> {
         let job = self.scope.job.for_tool(self.scope.settings.agent.tool_time_limit);
         let timed = Toolbox { scope: Scope { job: &job, ..self.scope }, ..self.clone() };
         let observed = match call.tool {
-            Tool::Schema => timed.overview(timed.size).map(Observation::from),
+            Tool::Schema => timed.schema().map(Observation::from),
             Tool::Search => timed.search(&call),
             Tool::Neighbors => timed.neighbors(&call),
             Tool::Read => timed.read(call.texts("nodes"), call.text("section")),

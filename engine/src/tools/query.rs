@@ -39,6 +39,7 @@ fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
         Statement::Pipeline(pipeline) if pipeline.only_reads() => {
             let mut settings = scope.settings.clone();
             settings.explore.policy = Policy::Builtin;
+            settings.algorithms.topic_summaries = false;
             if settings.embedding.embeddings == Embeddings::Api {
                 (settings.embedding.embeddings, settings.search.ranking) =
                     (Embeddings::Off, Ranking::Lexical);

@@ -96,6 +96,9 @@ impl StudySubject {
                 asks().or(because(self.metric.depth().is_some(), "the metric says how many results count"))
             }
             Part::Answer => answers(),
+            Part::Algorithms => {
+                Some("it shapes PAGERANK, COMMUNITIES and TOPICS, which are not scored".into())
+            }
             Part::Seed => Some("a lucky seed is no better setting".into()),
             Part::Scoring | Part::Tuning | Part::Limits | Part::Files | Part::Commit => {
                 Some("it is no part of building, retrieving or answering".into())

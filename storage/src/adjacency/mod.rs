@@ -10,10 +10,10 @@ pub(crate) mod write;
 
 pub use set::NodeSet;
 
-use crate::disk::keys::Block;
+use crate::disk::keys::{self, Block};
 use crate::disk::keyspace::Cursor;
 use crate::disk::values;
-use crate::{Direction, EdgeKind, EdgeRef, NodeKind, NodeRef, Result, View};
+use crate::{Direction, EdgeKind, EdgeRef, Error, NodeKind, NodeRef, Result, View};
 
 /// Which edges to follow. `None` allows all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,6 +67,33 @@ impl View {
                 visit(Run { direction, kind, neighbor_kind }, &neighbors);
             } else if block.bound != Block::LAST {
                 cursor.seek(&Block { bound: Block::LAST, ..block }.key());
+            }
+        }
+        Ok(())
+    }
+
+    /// [`Self::runs`] for each of the ascending `nodes`, in one pass over the edges.
+    pub fn runs_of_all<E: From<Error>>(
+        &self,
+        nodes: &[NodeRef],
+        hop: Hop<'_>,
+        mut visit: impl FnMut(NodeRef, Run, &[NodeRef]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut cursor = self.keyspace.cursor(&[keys::BLOCKS], &[keys::BLOCKS]);
+        let mut nodes = nodes.iter().copied().peekable();
+        let mut neighbors = Vec::new();
+        while let Some((key, packed)) = cursor.next()? {
+            let Block { node, direction, kind, neighbor_kind, .. } = Block::parse(key)?;
+            while nodes.next_if(|&wanted| wanted < node).is_some() {}
+            let Some(&wanted) = nodes.peek() else { break };
+            if wanted > node {
+                cursor.seek(&Block::first(wanted, Direction::Out).key());
+            } else if hop.direction.is_none_or(|wanted| wanted == direction)
+                && hop.edge_kinds.is_none_or(|kinds| kinds.contains(&kind))
+                && hop.node_kinds.is_none_or(|kinds| kinds.contains(&neighbor_kind))
+            {
+                values::unpack_into(packed, &mut neighbors)?;
+                visit(node, Run { direction, kind, neighbor_kind }, &neighbors)?;
             }
         }
         Ok(())

@@ -28,6 +28,18 @@ impl Keyspace {
         &self.rocks
     }
 
+    /// The same without the changes.
+    pub fn at_checkpoint(&self) -> Self {
+        Self::new(self.rocks.clone())
+    }
+
+    /// The keys with this tag that were put or deleted since the checkpoint.
+    pub fn changed_keys(&self, tag: u8) -> impl Iterator<Item = &[u8]> {
+        let next = |entries: &&[Entry]| Some(self.overlay.entries_past(entries.last()?.key()));
+        let runs = std::iter::successors(Some(self.overlay.entries_from(&[tag])), next);
+        runs.flatten().map(Entry::key).take_while(move |key| key.first() == Some(&tag))
+    }
+
     pub fn commits(&self) -> u64 {
         self.commits
     }

@@ -5,9 +5,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use rocksdb::{
     BlockBasedIndexType, BlockBasedOptions, Cache, ColumnFamily, DB, DBCompactionStyle, DBCompressionType,
     DBPinnableSlice, DataBlockIndexType, ErrorKind, InfoLogger, LogLevel, Options, ReadOptions,
@@ -18,7 +19,7 @@ use tempfile::TempPath;
 use super::folder::Folder;
 use super::keys;
 use super::values::{self, State};
-use crate::{Error, Result};
+use crate::{Error, NodeKind, NodeRef, Result};
 
 const FILES: &str = "files";
 const BLOCK_CACHE: usize = 256 << 20;
@@ -33,8 +34,17 @@ pub(crate) struct Rocks {
     /// How many commits it holds.
     pub commits: u64,
     pub cache: Cache,
+    /// By property, once it has been searched.
+    pub property_vectors: Mutex<HashMap<String, Arc<[PropertyVector]>>>,
     options: Options,
     read_options: ReadOptions,
+}
+
+/// A node's property, packed for comparing. The `vector` is empty if the property is no list of numbers.
+pub(crate) struct PropertyVector {
+    pub node: NodeRef,
+    pub kind: NodeKind,
+    pub vector: Arc<[u8]>,
 }
 
 /// It knows a block by its file's own id, so it stays warm from one opening to the next.
@@ -173,6 +183,7 @@ impl Rocks {
             folder: folder.clone(),
             format,
             cache: cache.clone(),
+            property_vectors: Mutex::default(),
             options,
             read_options: ReadOptions::default(),
         }))

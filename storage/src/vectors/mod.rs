@@ -11,6 +11,7 @@ use std::sync::Arc;
 use tantivy::directory::OwnedBytes;
 
 use self::segment::{Row, Segment};
+pub(crate) use self::vector::cosine;
 pub use self::vector::{Content, Vector};
 use crate::disk::keys;
 use crate::disk::keyspace::Keyspace;

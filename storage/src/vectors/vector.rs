@@ -8,6 +8,8 @@ use std::sync::Arc;
 use wide::{i16x16, i32x8};
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::Value;
+
 const ONE: f32 = i16::MAX as f32;
 
 /// A direction. It is cheap to clone.
@@ -21,6 +23,14 @@ impl Vector {
         let scale = if length > 0.0 { f64::from(ONE) / length } else { 0.0 };
         let fixed = parts.iter().flat_map(|&part| ((f64::from(part) * scale).round() as i16).to_le_bytes());
         (length.is_finite() && !parts.is_empty()).then(|| Self(fixed.collect()))
+    }
+
+    /// The same for a list of numbers; none for any other value.
+    pub fn of_value(value: &Value) -> Option<Self> {
+        let parts = value.as_list()?.iter().map(Value::as_f64).collect::<Option<Vec<_>>>()?;
+        // Scaled first, they all fit an f32.
+        let largest = parts.iter().map(|part| part.abs()).fold(f64::MIN_POSITIVE, f64::max);
+        Self::new(&Vec::from_iter(parts.iter().map(|part| (part / largest) as f32)))
     }
 
     /// How many parts it has.

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use crate::Result;
 use crate::base::schema;
-use crate::operators::{Field, lookup};
+use crate::operators::{Computed, Field, lookup};
 
 /// Some nodes of a graph, and edges between them.
 pub(crate) struct Subgraph<'a> {
@@ -21,6 +21,8 @@ pub(crate) struct Subgraph<'a> {
     pub names_outlined: bool,
     /// What `RETURN` chose. Without it, all is shown.
     pub shown: Option<Shown>,
+    /// An algorithm's results, which are written as properties under these names.
+    pub computed: Vec<(String, Computed)>,
 }
 
 /// The fields that are shown beside ids and types, without which there is no graph.
@@ -53,6 +55,7 @@ impl<'a> Subgraph<'a> {
             outlined: HashSet::default(),
             names_outlined: true,
             shown: None,
+            computed: Vec::new(),
         }
     }
 }
@@ -83,6 +86,14 @@ impl<'a> Contents<'a> {
     }
 
     pub fn node(&self, number: NodeRef) -> Result<Node> {
+        let mut node = self.stored_node(number)?;
+        for (name, computed) in &self.graph.computed {
+            node.properties.extend(computed.get(number).map(|value| (name.clone(), value.clone())));
+        }
+        Ok(node)
+    }
+
+    fn stored_node(&self, number: NodeRef) -> Result<Node> {
         let mut node = self.graph.view.node(number)?;
         if self.graph.outlined.contains(&number) {
             let name = if self.graph.names_outlined { &node.name } else { &node.id };
