@@ -45,6 +45,10 @@ def write(path: Path, records: Iterable[Record]) -> Path:
     return path
 
 
+def quoted(path: Path) -> str:
+    return json.dumps(str(path))
+
+
 def clew(database: Path, statements: Iterable[str]) -> list[Record]:
     """The result of each statement."""
     command: list[Any] = [binary("clew"), database, "--format", "json"]

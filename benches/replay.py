@@ -69,9 +69,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--embeddings", choices=["off", "local"], default="off")
-    parser.add_argument("--clew", type=Path, help="a binary to use in place of a release build")
     args = parser.parse_args()
-    folder, clew = args.data.resolve() / "qa/musique", args.clew or binary("clew")
+    folder, clew = args.data.resolve() / "qa/musique", binary("clew")
     passages = json.loads((folder / "official-sample-triples.json").read_text(encoding="utf-8"))["docs"]
     sample = json.dumps(str(folder / "official-sample.jsonl"))
     url = f"http://127.0.0.1:{serve(passages).server_port}/v1"

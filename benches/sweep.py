@@ -38,9 +38,8 @@ def main() -> None:
     parser.add_argument("--split", help="a file of question ids, such as split/test.index")
     parser.add_argument("--limit", type=int, help="ask only the first so many questions")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="such as subquery=false")
-    parser.add_argument("--clew", type=Path, help="the binary, in place of a release build of this checkout")
     args = parser.parse_args()
-    command = [args.clew or binary("clew"), args.database, "--format", "json", "-c"]
+    command = [binary("clew"), args.database, "--format", "json", "-c"]
     header: list[object] = ["agents", "max_steps", "failed", *METRICS, *COSTS, "share of calls"]
     print_row(header)
     print_row(["---"] * len(header))

@@ -2,6 +2,7 @@
 
 mod documents;
 mod eval;
+mod experiments;
 mod export;
 mod extract;
 mod forget;

@@ -216,3 +216,13 @@ fn eval_reads_starks_files_and_reports_steps_tokens_time_and_the_share_of_each_t
     assert!(cost["seconds"].as_f64() > Some(0.0));
     assert!(lab.request(0).texts("system")[0].contains("must be of type drug"));
 }
+
+#[test]
+fn an_agent_is_told_the_users_own_prompt_with_its_blanks_filled_in() {
+    let lab = Lab::script([choose(&["salbutamol"])]);
+    lab.explore(", max_steps = 3, agent_prompt = 'Take {steps} steps for: {question} {schema}'");
+    let first = lab.request(0);
+    let told = &first.texts("system")[0];
+    assert!(told.starts_with("Take 3 steps for: What treats asthma?"), "{told}");
+    assert!(told.contains("drug -treats-> disease (4)"), "{told}");
+}
