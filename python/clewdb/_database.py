@@ -5,15 +5,18 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from clewdb import _native
+from clewdb import _native, _networkx, errors
 from clewdb._frames import as_files
 from clewdb._graph import Graph
 from clewdb._output import Output
 from clewdb._session import OnProgress
 from clewdb._statement import TASKS, Location, Locations, Names, Statement, Task, Values, is_location, keyword
 from clewdb._study import Space, Study, dimensions
+
+if TYPE_CHECKING:
+    import networkx
 
 
 def open(
@@ -77,6 +80,35 @@ class Database(Graph):
             statement.given("NODES FROM", as_files(nodes, Path(folder), "nodes"))
             statement.given("EDGES FROM", as_files(edges, Path(folder), "edges"))
             return self._run(statement.under(settings))
+
+    def from_networkx(self, graph: networkx.Graph, **settings: Any) -> Output:
+        """`IMPORT`: loads a graph of NetworkX as one commit. A node's id is its `str`, and attributes are fields."""
+        with tempfile.TemporaryDirectory(prefix="clewdb-") as folder:
+            nodes, edges = _networkx.write(graph, Path(folder))
+            if nodes is None:
+                raise errors.InvalidArgument("the graph has no nodes", "there is nothing to load")
+            return self.import_(nodes=nodes, edges=edges, **settings)
+
+    def to_networkx(
+        self,
+        nodes: Names | Output | None = None,
+        *,
+        types: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        via: Names | None = None,
+    ) -> networkx.MultiDiGraph:
+        """All nodes or these, and the edges among them. The columns of an `Output`, such as `score`, come along."""
+        results = []
+        if isinstance(nodes, Output):
+            if "id" not in nodes.columns:
+                raise errors.InvalidArgument("these rows have no column id", "give rows of nodes, and RETURN their id")
+            results = nodes.rows
+            nodes = [row["id"] for row in results]
+        statement = Statement("NODES").given("", nodes).select(types, filter, params, None)
+        found = self._run(statement.add("| RETURN " + _networkx.NODE_COLUMNS))
+        edges = self.edges([node["id"] for node in found], direction="out", via=via)
+        return _networkx.build(found, edges, results)
 
     def export(self, to: Location, **settings: Any) -> Output:
         """`EXPORT TO`: writes the whole graph, in the format that the file's extension names."""

@@ -1,6 +1,7 @@
 """The typed methods that read and write the graph, and the tools for agents."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from clewdb import _native, errors
@@ -39,6 +40,32 @@ class Graph(Session):
     ) -> Output:
         """`SEARCH`: the nodes whose name or text best matches, ten unless told."""
         return self._run(Statement("SEARCH {}", text).select(types, filter, params, limit, offset).under(settings))
+
+    def nearest(
+        self,
+        property: str,
+        vector: Iterable[float],
+        *,
+        types: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+    ) -> Output:
+        """`NEAREST`: the nodes whose `property`, a list of numbers, is most like `vector`, ten unless told."""
+        return self._run(Statement("NEAREST {} BY {}", vector, property).select(types, filter, params, limit, offset))
+
+    def topics(
+        self,
+        *,
+        types: Names | None = None,
+        filter: str | None = None,
+        params: Values | None = None,
+        limit: int | None = None,
+        **settings: Any,
+    ) -> Output:
+        """`TOPICS`: what the documents are about, from the largest topic."""
+        return self._run(Statement("TOPICS").select(types, filter, params, limit).under(settings))
 
     def nodes(
         self,
@@ -95,9 +122,12 @@ class Graph(Session):
         direction: Direction | None = None,
         via: Names | None = None,
         hops: Hops | None = None,
+        types: Names | None = None,
+        weight: str | None = None,
     ) -> Output:
-        """`PATH`: the nodes of one shortest path, in order; none if there is no path."""
-        return self._run(Statement("PATH FROM {} TO {}", source, target).walk(direction, via, hops))
+        """`PATH`: the nodes of one shortest path, or of the cheapest by `weight`; none if there is no path."""
+        statement = Statement("PATH FROM {} TO {}", source, target).walk(direction, via, hops)
+        return self._run(statement.given("TYPE", types).given("WEIGHT", weight))
 
     def explore(
         self,
