@@ -47,6 +47,7 @@ pub use search::bm25::{Bm25, Scorer, TermScores};
 pub use store::Store;
 pub use table::Table;
 pub use text::analyzer;
+pub use text::property_words::PropertyValue;
 pub use threads::cores;
 pub use transaction::Transaction;
 pub use value::{Properties, Value};

@@ -201,7 +201,7 @@ macro_rules! scripts {
 }
 
 scripts!(lexical, search, nodes, neighbors, edges_and_paths, sets, steps, conditions);
-scripts!(parallel_edges, labels, fields, dry_run);
+scripts!(parallel_edges, labels, fields, dry_run, explore);
 scripts!(extract, ask, eval, tune, show, import_and_export, learn_and_distill, upkeep);
 scripts!(algorithms, weighted_paths, topics, nearest);
 scripts!(writing, transactions, parameters, settings, errors);

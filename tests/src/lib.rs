@@ -19,6 +19,8 @@ mod questions;
 #[cfg(test)]
 mod server;
 #[cfg(test)]
+mod typed;
+#[cfg(test)]
 mod vectors;
 #[cfg(test)]
 mod words;

@@ -143,10 +143,8 @@ fn a_type_turns_chunks_into_their_documents_or_entities() {
 fn the_trace_says_why_each_node_was_selected() {
     let output = Graph::new(CLINIC).db.query("EXPLORE 'Who made Tarnex?' LIMIT 1", &[]).unwrap();
     let steps = serde_json::json!([{"select": "m2", "why": "Tarnex -made_by-> Ammel Labs"}]);
-    assert_eq!(
-        serde_json::json!(output)["trace"],
-        serde_json::json!([{"agent": 1, "policy": "builtin", "steps": steps}])
-    );
+    let trace = &serde_json::json!(output)["trace"][0];
+    assert_eq!((&trace["policy"], &trace["steps"]), (&"builtin".into(), &steps));
     assert!(matches!(output.rows().next().unwrap()["score"], Value::Float(score) if score > 0.0));
 }
 

@@ -10,6 +10,8 @@ use super::wrap::wrapped;
 use super::{agents, answer, note, printable};
 
 const SHORT_ROWS: usize = 40;
+/// The fields of a trace that hold statements. They are printed whole and on one line, to be copied.
+const STATEMENTS: [&str; 2] = ["statement", "alternatives"];
 
 pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result<()> {
     let answer = output.field("answer");
@@ -21,6 +23,7 @@ pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result
         && let Some(trace) = output.field("trace")
     {
         section(out, "trace", trace)?;
+        statements(out, trace)?;
     }
     let remarks = if answer.is_some() { Vec::new() } else { rows(out, output, shorten)? };
     let is_said = |name: &str| {
@@ -66,6 +69,18 @@ fn section(out: &mut impl Write, name: &str, value: &Value) -> io::Result<()> {
     outline(out, &format!("{name}:"), value, 0)
 }
 
+fn statements(out: &mut impl Write, trace: &Value) -> io::Result<()> {
+    for agent in trace.as_list().unwrap_or_default() {
+        for (field, label) in STATEMENTS.into_iter().zip(["read as:", "or else:"]) {
+            let all = agent[field].as_list().unwrap_or(std::slice::from_ref(&agent[field]));
+            for text in all.iter().filter_map(Value::as_str) {
+                writeln!(out, "{} {}", style(label).dim(), printable(text))?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Metrics, each a mean with its interval, as a table.
 fn intervals(name: &str, value: &Value) -> Option<String> {
     let row = |(metric, interval): (&String, &Value)| {
@@ -91,7 +106,8 @@ fn outline(out: &mut impl Write, label: &str, value: &Value, depth: usize) -> io
     };
     match value {
         Value::Map(entries) => {
-            let (deep, flat): (Vec<_>, Vec<_>) = entries.iter().partition(|(_, value)| is_deep(value));
+            let shown = entries.iter().filter(|(name, _)| !STATEMENTS.contains(&name.as_str()));
+            let (deep, flat): (Vec<_>, Vec<_>) = shown.partition(|(_, value)| is_deep(value));
             line(flat.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("  "))?;
             deep.iter().try_for_each(|(name, value)| outline(out, &format!("{name}:"), value, depth + 1))
         }

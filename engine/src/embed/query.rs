@@ -80,8 +80,11 @@ impl<'a> Query<'a> {
 
     /// The cosine with a node; zero if it has no vector.
     pub fn similarity(&self, node: NodeRef) -> f32 {
-        let vector = self.view().vector(node).or_else(|| self.pending.get(&node).cloned());
-        vector.map_or(0.0, |vector| self.vector.similarity(&vector))
+        self.vector_of(node).map_or(0.0, |vector| self.vector.similarity(&vector))
+    }
+
+    pub fn vector_of(&self, node: NodeRef) -> Option<Vector> {
+        self.view().vector(node).or_else(|| self.pending.get(&node).cloned())
     }
 
     /// The cosine with each node of these types that has a vector, in no order.
@@ -99,9 +102,12 @@ impl<'a> Query<'a> {
 
     /// The cosine with each of `texts`.
     pub fn similarities_of(&self, texts: &[String]) -> Result<Vec<f32>> {
+        Ok(self.vectors_of(texts)?.iter().map(|vector| self.vector.similarity(vector)).collect())
+    }
+
+    pub fn vectors_of(&self, texts: &[String]) -> Result<Vec<Vector>> {
         let texts = Vec::from_iter(texts.iter().map(|text| self.encoder.as_passage(text)));
-        let vectors = remembered(self.scope, &self.encoder, &texts)?;
-        Ok(vectors.iter().map(|vector| self.vector.similarity(vector)).collect())
+        remembered(self.scope, &self.encoder, &texts)
     }
 }
 

@@ -86,7 +86,8 @@ impl<'a> Execution<'a> {
         match statement {
             Statement::Pipeline(pipeline) => self.pipeline(pipeline),
             Statement::Explain(pipeline) => self.read(|scope| self.runner(scope).explain(pipeline, text)),
-            Statement::Schema => self.read(|scope| Ok(Schema::of(scope.view)?.into_output())),
+            Statement::Schema => self
+                .read(|scope| Ok(Schema::of(scope.view)?.into_output(&scope.settings.explore.descriptions))),
             Statement::PutNode { id, labels, map } => self.put_node(id, labels, map.as_ref()),
             Statement::PutEdge { edge, map } => self.put_edge(edge, map.as_ref()),
             Statement::DeleteNodes { ids } => self.write(|scope| {

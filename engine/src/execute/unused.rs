@@ -63,6 +63,7 @@ fn task_uses(task: Task, part: Part) -> bool {
         Part::Aliases | Part::Vectors | Part::Ranking | Part::Bm25 => true,
         Part::Policy
         | Part::BuiltinPolicy
+        | Part::Descriptions
         | Part::PassageRanking
         | Part::Agents
         | Part::ChatSize

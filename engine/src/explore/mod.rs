@@ -11,7 +11,7 @@ pub(crate) mod learned;
 pub(crate) mod passages;
 mod question;
 pub(crate) mod summaries;
-mod typed;
+pub(crate) mod typed;
 
 use std::sync::Arc;
 
@@ -190,23 +190,27 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
     let ranked: Vec<_> = searched_chunk.iter().chain(&from_graph).copied().collect();
     let query = Query::if_possible(scope, question.text, Some(&ranked))?;
     let mut picks = Vec::new();
+    let mut statements = Vec::new();
     if let Some(chunk) = searched_chunk {
         picks = through_passages(scope, question, query.as_ref(), chunk, &from_text, selection)?;
     }
     if !from_graph.is_empty() {
         let kinds = typed::Kinds { present: &present, extracted: &extracted, wanted: &from_graph };
-        picks.extend(typed::explore(
-            scope,
-            question,
-            query.as_ref(),
-            kinds,
-            selection.filter.as_ref(),
-            count,
-        )?);
+        let found = typed::explore(scope, question, query.as_ref(), kinds, selection.filter.as_ref(), count)?;
+        picks.extend(found.picks);
         picks.sort_by(|a, b| b.score.total_cmp(&a.score));
+        statements = found.statements;
     }
     picks.truncate(count);
-    Exploration::of_picks(view, ("policy", "builtin"), picks)
+    let mut exploration = Exploration::of_picks(view, ("policy", "builtin"), picks)?;
+    if let Value::List(agents) = &mut exploration.trace
+        && let [Value::Map(agent)] = &mut agents[..]
+        && let Some((statement, others)) = statements.split_first()
+    {
+        agent.insert("statement".to_owned(), statement.as_str().into());
+        agent.insert("alternatives".to_owned(), others.to_vec().into());
+    }
+    Ok(exploration)
 }
 
 impl Exploration {

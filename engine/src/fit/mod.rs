@@ -3,6 +3,7 @@
 //! Each scorer is fitted on the candidates that the ones before it produce, through the code that serves questions.
 
 mod report;
+pub mod typed;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -69,7 +69,8 @@ impl Schema {
         Ok(Self { nodes, labels, edges })
     }
 
-    pub(crate) fn into_output(self) -> Output {
+    /// It has a column of descriptions if the user has given any.
+    pub(crate) fn into_output(self, descriptions: &BTreeMap<String, String>) -> Output {
         let mut rows = Vec::new();
         for (what, counts) in [("node", self.nodes), ("label", self.labels)] {
             for NodeCount { kind, count } in counts {
@@ -79,6 +80,13 @@ impl Schema {
         for EdgeCount { kind, source, target, count } in self.edges {
             rows.push(vec!["edge".into(), source.into(), kind.into(), target.into(), count.into()]);
         }
-        Output::table(["kind", "source", "type", "target", "count"], rows)
+        let mut columns = vec!["kind", "source", "type", "target", "count"];
+        if !descriptions.is_empty() {
+            columns.push("description");
+            for row in &mut rows {
+                row.push(row[2].as_str().and_then(|name| descriptions.get(name)).cloned().into());
+            }
+        }
+        Output::table(columns, rows)
     }
 }

@@ -31,6 +31,7 @@ pub(crate) mod priors;
 mod scorer;
 pub(crate) mod sentence;
 pub(crate) mod terms;
+pub(crate) mod typed;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};

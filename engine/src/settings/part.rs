@@ -7,6 +7,8 @@ pub(crate) enum Part {
     Facts,
     /// Other names of entities, which shape the facts and also widen a question.
     Aliases,
+    /// What types mean, for every policy.
+    Descriptions,
     Vectors,
     /// Whether a search goes by words or by vectors.
     Ranking,
@@ -45,6 +47,7 @@ impl Part {
             Self::Facts | Self::Aliases | Self::Vectors => "build",
             Self::Ranking | Self::Bm25 | Self::Policy | Self::BuiltinPolicy => "retrieve",
             Self::PassageRanking | Self::Agents | Self::ChatSize | Self::Algorithms => "retrieve",
+            Self::Descriptions => "retrieve",
             Self::Retriever | Self::EvidenceCount | Self::Answer | Self::Seed => "answer",
             Self::Scoring | Self::Tuning => "evaluate",
             Self::Limits => "limits",

@@ -89,6 +89,8 @@ settings! {
         policy: Policy = Policy::Builtin, Policy;
         /// How many of the best passages, or routes from a named node, the built-in policy follows.
         explore_beam: usize = 5, BuiltinPolicy, 1..=64, tuned Log(1.0, 16.0);
+        /// What types and properties mean, in the words that questions use: {"rx": "prescribes, gives a drug"}.
+        descriptions: BTreeMap<String, String> = BTreeMap::new(), Descriptions;
         /// How many passages into a chain it follows the links of each.
         explore_depth: usize = 7, PassageRanking, 2..=64, tuned Between(2.0, 10.0);
     }

@@ -18,6 +18,8 @@ const SAMPLE: usize = 12;
 const EDGE_SAMPLE: usize = 300;
 /// The most types that a JSON schema lists.
 const MAX_LISTED: usize = 32;
+/// The most bytes of a description that are shown.
+const MAX_DESCRIPTION: usize = 200;
 
 impl Toolbox<'_> {
     /// The types, commonest first, in about `size` bytes.
@@ -30,7 +32,8 @@ impl Toolbox<'_> {
         kinds.sort_by_key(|&(count, name, _)| (Reverse(count), name));
         let mut nodes = Lines::new(size / 3);
         for &(count, name, kind) in &kinds {
-            if !nodes.push(&format!("{} ({count}){}", label(name), self.properties(kind)?)) {
+            let description = self.description(name);
+            if !nodes.push(&format!("{} ({count}){description}{}", label(name), self.properties(kind)?)) {
                 break;
             }
         }
@@ -41,10 +44,9 @@ impl Toolbox<'_> {
         counts.iter().all(|&EdgeCount { source, kind, target, count }| {
             let example = examples.get(&(source, kind, target)).map_or("", String::as_str);
             let [source, target] = [source, target].map(|end| label(view.node_kind_name(end)));
-            edges.push(&format!(
-                "{source} -{}-> {target} ({count}){example}",
-                label(view.edge_kind_name(kind))
-            ))
+            let name = view.edge_kind_name(kind);
+            let description = self.description(name);
+            edges.push(&format!("{source} -{}-> {target} ({count}){description}{example}", label(name)))
         });
         let section = |noun: &str, lines: Lines, all: usize| match lines.count {
             0 => format!("There are no {noun}s."),
@@ -110,6 +112,14 @@ impl Toolbox<'_> {
         Ok(examples)
     }
 
+    /// What the user says that a type or property means, to follow its name.
+    fn description(&self, name: &str) -> String {
+        match self.scope.settings.explore.descriptions.get(name) {
+            Some(description) => format!(" meaning {}", quoted(description, MAX_DESCRIPTION)),
+            None => String::new(),
+        }
+    }
+
     fn properties(&self, kind: NodeKind) -> Result<String> {
         let nodes = self.scope.view.nodes(Some(&[kind]))?;
         let mut names = BTreeSet::new();
@@ -118,7 +128,9 @@ impl Toolbox<'_> {
                 names.extend(self.scope.view.node(node)?.properties.into_keys());
             }
         }
-        let names = Vec::from_iter(names.iter().take(SAMPLE).map(|name| label(name)));
+        let names = Vec::from_iter(
+            names.iter().take(SAMPLE).map(|name| format!("{}{}", label(name), self.description(name))),
+        );
         Ok(if names.is_empty() { String::new() } else { format!(", with properties {}", names.join(", ")) })
     }
 }

@@ -86,7 +86,7 @@ impl StudySubject {
             Part::Ranking => searches(),
             Part::Bm25 if self.task == Task::Search => needs("ranking", &["lexical", "hybrid"]),
             Part::Bm25 => None,
-            Part::Policy => explores(),
+            Part::Policy | Part::Descriptions => explores(),
             Part::BuiltinPolicy => builtin(),
             Part::PassageRanking => passages(),
             Part::Agents => agents(),

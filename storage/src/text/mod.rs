@@ -9,5 +9,6 @@ pub(crate) mod check;
 pub(crate) mod corpus;
 pub(crate) mod index;
 pub(crate) mod postings;
+pub(crate) mod property_words;
 pub(crate) mod segment;
 mod vocabulary;

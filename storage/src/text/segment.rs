@@ -7,6 +7,7 @@ use tantivy::directory::OwnedBytes;
 
 use super::analyzer::Language;
 use super::postings::{Postings, Section};
+use super::property_words;
 use crate::disk::values::{self, SegmentContents, Totals};
 use crate::{Error, Head, NodeKind, NodeRef, Result};
 
@@ -81,6 +82,7 @@ pub(crate) struct Segment {
     pub(crate) totals: Vec<Totals>,
     /// How many of its texts are in each language, dead documents included.
     pub(crate) languages: Vec<(Language, u32)>,
+    pub(crate) property_words: property_words::Cache,
     nodes: OwnedBytes,
     shapes: OwnedBytes,
     ends: OwnedBytes,
@@ -129,6 +131,7 @@ impl Segment {
         }
         Ok(Self {
             bytes,
+            property_words: property_words::Cache::default(),
             postings,
             totals: contents.totals,
             languages,

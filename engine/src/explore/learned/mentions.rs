@@ -47,7 +47,7 @@ pub(crate) fn mentions(scope: Scope<'_>, question: &Question<'_>) -> Result<Vec<
     let tells = |at: usize| words[at].shape == Shape::Capital || !analyzer::is_stop_word(words.word(at));
     let runs = question.all_runs().filter(|run| run.clone().any(tells));
     let mut mentions = Vec::new();
-    for (run, nodes) in anchors::names(scope, question, runs, &kinds)?.0 {
+    for (run, nodes) in anchors::names(scope, question, runs, &kinds)? {
         let is_lower = run.clone().all(|at| words[at].shape != Shape::Capital);
         let mut ranked = Vec::new();
         for &(node, sure) in &nodes {

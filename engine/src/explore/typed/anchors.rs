@@ -6,38 +6,25 @@ use std::ops::Range;
 use clewdb_storage::{NodeKind, NodeRef, analyzer};
 use foldhash::HashMap;
 
-use super::cues::Cue;
 use crate::Result;
 use crate::explore::Question;
 use crate::scope::Scope;
 use crate::text::words::{Shape, Words};
 
-/// What a name counts for if it is in lower case where others have capitals.
-const UNMARKED: f32 = 0.6;
 /// What a node counts for if only the stems of its name agree, or only its spelling without regard to case.
-const BY_STEMS: f32 = 0.8;
+pub(super) const BY_STEMS: f32 = 0.8;
 pub(crate) const BY_KEY: f32 = 0.95;
-/// The most nodes that one name may stand for, and the most names in a question.
-const NAMESAKES: usize = 8;
-const MAX_ANCHORS: usize = 8;
-
-/// A run of the question's words, and the nodes that it may mean.
-pub(super) struct Anchor {
-    pub run: Range<usize>,
-    /// With how sure each is.
-    pub nodes: Vec<(NodeRef, f32)>,
-}
 
 /// The runs of a question's words that name nodes, overlapping ones too, with how sure each node is.
 type Names = HashMap<Range<usize>, Vec<(NodeRef, f32)>>;
 
-/// The names among the `candidates`, and by term its rarity in the graph; zero for a term that no node holds.
+/// The names among the `candidates`.
 pub(crate) fn names(
     scope: Scope<'_>,
     question: &Question<'_>,
     candidates: impl Iterator<Item = Range<usize>>,
     kinds: &[NodeKind],
-) -> Result<(Names, Vec<f32>)> {
+) -> Result<Names> {
     let view = scope.view;
     let words = &question.words;
     let stems: Vec<_> = (0..words.len()).map(|at| analyzer::term(words.word(at))).collect();
@@ -55,25 +42,10 @@ pub(crate) fn names(
     // A name of nothing but stop words, such as "The Who", shows by its capitals.
     let capitalised = (1..words.len()).filter(|&at| words[at].shape == Shape::Capital).map(|at| &stems[at]);
     let mut holders = Vec::new();
-    let mut idfs = Vec::new();
-    let mut nodes = 0;
-    for &kind in kinds {
-        nodes += view.node_count(kind)?;
-    }
     for term in question.stems().chain(capitalised.filter(|stem| !question.has_stem(stem))) {
         scope.job.check()?;
-        let before = holders.len();
-        for &kind in kinds {
-            holders.extend(view.holding_all(std::slice::from_ref(term), Some(&[kind]))?);
-        }
-        let holding = (holders.len() - before) as f32;
-        idfs.push(if holding > 0.0 {
-            (1.0 + (nodes as f32 - holding + 0.5) / (holding + 0.5)).ln()
-        } else {
-            0.0
-        });
+        holders.extend(view.holding_all(std::slice::from_ref(term), Some(kinds))?);
     }
-    idfs.truncate(question.terms.len());
     holders.sort_unstable();
     holders.dedup();
     for node in holders {
@@ -89,7 +61,7 @@ pub(crate) fn names(
             found.entry(run.clone()).or_default().push((node, sure));
         }
     }
-    Ok((found, idfs))
+    Ok(found)
 }
 
 /// A quick test that spares most names the stemming: each word must begin as one of the question's does.
@@ -105,36 +77,4 @@ fn could_be_in(name: &str, words: &Words) -> bool {
         })
     };
     !name.is_ascii() || name.split(|c: char| !c.is_ascii_alphanumeric()).all(begins_a_word)
-}
-
-/// The longest names that do not overlap, in the question's order.
-pub(super) fn choose(scope: Scope<'_>, question: &Question<'_>, found: Names, cues: &[Cue]) -> Vec<Anchor> {
-    let words = &question.words;
-    let is_capital = |at: usize| at > 0 && words[at].shape == Shape::Capital;
-    // Words that speak of the schema, or say nothing, name a node only if they have a capital.
-    let tells = |at: usize| {
-        is_capital(at) || !(analyzer::is_stop_word(words.word(at)) || cues.iter().any(|cue| cue.word == at))
-    };
-    let mut found: Vec<_> = found.into_iter().filter(|(run, _)| run.clone().any(tells)).collect();
-    found.sort_by_key(|(run, _)| {
-        let length = run.clone().filter(|&at| tells(at)).count();
-        (std::cmp::Reverse((question.reads_as_name(run), length, run.len())), run.start)
-    });
-    let mut anchors: Vec<Anchor> = Vec::new();
-    for (run, mut nodes) in found {
-        let overlaps = anchors.iter().any(|anchor| anchor.run.start < run.end && run.start < anchor.run.end);
-        if !overlaps && anchors.len() < MAX_ANCHORS {
-            let id = |node: NodeRef| scope.view.head(node).map(|head| head.id).ok();
-            nodes.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| id(a.0).cmp(&id(b.0))));
-            nodes.dedup_by_key(|(node, _)| *node);
-            nodes.truncate(NAMESAKES);
-            let trust = if question.reads_as_name(&run) { 1.0 } else { UNMARKED };
-            anchors.push(Anchor {
-                run,
-                nodes: nodes.into_iter().map(|(node, sure)| (node, sure * trust)).collect(),
-            });
-        }
-    }
-    anchors.sort_by_key(|anchor| anchor.run.start);
-    anchors
 }

@@ -1,80 +1,140 @@
-//! The words of a question that speak of the schema: "gene" of a node type, "directed" of an edge type.
+//! The graph's schema, and the words of a question that speak of it: "gene" of a node type, "directed" of an edge type.
 
-use clewdb_storage::{EdgeKind, NodeKind, View, analyzer};
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::explore::{Question, akin};
-use crate::text::lexicon::Class;
+use clewdb_storage::{Direction, EdgeKind, NodeKind, Run};
 
-/// Words that ask for a step there and back: "films that share a director with X".
-const RETURNING: [&str; 7] = ["also", "co", "common", "other", "same", "share", "together"];
+use super::Kinds;
+use super::meaning::Meaning;
+use super::phrasing::Phrasing;
+use super::vocabulary::{Terms, Vocabulary, Voice, stem};
+use crate::Result;
+use crate::base::schema;
+use crate::explore::Question;
+use crate::scope::Scope;
 
-/// One word of the question, and the types that it may mean.
+/// What the name of a further label counts for, as not all nodes of the type have it.
+const LABEL: f32 = 0.8;
+/// From this fit on, a word surely names the type.
+pub(super) const SURE: f32 = 0.65;
+
+/// A step that nodes of one type can take.
+pub(super) struct Step {
+    pub run: Run,
+    pub edges: u64,
+}
+
+pub(super) struct EdgeType {
+    pub voice: Voice,
+    /// Without those that only name its ends, as both of `gene_disease` do.
+    pub terms: Terms,
+}
+
+pub(super) struct Schema {
+    /// The types that a question may name, and how many nodes each has.
+    pub sizes: BTreeMap<NodeKind, u64>,
+    steps: BTreeMap<NodeKind, Vec<Step>>,
+    node_terms: BTreeMap<NodeKind, Terms>,
+    pub edge_types: BTreeMap<EdgeKind, EdgeType>,
+}
+
+/// One word of the question, and how well it fits each type that it may mean.
 pub(super) struct Cue {
     pub word: usize,
-    pub node_kinds: Vec<NodeKind>,
-    /// With the share of each type's name that it spells.
+    pub node_kinds: Vec<(NodeKind, f32)>,
     pub edge_kinds: Vec<(EdgeKind, f32)>,
-    pub returns: bool,
 }
 
-/// The cues of a question, in order. There are at most 64, so that a set of them fits in a number.
-pub(super) fn cues(view: &View, question: &Question<'_>, kinds: &[NodeKind]) -> Vec<Cue> {
-    let node_kinds: Vec<_> = kinds.iter().map(|&kind| (kind, terms(view.node_kind_name(kind)))).collect();
-    let edge_kinds: Vec<_> = view.edge_kinds().map(|(kind, name)| (kind, terms(name))).collect();
-    let cue = |word: usize| {
-        let term = analyzer::term(question.words.word(word));
-        let returns = RETURNING.contains(&term.as_str());
-        if !returns && analyzer::is_stop_word(question.words.word(word)) {
-            return None;
+impl Schema {
+    pub fn new(scope: Scope<'_>, kinds: Kinds<'_>, vocabulary: &Vocabulary<'_>) -> Result<Self> {
+        let view = scope.view;
+        let entity = view.node_kind(schema::ENTITY);
+        let is_extracted = |kind: NodeKind| kinds.extracted.contains(&kind);
+        let mut sizes = BTreeMap::new();
+        let mut node_terms = BTreeMap::new();
+        for &kind in kinds.present.iter().filter(|&&kind| Some(kind) == entity || !is_extracted(kind)) {
+            sizes.insert(kind, view.node_count(kind)?);
+            node_terms.insert(kind, vocabulary.terms(view.node_kind_name(kind)));
         }
-        let share = |terms: &[String]| {
-            let spelled = terms.iter().any(|name_term| akin(name_term, &term));
-            let all = |name_term: &&String| question.stems().any(|asked| akin(name_term, asked));
-            spelled.then(|| terms.iter().filter(all).count() as f32 / terms.len() as f32)
-        };
-        let cue = Cue {
-            word,
-            node_kinds: node_kinds.iter().filter_map(|(kind, terms)| share(terms).and(Some(*kind))).collect(),
-            edge_kinds: edge_kinds.iter().filter_map(|(kind, terms)| Some((*kind, share(terms)?))).collect(),
-            returns,
-        };
-        (returns || !cue.node_kinds.is_empty() || !cue.edge_kinds.is_empty()).then_some(cue)
-    };
-    (0..question.words.len()).filter_map(cue).take(64).collect()
-}
-
-/// Which of `cues` says what is asked for: the first after a question word, or else the first of all.
-pub(super) fn asked(question: &Question<'_>, cues: &[Cue]) -> Option<usize> {
-    let words = &question.words;
-    let asks = |at: usize| words[at].class == Class::Function && matches!(words.word(at), "what" | "which");
-    let start = (0..words.len()).find(|&at| asks(at) || words.word(at) == "who").unwrap_or(0);
-    let after = |start: usize| cues.iter().position(|cue| cue.word >= start && !cue.returns);
-    after(start).or_else(|| after(0))
-}
-
-/// The terms in a type's name, such as `hasPhenotype`, `directed_by` or `https://schema.org/author`.
-fn terms(name: &str) -> Vec<String> {
-    let local = if name.contains("://") { name.rsplit(['/', '#']).next().unwrap_or(name) } else { name };
-    let mut spaced = String::new();
-    let mut after_lower = false;
-    for c in local.chars() {
-        if after_lower && c.is_uppercase() {
-            spaced.push(' ');
+        for one in view.label_counts().filter(|one| one.count > 0) {
+            let Terms(of_label) = vocabulary.terms(view.node_kind_name(one.label));
+            if let Some(Terms(terms)) = node_terms.get_mut(&one.kind) {
+                terms.extend(of_label.into_iter().map(|(term, weight)| (term, weight * LABEL)));
+            }
         }
-        spaced.push(c);
-        after_lower = c.is_lowercase();
+        let mut steps = BTreeMap::<_, Vec<_>>::new();
+        let mut ends = BTreeMap::<_, BTreeSet<_>>::new();
+        for edges in view.edge_counts()? {
+            let (source, target) = (edges.source, edges.target);
+            // Edges among extracted nodes are for passages to follow.
+            let is_typed = !is_extracted(source) || !is_extracted(target);
+            if edges.count == 0 || !is_typed || !sizes.contains_key(&source) || !sizes.contains_key(&target) {
+                continue;
+            }
+            for (from, direction, to) in [(source, Direction::Out, target), (target, Direction::In, source)] {
+                let run = Run { direction, kind: edges.kind, neighbor_kind: to };
+                steps.entry(from).or_default().push(Step { run, edges: edges.count });
+            }
+            ends.entry(edges.kind).or_default().extend([source, target]);
+        }
+        let mut edge_types = BTreeMap::new();
+        for (kind, ends) in ends {
+            let name = view.edge_kind_name(kind);
+            let mut terms = vocabulary.terms(name);
+            terms.0.retain(|(term, _)| ends.iter().all(|end| node_terms[end].fit(term) < 1.0));
+            edge_types.insert(kind, EdgeType { voice: Voice::of(name), terms });
+        }
+        Ok(Self { sizes, steps, node_terms, edge_types })
     }
-    analyzer::query_terms(&spaced)
+
+    pub fn kinds(&self) -> Vec<NodeKind> {
+        self.sizes.keys().copied().collect()
+    }
+
+    pub fn steps(&self, from: NodeKind) -> &[Step] {
+        self.steps.get(&from).map_or(&[], Vec::as_slice)
+    }
+
+    /// The cues of a question, in order.
+    pub fn cues(
+        &self,
+        scope: Scope<'_>,
+        question: &Question<'_>,
+        phrasing: &Phrasing,
+        vocabulary: &Vocabulary<'_>,
+        meaning: Option<&Meaning<'_>>,
+    ) -> Result<Vec<Cue>> {
+        let mut cues = Vec::new();
+        for word in (0..question.words.len()).filter(|&word| phrasing.is_content[word]) {
+            scope.job.check()?;
+            let stem = stem(question.words.word(word));
+            let node_kinds = self.node_terms.iter().map(|(&kind, terms)| (kind, terms.fit(&stem)));
+            let edge_kinds = self.edge_types.iter().map(|(&kind, edge)| (kind, edge.terms.fit(&stem)));
+            cues.push(Cue {
+                word,
+                node_kinds: node_kinds.filter(|&(_, fit)| fit > 0.0).collect(),
+                edge_kinds: edge_kinds.filter(|&(_, fit)| fit > 0.0).collect(),
+            });
+        }
+        if let Some(meaning) = meaning {
+            meaning.add_cues(self, question, vocabulary, &mut cues)?;
+        }
+        cues.retain(|cue| cue.best_fit() > 0.0);
+        Ok(cues)
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl Cue {
+    pub fn node_fit(&self, kind: NodeKind) -> f32 {
+        self.node_kinds.iter().find(|(known, _)| *known == kind).map_or(0.0, |&(_, fit)| fit)
+    }
 
-    #[test]
-    fn a_type_name_is_read_in_any_convention() {
-        for name in ["hasPhenotype", "HAS_PHENOTYPE", "https://example.org/terms#has-phenotypes"] {
-            assert_eq!(terms(name), ["phenotyp"]);
-        }
+    pub fn edge_fit(&self, kind: EdgeKind) -> f32 {
+        self.edge_kinds.iter().find(|(known, _)| *known == kind).map_or(0.0, |&(_, fit)| fit)
+    }
+
+    pub fn best_fit(&self) -> f32 {
+        let fits = self.node_kinds.iter().map(|&(_, fit)| fit);
+        fits.chain(self.edge_kinds.iter().map(|&(_, fit)| fit)).fold(0.0, f32::max)
     }
 }

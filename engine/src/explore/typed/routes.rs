@@ -1,155 +1,211 @@
-//! Walks out from a named node, one kind of edge at a time.
+//! Walks out from what a question names, one type of edge at a time.
 //!
-//! A route is a sequence of edge and node types, with all the nodes that it ends at. It is worth less the longer
-//! it is, and more for each word of the question that it spells out: "directors of the films X starred in" makes
-//! `starred`, `directed` the best route from X.
+//! A route is a sequence of edge and node types, with all the nodes that it ends at. The likeliest routes are followed
+//! further, and always from all their nodes.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::rc::Rc;
 
-use clewdb_storage::{EdgeRef, Hop, NodeKind, NodeRef, Run};
+use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeKind, NodeRef, Run, View};
 
+use super::context::Context;
 use super::cues::Cue;
+use super::holders::common;
+use super::mentions::Mention;
 use crate::Result;
-use crate::scope::Scope;
+use crate::rank::typed::{InterpretationFeatures, RouteFeatures};
 
 const MAX_HOPS: usize = 3;
-/// What each further edge from a named node counts for, against the one before.
-const HOP: f32 = 0.5;
-/// What it counts for that the question spells out the type of an edge or node on the way.
-const CUE: f32 = 0.8;
-/// The most nodes of one route whose edges are read.
-const MAX_FOLLOWED: usize = 400;
 
-pub(super) struct Route {
-    /// The route that it extends, and by what.
-    from: Option<(usize, Run)>,
-    hops: usize,
-    /// The cues that it has used, as bits.
-    used: u64,
-    credit: f32,
-    pub worth: f32,
-    /// Ascending.
-    pub ends: Vec<End>,
+/// A step, and the ascending nodes that it reaches.
+#[derive(Clone)]
+pub(super) struct Layer {
+    pub run: Run,
+    pub nodes: Rc<[NodeRef]>,
+    /// Whether it led back to a named node, which is left out.
+    pub skips_start: bool,
 }
 
+/// A word that stands for a part of a route.
 #[derive(Clone, Copy)]
-pub(super) struct End {
-    pub node: NodeRef,
-    /// The place of the node before it, among the ends of the route before.
-    before: u32,
-    /// From how many of those it is reached.
-    pub ways: u32,
+pub(super) struct Use {
+    pub word: usize,
+    pub fit: f32,
+    pub is_node: bool,
 }
 
-pub(super) struct Walker<'a> {
-    pub scope: Scope<'a>,
-    pub cues: &'a [Cue],
-    pub asked: Option<usize>,
-    /// The types that extraction made. Edges among them are for passages to follow, and chunks are never entered.
-    pub extracted: &'a [NodeKind],
-    pub entity: Option<NodeKind>,
+pub(super) struct Route<'a> {
+    pub mention: &'a Mention,
+    pub layers: Vec<Layer>,
+    pub uses: Vec<Use>,
+    pub features: RouteFeatures,
+    /// With that of its mention.
+    pub score: f32,
 }
 
-impl Walker<'_> {
-    /// The routes from `start`, which the words `name` name. The first is the one that stays there.
-    pub fn routes(&self, start: NodeRef, name: &Range<usize>) -> Result<Vec<Route>> {
-        let settings = self.scope.settings;
-        let ends = vec![End { node: start, before: 0, ways: 1 }];
-        // In "the gene BRCA1", the type only describes the name.
-        let kind = self.scope.view.head(start)?.kind;
-        let describes = |cue: &Cue| {
-            (cue.word + 1 == name.start || cue.word == name.end) && cue.node_kinds.contains(&kind)
-        };
-        let used = self.cues.iter().position(describes).map_or(0, |cue| 1 << cue);
-        let mut routes = vec![Route { from: None, hops: 0, used, credit: 0.0, worth: 0.0, ends }];
-        let mut level = 0..1;
-        for hops in 1..=MAX_HOPS {
-            let mut open: Vec<_> = level.clone().collect();
-            open.retain(|&at| hops < MAX_HOPS || (routes[at].used.count_ones() as usize) < self.cues.len());
-            open.sort_by(|&a, &b| routes[b].worth.total_cmp(&routes[a].worth));
-            for at in open.into_iter().take(settings.explore.explore_beam) {
-                for (run, ends) in self.step(&routes[at], start)? {
-                    let (used, credit, answers) = self.spell(&routes[at], run, name);
-                    let credit = routes[at].credit + credit;
-                    let cued = CUE * (credit + if answers { 0.3 } else { 0.0 });
-                    // Among routes that are otherwise equal, the one to fewer nodes says more.
-                    let spread = 1.0 + 0.01 * (ends.len() as f32).ln();
-                    let worth = (HOP.powi(hops as i32 - 1) + cued) / spread;
-                    routes.push(Route { from: Some((at, run)), hops, used, credit, worth, ends });
-                }
-            }
-            level = level.end..routes.len();
+/// The routes from all `mentions`, and whether a larger `breadth` would give more.
+///
+/// From a route with more nodes than `breadth`, only the edges that the question asks for are read, unless it is the best.
+pub(super) fn walk<'a>(
+    context: &Context<'_>,
+    mentions: &'a [Mention],
+    breadth: usize,
+) -> Result<(Vec<Route<'a>>, bool)> {
+    let mut routes = Vec::from_iter(mentions.iter().map(|mention| Route::new(context, mention, Vec::new())));
+    let mut has_more = false;
+    let mut level = 0..routes.len();
+    for hops in 1..=MAX_HOPS {
+        let mut open = Vec::from_iter(level.clone().map(|at| (at, routes[at].promise(context))));
+        open.sort_by(|a, b| b.1.total_cmp(&a.1));
+        if hops > 1 {
+            open.truncate(context.scope.settings.explore.explore_beam);
         }
-        Ok(routes)
-    }
-
-    /// Where each kind of edge leads from the ends of `route`.
-    fn step(&self, route: &Route, start: NodeRef) -> Result<BTreeMap<Run, Vec<End>>> {
-        let mut reached: BTreeMap<Run, Vec<End>> = BTreeMap::new();
-        for (before, end) in (0..).zip(route.ends.iter().take(MAX_FOLLOWED)) {
-            self.scope.job.check()?;
-            let from_extracted = self.extracted.contains(&self.scope.view.head(end.node)?.kind);
-            self.scope.view.runs(end.node, Hop::default(), |run, nodes| {
-                let to_extracted = self.extracted.contains(&run.neighbor_kind);
-                if !to_extracted || (!from_extracted && Some(run.neighbor_kind) == self.entity) {
-                    let onward = nodes.iter().filter(|&&node| node != start);
-                    reached.entry(run).or_default().extend(onward.map(|&node| End { node, before, ways: 1 }));
-                }
-            })?;
-        }
-        for ends in reached.values_mut() {
-            ends.sort_by_key(|end| end.node);
-            ends.dedup_by(|later, first| {
-                first.ways += u32::from(later.node == first.node);
-                later.node == first.node
-            });
-        }
-        reached.retain(|_, ends| !ends.is_empty());
-        Ok(reached)
-    }
-
-    /// The cues used once `run` extends `route`, the credit for the new ones, and whether one is what is asked for.
-    fn spell(&self, route: &Route, run: Run, name: &Range<usize>) -> (u64, f32, bool) {
-        let goes_back =
-            route.from.is_some_and(|(_, last)| last.kind == run.kind && last.direction != run.direction);
-        let edge_share = |cue: &Cue| {
-            let share = cue
-                .edge_kinds
-                .iter()
-                .find(|(kind, _)| *kind == run.kind)
-                .map(|(_, share)| 0.75 + 0.25 * share);
-            share.or((cue.returns && goes_back).then_some(1.0))
-        };
-        let node_share = |cue: &Cue| cue.node_kinds.contains(&run.neighbor_kind).then_some(1.0_f32);
-        let mut used = route.used;
-        let mut credit = 0.0;
-        for share in [&node_share as &dyn Fn(&Cue) -> Option<f32>, &edge_share] {
-            // A question nests outward from the name, so the nearest word belongs to the earliest step.
-            let free = self.cues.iter().enumerate().filter(|(at, _)| used & 1 << at == 0);
-            let fitting: Vec<_> = free.filter_map(|(at, cue)| Some((at, cue, share(cue)?))).collect();
-            let distance = |cue: &Cue| cue.word.abs_diff(name.start).min(cue.word.abs_diff(name.end - 1));
-            if let Some(&(_, nearest, share)) =
-                fitting.iter().min_by_key(|(_, cue, _)| (!cue.returns, distance(cue)))
-            {
-                credit += share;
-                // "Actors starring in" is one step, not two.
-                let together =
-                    |cue: &Cue| cue.returns == nearest.returns && cue.word.abs_diff(nearest.word) <= 2;
-                fitting.iter().filter(|(_, cue, _)| together(cue)).for_each(|(at, ..)| used |= 1 << at);
+        for (rank, (at, _)) in open.into_iter().enumerate() {
+            let route = &routes[at];
+            let is_small = route.ends().len() <= breadth;
+            let reads_all = if hops < MAX_HOPS { is_small || rank == 0 } else { is_small && rank == 0 };
+            let asked = (!reads_all).then(|| route.asked_edges(context));
+            has_more |= !is_small;
+            for layer in route.step(context, asked.as_deref())? {
+                let layers = routes[at].layers.iter().cloned().chain([layer]).collect();
+                routes.push(Route::new(context, routes[at].mention, layers));
             }
         }
-        (used, credit, self.asked.is_some_and(|asked| (used ^ route.used) & 1 << asked != 0))
+        level = level.end..routes.len();
+    }
+    Ok((routes, has_more))
+}
+
+impl<'a> Route<'a> {
+    fn new(context: &Context<'_>, mention: &'a Mention, layers: Vec<Layer>) -> Self {
+        let mut route =
+            Self { mention, layers, uses: Vec::new(), features: RouteFeatures::default(), score: 0.0 };
+        route.match_cues(context);
+        route.describe_shape(context);
+        route.score = mention.score + context.weights.route.score(&route.features);
+        route
+    }
+
+    pub fn ends(&self) -> &[NodeRef] {
+        self.nodes_after(self.layers.len())
+    }
+
+    pub fn nodes_after(&self, hops: usize) -> &[NodeRef] {
+        if hops == 0 { &self.mention.nodes } else { &self.layers[hops - 1].nodes }
+    }
+
+    pub fn kind(&self) -> NodeKind {
+        self.last().map_or(self.mention.kind, |run| run.neighbor_kind)
+    }
+
+    pub fn last(&self) -> Option<Run> {
+        self.layers.last().map(|layer| layer.run)
+    }
+
+    /// The edges from a named node to `end`.
+    pub fn edges_to(&self, view: &View, end: NodeRef) -> Result<Vec<EdgeRef>> {
+        let mut edges = Vec::new();
+        let mut node = end;
+        for (hops, layer) in self.layers.iter().enumerate().rev() {
+            let mut earlier = Vec::new();
+            for before in common(&view.neighbors(node, back_along(&layer.run))?, self.nodes_after(hops)) {
+                earlier.push((view.head(before)?.id, before));
+            }
+            let Some(&(_, before)) = earlier.iter().min() else { break };
+            edges.insert(0, EdgeRef::between(before, layer.run.direction, layer.run.kind, node));
+            node = before;
+        }
+        Ok(edges)
+    }
+
+    /// Its score with what its cues will add, by which it is chosen to be followed further.
+    fn promise(&self, context: &Context<'_>) -> f32 {
+        let mut features = InterpretationFeatures::default();
+        credit(&self.uses, &mut features);
+        self.score + context.weights.interpretation.score(&features)
+    }
+
+    /// The types of edge from its end that a word it has not used, or `TYPE`, asks for.
+    fn asked_edges(&self, context: &Context<'_>) -> Vec<EdgeKind> {
+        let free = Vec::from_iter(context.cues.iter().filter(|cue| self.is_free(cue)));
+        let may_return = self.may_return(context);
+        let mut kinds = Vec::new();
+        for step in context.schema.steps(self.kind()) {
+            let run = step.run;
+            let is_cued = |cue: &&Cue| cue.edge_fit(run.kind) > 0.0 || cue.node_fit(run.neighbor_kind) > 0.0;
+            let is_wanted =
+                !context.wanted.contains(&self.kind()) && context.wanted.contains(&run.neighbor_kind);
+            let goes_back = self.last().is_some_and(|last| is_reverse(last, run));
+            if free.iter().any(is_cued) || is_wanted || (may_return && goes_back) {
+                kinds.push(run.kind);
+            }
+        }
+        kinds.sort_unstable();
+        kinds.dedup();
+        kinds
+    }
+
+    fn step(&self, context: &Context<'_>, edge_kinds: Option<&[EdgeKind]>) -> Result<Vec<Layer>> {
+        let mut reached = BTreeMap::<Run, Vec<NodeRef>>::new();
+        let steps = context.schema.steps(self.kind());
+        if edge_kinds.is_some_and(<[_]>::is_empty) || steps.is_empty() {
+            return Ok(Vec::new());
+        }
+        let node_kinds = Vec::from_iter(steps.iter().map(|step| step.run.neighbor_kind));
+        let hop = Hop { direction: None, edge_kinds, node_kinds: Some(&node_kinds) };
+        for &node in self.ends() {
+            context.scope.job.check()?;
+            context.scope.view.runs(node, hop, |run, nodes| reached.entry(run).or_default().extend(nodes))?;
+        }
+        let mut layers = Vec::new();
+        for (run, mut nodes) in reached {
+            nodes.sort_unstable();
+            nodes.dedup();
+            let count = nodes.len();
+            nodes.retain(|node| self.mention.nodes.binary_search(node).is_err());
+            if !nodes.is_empty() {
+                layers.push(Layer { run, skips_start: nodes.len() < count, nodes: nodes.into() });
+            }
+        }
+        Ok(layers)
+    }
+
+    /// Whether the question has a word such as "same" that no step has used.
+    pub fn may_return(&self, context: &Context<'_>) -> bool {
+        let is_outside = |word: &usize| !self.mention.run.contains(word);
+        self.features.back_asked == 0.0 && context.phrasing.returning.iter().any(is_outside)
+    }
+
+    pub fn is_free(&self, cue: &Cue) -> bool {
+        !self.mention.run.contains(&cue.word) && self.uses.iter().all(|used| used.word != cue.word)
     }
 }
 
-/// The edges from the start to the end at `place` of the route `at`.
-pub(super) fn edges(routes: &[Route], mut at: usize, mut place: usize) -> Vec<EdgeRef> {
-    let mut edges = Vec::with_capacity(routes[at].hops);
-    while let Some((from, run)) = routes[at].from {
-        let End { node, before, .. } = routes[at].ends[place];
-        (at, place) = (from, before as usize);
-        edges.insert(0, EdgeRef::between(routes[at].ends[place].node, run.direction, run.kind, node));
+/// Adds the best fit of each word in `uses` to `features`.
+pub(super) fn credit(uses: &[Use], features: &mut InterpretationFeatures) {
+    let mut uses = uses.to_vec();
+    uses.sort_by(|a, b| a.word.cmp(&b.word).then(b.fit.total_cmp(&a.fit)));
+    uses.dedup_by_key(|used| used.word);
+    for used in uses {
+        *(if used.is_node { &mut features.node_cues } else { &mut features.edge_cues }) += used.fit;
     }
-    edges
+}
+
+pub(super) fn is_reverse(last: Run, run: Run) -> bool {
+    last.kind == run.kind && last.direction != run.direction
+}
+
+/// The hop that takes the step `run`.
+pub(super) fn along(run: &Run) -> Hop<'_> {
+    Hop {
+        direction: Some(run.direction),
+        edge_kinds: Some(std::slice::from_ref(&run.kind)),
+        node_kinds: Some(std::slice::from_ref(&run.neighbor_kind)),
+    }
+}
+
+/// The hop that undoes it.
+pub(super) fn back_along(run: &Run) -> Hop<'_> {
+    let direction = if run.direction == Direction::Out { Direction::In } else { Direction::Out };
+    Hop { direction: Some(direction), node_kinds: None, ..along(run) }
 }
