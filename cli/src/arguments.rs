@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{ArgGroup, Parser};
-use clewdb::{Properties, Value};
+use clewdb::{Database, Properties, Value};
 
 use crate::failure::Failure;
 use crate::print::Format;
@@ -16,6 +16,7 @@ const EXAMPLES: &str = r#"Examples:
   clew kb -c 'ASK $q' --param q='Who built the mill?'
   clew kb --format json < script.clew         one line of JSON for each statement
   clew kb --serve                             a web page, an HTTP API and MCP, on this machine
+  clew kb --mcp --allow-write                 a memory for an agent
 
 Exit status: 0, 1 for a failed statement, 2 for a wrong call."#;
 
@@ -56,6 +57,14 @@ pub struct Arguments {
     /// How long a request to --serve may take
     #[arg(long, value_name = "SECONDS", requires = "serve", default_value = "60", value_parser = seconds)]
     pub request_timeout: Duration,
+
+    /// Keep the database in step with this folder until stopped, alone or beside --mcp or --serve
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = SCRIPT_FLAGS, conflicts_with = "read_only")]
+    pub watch: Option<PathBuf>,
+
+    /// See and change only this scope, such as user=ann; give it again to add a key
+    #[arg(long, value_name = "KEY=VALUE", value_parser = scope_pair, conflicts_with = "doctor")]
+    scope: Vec<(String, String)>,
 
     /// Try the models that are named, with DB's settings if it is given, and say what works and what to set
     #[arg(long, conflicts_with_all = ["command", "file"])]
@@ -99,7 +108,12 @@ impl Arguments {
 
     /// Whether the command runs until it is stopped.
     pub fn is_service(&self) -> bool {
-        self.mcp || self.serve.is_some()
+        self.mcp || self.serve.is_some() || self.watch.is_some()
+    }
+
+    /// The scope of `database` that is asked for, or else `database` itself.
+    pub fn scope_of(&self, database: Database) -> clewdb::Result<Database> {
+        self.scope.iter().try_fold(database, |database, (key, value)| database.scope(key, value))
     }
 
     pub fn parameters(&self) -> Result<Properties, Failure> {
@@ -118,6 +132,13 @@ fn json_was_asked_for() -> bool {
     let words: Vec<_> = std::env::args_os().collect();
     words.iter().any(|word| word == "--format=json")
         || words.windows(2).any(|pair| pair == ["--format", "json"])
+}
+
+fn scope_pair(argument: &str) -> Result<(String, String), String> {
+    match argument.split_once('=') {
+        Some((key, value)) if !key.is_empty() && !value.is_empty() => Ok((key.to_owned(), value.to_owned())),
+        _ => Err("write a key, = and a value, as in user=ann".to_owned()),
+    }
 }
 
 fn seconds(argument: &str) -> Result<Duration, String> {

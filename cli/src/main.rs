@@ -17,6 +17,7 @@ mod script;
 mod serve;
 mod service;
 mod session;
+mod watch;
 mod workers;
 
 use std::io::{self, IsTerminal};

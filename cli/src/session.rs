@@ -30,7 +30,8 @@ pub struct Session {
 impl Session {
     pub fn open(path: &Path, arguments: &Arguments, parameters: Properties) -> Result<Self, Failure> {
         let opened = Options::new().read_only(arguments.read_only).open(path);
-        let database = opened.map_err(|error| Failure::of(&error))?;
+        let database =
+            opened.and_then(|root| arguments.scope_of(root)).map_err(|error| Failure::of(&error))?;
         let interrupt = Interrupt::install()?;
         let bar = Bar::default();
         let shown = bar.clone();

@@ -55,6 +55,8 @@ pub use api::*;
 pub use base::error::{Code, Error, Result};
 pub use base::output::{Output, Row};
 pub use clewdb_storage::{Direction, Edge, Node, Properties, Value};
+pub use extract::note::Note;
+pub use extract::watched::WatchedFolder;
 pub use extract::{Extraction, Extractor, Passage};
 pub use job::{Cancel, Progress};
 pub use models::{ChatModel, ChatRequest, Embedder, Role, ToolSpec};

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from clewdb import _native, _networkx, errors
 from clewdb._frames import as_files
 from clewdb._graph import Graph
 from clewdb._output import Output
-from clewdb._session import OnProgress
+from clewdb._session import OnProgress, warn
 from clewdb._statement import TASKS, Location, Locations, Names, Statement, Task, Values, is_location, keyword
 from clewdb._study import Space, Study, dimensions
 
@@ -60,6 +61,25 @@ class Database(Graph):
     def extract_text(self, id: str, text: str, *, properties: Values | None = None, **settings: Any) -> Output:
         """`EXTRACT TEXT`: adds or replaces the document `id`. A property named `title` is its title."""
         return self._run(Statement("EXTRACT TEXT {} AS {}", text, id).given("", properties).under(settings))
+
+    def remember(
+        self,
+        text: str,
+        *,
+        id: str | None = None,
+        title: str | None = None,
+        date: str | datetime.date | None = None,
+        properties: Values | None = None,
+    ) -> str:
+        """Commits a note as a document with a date, by default now, and gives its id. `forget` removes it."""
+        written = date.isoformat() if isinstance(date, datetime.date) else date
+        try:
+            id, warnings = self._connection().remember(text, id, title, written, dict(properties or {}))
+        finally:
+            self._clear_bar()
+        for warning in warnings:
+            warn(warning)
+        return id
 
     def forget(self, ids: Names) -> Output:
         """`FORGET`: removes documents, and all that only they supported."""

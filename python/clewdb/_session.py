@@ -38,10 +38,18 @@ class Session:
     # RocksDB's threads are started once for each process, and a fork leaves them behind. Reading needs none.
     _lacks_threads = False
 
-    def __init__(self, path: Location, read_only: bool, progress: bool | OnProgress, models: dict[str, Any]):
+    def __init__(
+        self,
+        path: Location,
+        read_only: bool,
+        progress: bool | OnProgress,
+        models: dict[str, Any],
+        scope_of: tuple[Session, dict[str, str]] | None = None,
+    ):
         if not os.fspath(path):
             raise errors.InvalidArgument("the path is empty", "name the database's folder")
         self._path, self._read_only, self._progress, self._models = Path(path).absolute(), read_only, progress, models
+        self._scope_of = scope_of
         self._is_closed = False
         self._start()
         Session._any_opened = True
@@ -61,6 +69,13 @@ class Session:
         for warning in output.warnings:
             warn(warning)
         return output
+
+    def scope(self, /, **pairs: str | int) -> Self:
+        """Opens a scope, as in `db.scope(user="ann")`: a graph of its own that shares only the database's settings."""
+        if not pairs or not all(isinstance(value, str | int) for value in pairs.values()):
+            raise errors.InvalidArgument("a scope needs a key, and a string or an integer", 'write scope(user="ann")')
+        scope_of = self, {key: str(value) for key, value in pairs.items()}
+        return type(self)(self._path, self._read_only, self._progress, self._models, scope_of)
 
     @contextmanager
     def transaction(self) -> Iterator[Self]:
@@ -138,15 +153,20 @@ class Session:
                 if self._is_closed:
                     raise errors.Closed("the database is closed", "open it again")
                 if self._origin is None:
-                    read_only = self._read_only or Session._lacks_threads
-                    roles = self._models["roles"] or {}
-                    parts = [(role, part, value) for role in roles for part, value in roles[role].items()]
-                    models = self._models | {"roles": parts}
-                    self._origin = self._hold(_native.Connection.open(str(self._path), read_only, **models))
+                    self._origin = self._hold(self._open())
                 own.bar = Bar() if self._progress is True and Bar.is_seen() else None
                 own.on_progress = self._progress if callable(self._progress) else own.bar
                 own.connection = self._hold(self._origin.connect(own.on_progress))
         return own.connection
+
+    def _open(self) -> _native.Connection:
+        if self._scope_of:
+            parent, pairs = self._scope_of
+            return parent._connection().scope(list(pairs.items()))
+        roles = self._models["roles"] or {}
+        parts = [(role, part, value) for role in roles for part, value in roles[role].items()]
+        read_only = self._read_only or Session._lacks_threads
+        return _native.Connection.open(str(self._path), read_only, **self._models | {"roles": parts})
 
     def _clear_bar(self) -> None:
         if self._own.bar:

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clewdb::{Database, Options, Role};
+use clewdb::{Database, Note, Options, Role};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -55,6 +55,27 @@ impl Connection {
         let database = self.0.run(py, None, |database| Ok(database.clone()))?;
         let control = Control::default();
         Ok(Self(Handle::new(control.over(database, on_progress), control)))
+    }
+
+    /// A connection to a scope of this one's database.
+    fn scope(&self, py: Python<'_>, pairs: Vec<(String, String)>) -> PyResult<Self> {
+        let database = self.0.run(py, None, |database| {
+            pairs.iter().try_fold(database.clone(), |database, (key, value)| database.scope(key, value))
+        })?;
+        Ok(Self(Handle::new(database, Control::default())))
+    }
+
+    /// The note's id, and the warnings.
+    fn remember(
+        &self,
+        text: String,
+        id: Option<String>,
+        title: Option<String>,
+        date: Option<String>,
+        properties: &Bound<'_, PyDict>,
+    ) -> PyResult<(String, Vec<String>)> {
+        let note = Note { text, id, title, date, properties: values::properties(properties)? };
+        self.0.run(properties.py(), None, |database| database.remember(note))
     }
 
     fn query<'py>(&self, text: &str, params: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use tempfile::TempDir;
 
@@ -18,10 +19,26 @@ use crate::{Error, Result, Store, View};
 const PREFIX: &str = ".clew-backup";
 const COPY: &str = "copy";
 
+impl Store {
+    /// Like [`View::backup`], for the latest commit of this database and of each of its scopes.
+    pub fn backup(self: &Arc<Self>, target: &Path, mut go_on: impl FnMut(u64) -> bool) -> Result<()> {
+        self.view()?.backup_with(&mut self.scopes()?, target, &mut go_on)
+    }
+}
+
 impl View {
     /// Writes this commit to `target`, a new or an empty folder, as a database of its own. It appears there whole
     /// or not at all, and private to its owner. `go_on` is told the bytes copied so far, and may stop it.
-    pub fn backup(&self, target: &Path, go_on: impl FnMut(u64) -> bool) -> Result<()> {
+    pub fn backup(&self, target: &Path, mut go_on: impl FnMut(u64) -> bool) -> Result<()> {
+        self.backup_with(&mut std::iter::empty(), target, &mut go_on)
+    }
+
+    fn backup_with(
+        &self,
+        scopes: &mut dyn Iterator<Item = Result<Store>>,
+        target: &Path,
+        go_on: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<()> {
         let target = Folder::new(target)?;
         let failed = |cause: &dyn std::fmt::Display| {
             Error::Io(format!("cannot back up to {}: {cause}", target.path().display()))
@@ -31,7 +48,13 @@ impl View {
         remove_abandoned(parent);
         let (_lock, aside) = locked_folder(parent).map_err(|error| failed(&error))?;
         let built = aside.path().join(COPY);
-        self.copy_to(&Folder::new(&built)?, go_on)?;
+        self.copy_to(&Folder::new(&built)?, &mut *go_on)?;
+        let copies = Folder::new(&built)?.scopes();
+        for scope in scopes {
+            let scope = scope?;
+            scope.view()?.backup(&copies.join(scope.path().file_name().unwrap_or_default()), &mut *go_on)?;
+            sync_parent(&copies)?;
+        }
         if self.is_migrated || self.erasure_request()?.is_some() {
             // Opening it stores the migration.
             Store::open(&built, false)?.erase()?;

@@ -1,7 +1,7 @@
 //! The latest commit that a process knows of, and how it learns of later ones.
 
 use std::fs;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use rocksdb::Cache;
@@ -9,7 +9,8 @@ use rocksdb::Cache;
 use crate::disk::folder::Folder;
 use crate::disk::journal::{Header, Journal, Position};
 use crate::disk::keyspace::Keyspace;
-use crate::disk::rocks::{Rocks, damaged_manifest};
+use crate::disk::rocks::{Rocks, block_cache, damaged_manifest};
+use crate::disk::rocks_writer;
 use crate::{Error, Result, View};
 
 pub(crate) struct Latest {
@@ -150,6 +151,19 @@ impl Latest {
         let tail = Tail { journal: tail.journal.clone(), header, position };
         Ok(Some(Self::new(self.view.advanced(keyspace)?, tail)))
     }
+}
+
+/// A view of nothing. It reads no file once it is loaded, so its folder is removed.
+pub(crate) fn empty_view() -> Result<Arc<View>> {
+    static EMPTY: OnceLock<Arc<View>> = OnceLock::new();
+    if let Some(view) = EMPTY.get() {
+        return Ok(view.clone());
+    }
+    let (temporary, cache) = (tempfile::tempdir()?, block_cache());
+    let folder = Folder::new(temporary.path())?;
+    rocks_writer::create_unflushed(&folder, &cache)?;
+    let view = View::load(Keyspace::new(Rocks::open(&folder, &cache)?), None)?;
+    Ok(EMPTY.get_or_init(|| view.into()).clone())
 }
 
 /// A cut in the power may tear the end of a `log`, but not what was synced.

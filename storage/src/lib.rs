@@ -17,6 +17,7 @@ mod migration;
 mod model;
 mod names;
 mod property_vectors;
+mod scopes;
 mod search;
 mod shared;
 mod similarity;

@@ -7,7 +7,6 @@ use rocksdb::Cache;
 
 use crate::disk::folder::Folder;
 use crate::disk::lock::Lock;
-use crate::disk::rocks::block_cache;
 use crate::disk::rocks_writer::{self, Merging};
 use crate::latest::Latest;
 use crate::{Error, Result};
@@ -46,10 +45,10 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Shared {
-    pub fn new(folder: Folder, read_only: bool) -> Self {
+    pub fn new(folder: Folder, cache: Cache, read_only: bool) -> Self {
         Self {
             folder,
-            cache: block_cache(),
+            cache,
             read_only,
             latest: Mutex::default(),
             writer: Mutex::new(WriterSlot { writer: Some(Writer::default()), overdue: 0 }),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::disk::folder::Folder;
 use crate::disk::lock::PATIENCE;
 use crate::disk::rocks::block_cache;
-use crate::latest::Latest;
+use crate::latest::{Latest, empty_view};
 use crate::shared::Shared;
 use crate::turn::Turn;
 use crate::{Error, Result, Transaction, View};
@@ -15,13 +15,20 @@ use crate::{Error, Result, Transaction, View};
 /// An open database. Many threads and processes may read it, and they take turns to write.
 pub struct Store {
     pub(crate) shared: Arc<Shared>,
+    /// The database that this one is a scope of.
+    root: Option<Arc<Store>>,
     is_dry_run: bool,
 }
 
 impl Store {
     /// Opens the database at `path`. If there is none, nothing is created before the first [`Self::begin`].
     pub fn open(path: &Path, read_only: bool) -> Result<Self> {
-        let store = Self { shared: Arc::new(Shared::new(Folder::new(path)?, read_only)), is_dry_run: false };
+        Self::open_shared(Shared::new(Folder::new(path)?, block_cache(), read_only), None)
+    }
+
+    pub(crate) fn open_shared(shared: Shared, root: Option<Arc<Self>>) -> Result<Self> {
+        let read_only = shared.read_only;
+        let store = Self { shared: Arc::new(shared), root, is_dry_run: false };
         match store.view() {
             Err(Error::Missing(_)) if !read_only => Ok(store),
             Ok(view) if view.is_migrated && !read_only => {
@@ -35,12 +42,17 @@ impl Store {
 
     /// A second handle on this database, for a dry run: every commit through it succeeds, and stores nothing.
     pub fn dry_run(&self) -> Self {
-        Self { shared: self.shared.clone(), is_dry_run: true }
+        Self { shared: self.shared.clone(), root: self.root.clone(), is_dry_run: true }
     }
 
     /// Whether this handle is for a [dry run](Self::dry_run).
     pub fn is_dry_run(&self) -> bool {
         self.is_dry_run
+    }
+
+    /// The database that this one is a [scope](Self::scope) of.
+    pub fn root(&self) -> Option<&Arc<Self>> {
+        self.root.as_ref()
     }
 
     /// The database's folder.
@@ -55,12 +67,20 @@ impl Store {
 
     /// The latest commit, whichever process made it. A view keeps no writer waiting, however long it is kept.
     pub fn view(&self) -> Result<Arc<View>> {
-        Ok(self.shared.latest()?.view.clone())
+        self.view_of(self.shared.latest())
     }
 
     /// [`Self::view`], read anew from the files, so that nothing in memory hides damage to them.
     pub fn view_from_disk(&self) -> Result<Arc<View>> {
-        Ok(Latest::open(&self.shared.folder, &block_cache(), None)?.view.clone())
+        self.view_of(Latest::open(&self.shared.folder, &block_cache(), None))
+    }
+
+    /// A scope that nobody has written to is empty, as long as its root exists.
+    fn view_of(&self, latest: Result<Arc<Latest>>) -> Result<Arc<View>> {
+        match (latest, &self.root) {
+            (Err(Error::Missing(_)), Some(root)) => root.view().and_then(|_| empty_view()),
+            (latest, _) => Ok(latest?.view.clone()),
+        }
     }
 
     /// Starts a transaction, creating the database if need be. Waits a few seconds for any other writer.
@@ -79,7 +99,11 @@ impl Store {
         }
         if self.is_dry_run {
             // Taking a turn would create a database that is missing.
-            self.view()?;
+            self.shared.latest()?;
+        }
+        if let Some(root) = self.root.as_ref().filter(|root| !root.shared.folder.data().is_dir()) {
+            // A folder that held only scopes would not be a database's.
+            root.turn(patience)?;
         }
         if let Some(failure) = &self.shared.commits().failed_sync {
             return Err(Error::Io(format!(

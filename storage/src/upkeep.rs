@@ -43,16 +43,17 @@ impl Store {
         Ok(())
     }
 
-    /// The bytes of all files in the folder.
+    /// The bytes of all files in the folder, but for those of its scopes.
     pub fn disk_size(&self) -> Result<u64> {
-        fn size(path: &Path) -> u64 {
+        fn size(path: &Path, left_out: &Path) -> u64 {
             // RocksDB may delete a file at any moment, and one that is gone takes no space.
             match fs::read_dir(path) {
-                Ok(entries) => entries.flatten().map(|entry| size(&entry.path())).sum(),
+                Ok(_) if path == left_out => 0,
+                Ok(entries) => entries.flatten().map(|entry| size(&entry.path(), left_out)).sum(),
                 Err(_) => fs::metadata(path).map_or(0, |file| file.len()),
             }
         }
         self.view()?;
-        Ok(size(self.path()))
+        Ok(size(self.path(), &self.shared.folder.scopes()))
     }
 }

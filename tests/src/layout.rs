@@ -59,6 +59,7 @@ const STORAGE: &[&str] = &[
     "bulk",
     "check",
     "store",
+    "scopes",
     "backup",
     "upkeep",
     "erasure",

@@ -56,10 +56,8 @@ fn source(row: &Row<'_>) -> String {
 }
 
 fn marked_text(row: &Row<'_>) -> String {
-    match row["status"].as_str() {
-        Some(status) => format!("[{status}] {}", row["text"]),
-        None => row["text"].to_string(),
-    }
+    let marks = ["date", "status"].into_iter().filter_map(|column| row[column].as_str());
+    marks.map(|mark| format!("[{mark}] ")).chain([row["text"].to_string()]).collect()
 }
 
 /// The source with its line and section.

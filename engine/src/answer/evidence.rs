@@ -11,6 +11,8 @@ use super::quote::{Quotation, Selection};
 use super::section;
 use crate::Result;
 use crate::base::schema;
+use crate::documents::metadata::DATE;
+use crate::documents::notes;
 use crate::explore::Pick;
 use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
@@ -46,6 +48,8 @@ pub struct Evidence {
     pub line: Option<usize>,
     /// Why their document is out of date, if it is: "rejected", or "superseded by …".
     pub status: Option<String>,
+    /// The date of their document, if that is a note.
+    pub date: Option<String>,
     /// Whether the answer rests on it. The rest was only read.
     pub cited: bool,
 }
@@ -83,6 +87,9 @@ pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
         }
         let cited = cited[at] && !quotation.text.is_empty();
         let mut item = Evidence::new(&node, pick.passage.as_deref(), quotation, pick.why(view)?, cited);
+        if notes::date_of(view, pick.node)?.is_some() {
+            item.date = node.properties.get(DATE).map(ToString::to_string);
+        }
         if evidence.iter().any(|earlier| item.lies_in(earlier)) {
             (item.text, item.cited) = (String::new(), false);
         } else if at == 0
@@ -142,16 +149,17 @@ impl Evidence {
             anchor: passage.and_then(|passage| passage.place.anchor.clone()),
             line: quotation.line,
             status: passage.and_then(|passage| Some(passage.document.outdated.as_ref()?.mark.clone())),
+            date: None,
             cited,
         }
     }
 }
 
-/// The cited quotations, one after the other. One that is out of date says so.
+/// The cited quotations, one after the other. A note says its date, and one that is out of date says so.
 pub(super) fn joined(evidence: &[Evidence]) -> String {
     let mut parts = Vec::new();
     for item in evidence.iter().filter(|item| item.cited) {
-        let mark = item.status.as_ref().map(|status| format!("[{status}] ")).unwrap_or_default();
+        let mark: String = item.date.iter().chain(&item.status).map(|mark| format!("[{mark}] ")).collect();
         let part = mark + &item.text;
         if !parts.contains(&part) {
             parts.push(part);

@@ -106,25 +106,37 @@ fn refusal(view: &View, weights: &Weights, picks: &[Pick]) -> Result<Option<Stri
 
 impl Answer {
     pub(crate) fn into_output(self) -> Output {
-        let row =
-            |Evidence { document, text, link, node, bytes, page, cited, section, anchor, line, status }| {
-                let (start, end) =
-                    bytes.map(|bytes: std::ops::Range<usize>| (bytes.start, bytes.end)).unzip();
-                vec![
-                    Value::from(document),
-                    Value::from(text),
-                    Value::from(link),
-                    Value::from(node),
-                    start.into(),
-                    end.into(),
-                    page.into(),
-                    cited.into(),
-                    section.into(),
-                    anchor.into(),
-                    line.into(),
-                    status.into(),
-                ]
-            };
+        let row = |Evidence {
+                       document,
+                       text,
+                       link,
+                       node,
+                       bytes,
+                       page,
+                       cited,
+                       section,
+                       anchor,
+                       line,
+                       status,
+                       date,
+                   }| {
+            let (start, end) = bytes.map(|bytes: std::ops::Range<usize>| (bytes.start, bytes.end)).unzip();
+            vec![
+                Value::from(document),
+                Value::from(text),
+                Value::from(link),
+                Value::from(node),
+                start.into(),
+                end.into(),
+                page.into(),
+                cited.into(),
+                section.into(),
+                anchor.into(),
+                line.into(),
+                status.into(),
+                date.into(),
+            ]
+        };
         let columns = [
             "document",
             "text",
@@ -138,6 +150,7 @@ impl Answer {
             "anchor",
             "line",
             "status",
+            "date",
         ];
         Output::table(columns, self.evidence.into_iter().map(row).collect())
             .with("answer", self.text)

@@ -1,5 +1,6 @@
 //! Opening a database, and running statements on it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use crate::job::{Job, OnProgress};
 use crate::models::{Endpoints, ModelAccess, Models};
 use crate::plan::Binder;
 use crate::settings::{Answerer, Embeddings, ExtractorKind, Settings};
-use crate::{Cancel, ChatModel, Embedder, Extractor, Output, Progress, Result, Value};
+use crate::{Cancel, ChatModel, Embedder, Error, Extractor, Output, Progress, Result, Value};
 
 /// How to open a database, where [`Database::open`] will not do.
 #[derive(Clone, Debug, Default)]
@@ -97,7 +98,10 @@ impl Options {
 
     /// Opens the database in the folder `path`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Database> {
-        let store = Arc::new(Store::open(path.as_ref(), self.read_only)?);
+        Ok(self.handle_on(Store::open(path.as_ref(), self.read_only)?.into()))
+    }
+
+    fn handle_on(&self, store: Arc<Store>) -> Database {
         let mut models = Models::new(&self.endpoints, self.chat_model.clone(), store.clone());
         let mut defaults = Settings::default();
         if self.extractor.is_some() {
@@ -111,14 +115,15 @@ impl Options {
             defaults.answer.answerer = Answerer::Llm;
         }
         let session = Session::new(store, defaults);
-        Ok(Database {
+        Database {
             session,
             models: models.into(),
-            extractor: self.extractor.clone(),
+            options: Arc::new(self.clone()),
+            scope: Arc::default(),
             cancel: None,
             on_progress: None,
             is_restricted: false,
-        })
+        }
     }
 }
 
@@ -130,7 +135,9 @@ impl Options {
 pub struct Database {
     session: Session,
     models: Arc<Models>,
-    extractor: Option<Arc<dyn Extractor>>,
+    options: Arc<Options>,
+    /// Empty for the database as a whole.
+    scope: Arc<BTreeMap<String, String>>,
     cancel: Option<Cancel>,
     on_progress: Option<OnProgress>,
     is_restricted: bool,
@@ -157,6 +164,34 @@ impl Database {
     /// Tells `on_progress` how this handle's long statements are going. It may be called from any thread.
     pub fn with_progress(self, on_progress: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         Self { on_progress: Some(Arc::new(on_progress)), ..self }
+    }
+
+    /// Opens a scope, such as one user's: a graph of its own, which sees nothing of this database but its settings, and
+    /// which no other handle sees. It is empty until it is written to. A further call adds a key, and gives another scope.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let db = clewdb::Database::open(folder.path())?;
+    /// let ann = db.scope("user", "ann")?;
+    /// ann.extract_text("home", "Ann lives in Skerrow.").run()?;
+    /// assert!(ann.node("home")?.is_some());
+    /// assert!(db.node("home")?.is_none() && db.scope("user", "bo")?.node("home")?.is_none());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn scope(&self, key: &str, value: &str) -> Result<Self> {
+        if key.is_empty() || value.is_empty() {
+            return Err(Error::invalid(format!(
+                "a scope needs a key and a value, and has {key:?} and {value:?}"
+            ))
+            .with_help("give both, as in user=ann"));
+        }
+        let mut pairs = BTreeMap::clone(&self.scope);
+        if pairs.insert(key.to_owned(), value.to_owned()).is_some() {
+            return Err(Error::invalid(format!("the scope has a value for {key:?} already"))
+                .with_help("open each scope from the database as a whole"));
+        }
+        let Self { session, models, .. } = self.options.handle_on(self.session.root().scope(&pairs)?.into());
+        Ok(Self { session, models, scope: pairs.into(), ..self.clone() })
     }
 
     /// A handle for statements that others have written, as a server gets them. It refuses with
@@ -213,10 +248,7 @@ impl Database {
     /// assert_eq!(db.neighbors(["asthma"]).run()?[0].id, "d1");
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn transaction<T, E: From<crate::Error>>(
-        &self,
-        body: impl FnOnce(&Self) -> Result<T, E>,
-    ) -> Result<T, E> {
+    pub fn transaction<T, E: From<Error>>(&self, body: impl FnOnce(&Self) -> Result<T, E>) -> Result<T, E> {
         self.session.outside_transaction("a transaction")?;
         let inside = self.clone();
         inside.session.begin()?;
@@ -237,7 +269,7 @@ impl Database {
             session: &self.session,
             job: &job,
             models: &ModelAccess::to(self.models.clone()),
-            extractor: self.extractor.as_deref(),
+            extractor: self.options.extractor.as_deref(),
             binder: Binder { params, is_restricted: self.is_restricted },
             is_dry_run: false,
         })?;

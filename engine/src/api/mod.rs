@@ -5,6 +5,7 @@ mod distill;
 mod eval;
 mod files;
 mod found;
+mod memory;
 mod questions;
 mod reads;
 mod request;

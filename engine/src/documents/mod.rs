@@ -2,6 +2,7 @@
 
 pub(crate) mod links;
 pub(crate) mod metadata;
+pub(crate) mod notes;
 pub(crate) mod places;
 mod rows;
 pub(crate) mod sections;

@@ -10,7 +10,7 @@ use crate::extract::share::Share;
 use crate::extract::{self, StatementSettings, catalog, sync};
 use crate::formats::import;
 use crate::settings::{Setting, Settings};
-use crate::{Output, Result};
+use crate::{Output, Result, WatchedFolder};
 
 impl Execution<'_> {
     /// The store and the settings for a `statement` that makes its own commits.
@@ -59,9 +59,21 @@ impl Execution<'_> {
         let properties = map.map(|map| self.binder.map(Some(map))).transpose()?;
         let paths = self.paths(paths)?;
         self.extracting(with, |store, settings| {
-            let request = sync::Request { paths, name, properties, share: Share::of(&settings.values.run)? };
+            let request = sync::Request {
+                paths,
+                name,
+                properties,
+                share: Share::of(&settings.values.run)?,
+                is_watched: false,
+            };
             sync::extract(store, &request, settings, self.runtime())
         })
+    }
+
+    pub fn catch_up(&self, folder: &mut WatchedFolder) -> Result<Output> {
+        self.may_use_files("EXTRACT FROM")?;
+        self.job.limit_time(self.session.current_settings()?.run.time_limit);
+        self.extracting(&[], |store, settings| sync::catch_up(store, folder, settings, self.runtime()))
     }
 
     pub(super) fn extract_text(

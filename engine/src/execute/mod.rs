@@ -9,6 +9,7 @@ mod export;
 mod files;
 mod forget;
 mod limit;
+mod notes;
 mod questions;
 mod restricted;
 mod session;

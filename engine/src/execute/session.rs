@@ -13,10 +13,17 @@ use crate::{Code, Error, Result};
 pub(crate) struct Session {
     pub(super) store: Arc<Store>,
     /// The settings where the database stores none.
-    defaults: Settings,
-    /// The settings of the commit that was last read, which saves quick statements a lookup.
-    remembered: Mutex<Option<(Weak<View>, Arc<Settings>)>>,
+    defaults: Arc<Settings>,
+    /// The settings that were last read, which saves quick statements a lookup.
+    remembered: Arc<Mutex<Option<Remembered>>>,
     transaction: Mutex<State>,
+}
+
+struct Remembered {
+    /// The commit that they were read from and, for a scope, that of its root.
+    view: Weak<View>,
+    root: Weak<View>,
+    settings: Arc<Settings>,
 }
 
 #[derive(Default)]
@@ -43,18 +50,43 @@ fn commit(mut transaction: Transaction, job: &Job) -> Result<()> {
 /// A clone shares the store, but not the transaction.
 impl Clone for Session {
     fn clone(&self) -> Self {
-        Self::new(self.store.clone(), self.defaults.clone())
+        Self { remembered: self.remembered.clone(), ..self.of(self.store.clone()) }
     }
 }
 
 impl Session {
     pub fn new(store: impl Into<Arc<Store>>, defaults: Settings) -> Self {
-        Self { store: store.into(), defaults, remembered: Mutex::default(), transaction: Mutex::default() }
+        Self {
+            store: store.into(),
+            defaults: defaults.into(),
+            remembered: Arc::default(),
+            transaction: Mutex::default(),
+        }
+    }
+
+    /// A session on another store, with the same defaults.
+    pub fn of(&self, store: impl Into<Arc<Store>>) -> Self {
+        let defaults = self.defaults.clone();
+        Self { store: store.into(), defaults, remembered: Arc::default(), transaction: Mutex::default() }
+    }
+
+    /// The database as a whole, whether this session is on it or on one of its scopes.
+    pub fn root(&self) -> &Arc<Store> {
+        self.store.root().unwrap_or(&self.store)
+    }
+
+    /// The latest commit of the root, if this is a scope.
+    pub(super) fn root_view(&self) -> Result<Option<Arc<View>>> {
+        Ok(self.store.root().map(|root| root.view()).transpose()?)
+    }
+
+    fn read_settings(&self, view: &View) -> Result<Settings> {
+        Settings::clone(&self.defaults).with_inherited(self.root_view()?.as_deref(), view)
     }
 
     /// A session outside any transaction, whose commits store nothing.
     pub fn dry_run(&self) -> Self {
-        Self::new(self.store.dry_run(), self.defaults.clone())
+        self.of(self.store.dry_run())
     }
 
     /// A panic in the middle of a statement aborts its transaction.
@@ -75,7 +107,7 @@ impl Session {
 
     fn start(&self) -> Result<Transaction> {
         let mut transaction = self.store.begin()?;
-        transaction.set_sync(self.defaults.clone().with_stored(transaction.view())?.run.sync);
+        transaction.set_sync(self.read_settings(transaction.view())?.run.sync);
         Ok(transaction)
     }
 
@@ -120,18 +152,23 @@ impl Session {
         runtime: Runtime<'_>,
         run: impl FnOnce(Scope<'_>) -> Result<T>,
     ) -> Result<T> {
-        let settings = self.defaults.clone().with_stored(view)?;
+        let settings = self.read_settings(view)?;
         runtime.job.limit_time(settings.run.time_limit);
         run(runtime.scope(view, &settings))
     }
 
     fn settings(&self, view: &Arc<View>) -> Result<Arc<Settings>> {
+        let root = self.root_view()?.as_ref().map(Arc::downgrade).unwrap_or_default();
         let mut remembered = self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, settings)) = remembered.as_ref().filter(|(of, _)| of.as_ptr() == Arc::as_ptr(view)) {
-            return Ok(settings.clone());
+        if let Some(known) = &*remembered
+            && known.view.as_ptr() == Arc::as_ptr(view)
+            && known.root.ptr_eq(&root)
+        {
+            return Ok(known.settings.clone());
         }
-        let settings = Arc::new(self.defaults.clone().with_stored(view)?);
-        Ok(remembered.insert((Arc::downgrade(view), settings)).1.clone())
+        let settings = Arc::new(self.read_settings(view)?);
+        *remembered = Some(Remembered { view: Arc::downgrade(view), root, settings: settings.clone() });
+        Ok(settings)
     }
 
     /// Runs `read` on the open transaction, or else on the latest commit.
@@ -182,10 +219,10 @@ impl Session {
     /// The settings of the open transaction, or else of the latest commit.
     pub fn current_settings(&self) -> Result<Settings> {
         if let State::Open(transaction) = &*self.transaction() {
-            return self.defaults.clone().with_stored(transaction.view());
+            return self.read_settings(transaction.view());
         }
         match self.store.view() {
-            Err(clewdb_storage::Error::Missing(_)) => Ok(self.defaults.clone()),
+            Err(clewdb_storage::Error::Missing(_)) => Ok(Settings::clone(&self.defaults)),
             view => Ok(Settings::clone(&*self.settings(&view?)?)),
         }
     }

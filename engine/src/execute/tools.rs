@@ -7,7 +7,6 @@ use super::{Binder, Execution};
 use crate::agents;
 use crate::explore::Question;
 use crate::operators::{Page, Rows, Selection};
-use crate::scope::Scope;
 use crate::text::display::{counted, quoted};
 use crate::tools::{Call, Tool, Toolbox};
 use crate::{Error, Result, answer};
@@ -22,15 +21,15 @@ impl Execution<'_> {
         self.read(|scope| {
             let observation = Toolbox::for_clients(scope).run(name, arguments, |tools, call| {
                 let run = if call.tool == Tool::Ask { ask } else { explore };
-                Ok(run(tools, call.text("question"), selection(tools.scope, call)?)?.into())
+                Ok(run(tools, call.text("question"), selection(tools, call)?)?.into())
             })?;
             Ok(observation.text)
         })
     }
 }
 
-/// The `filter` and `limit` of a call.
-fn selection(scope: Scope<'_>, call: &Call) -> Result<Selection> {
+/// The `filter`, the period and the `limit` of a call.
+fn selection(tools: &Toolbox<'_>, call: &Call) -> Result<Selection> {
     let limit = call.count("limit");
     if limit.is_some_and(|limit| !(1..=MAX_ROWS).contains(&limit)) {
         return Err(Error::invalid(format!("limit takes a number from 1 to {MAX_ROWS}")));
@@ -39,7 +38,8 @@ fn selection(scope: Scope<'_>, call: &Call) -> Result<Selection> {
     if let [filter] = call.texts("filter") {
         clauses.condition = Some(clewdb_query::parse_condition(filter)?);
     }
-    let selection = Binder::FOR_TOOLS.selection(scope.view, &clauses, &Rows::default())?;
+    let mut selection = Binder::FOR_TOOLS.selection(tools.scope.view, &clauses, &Rows::default())?;
+    tools.keep_to_period(call, &mut selection)?;
     Ok(Selection { page: Page { limit, offset: 0 }, ..selection })
 }
 
@@ -71,6 +71,7 @@ fn ask(tools: &Toolbox<'_>, question: &str, selection: Selection) -> Result<Stri
             quoted(&evidence.node, usize::MAX)
         );
         line.extend(evidence.document.iter().map(|id| format!(" document={}", quoted(id, usize::MAX))));
+        line.extend(evidence.date.iter().map(|date| format!(" date={}", quoted(date, 60))));
         line.extend(evidence.section.iter().map(|section| format!(" section={}", quoted(section, 200))));
         line.extend(evidence.status.iter().map(|status| format!(" out_of_date={}", quoted(status, 200))));
         line.extend(evidence.bytes.iter().map(|bytes| format!(" bytes={bytes:?}")));

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use clewdb_query::Assignment;
+use clewdb_storage::Store;
 
 use super::Execution;
 use crate::models::cache;
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::{Code, Error, Output, Result, Schema};
 
 impl Execution<'_> {
@@ -19,11 +20,28 @@ impl Execution<'_> {
         }
     }
 
+    /// Runs a statement on each scope as well. A restricted handle leaves them alone, as an error could quote one.
+    fn in_each_scope(&self, run: impl Fn(&Execution<'_>) -> Result<Output>) -> Result<()> {
+        if self.binder.is_restricted {
+            return Ok(());
+        }
+        for store in self.session.store.scopes()? {
+            self.job.check()?;
+            let session = self.session.of(store?);
+            run(&Execution { session: &session, ..*self }).map_err(|error| {
+                let message = format!("in {}: {}", session.store.path().display(), error.message());
+                error.help().into_iter().fold(Error::new(error.code(), message), Error::with_help)
+            })?;
+        }
+        Ok(())
+    }
+
     pub fn check(&self) -> Result<Output> {
         let view = self.session.outside_transaction("CHECK")?.0.view_from_disk()?;
         view.check(self.pulse("checking keys"))?;
         crate::extract::graph::check(&view, self.job)?;
         crate::explore::learned::check(&view)?;
+        self.in_each_scope(|scope| scope.check())?;
         let Schema { nodes, edges, .. } = Schema::of(&view)?;
         let counts =
             [nodes.iter().map(|one| one.count).sum::<usize>(), edges.iter().map(|one| one.count).sum()];
@@ -42,7 +60,16 @@ impl Execution<'_> {
             );
             return Err(error.with_help("name a new folder: a backup replaces nothing"));
         }
-        view.backup(target, self.pulse("copying bytes"))?;
+        self.session.store.backup(target, self.pulse("copying bytes"))?;
+        if let Some(root) = self.session.root_view()? {
+            // The copy of a scope stands alone, so it keeps the settings that it has inherited.
+            let copy = Store::open(target, false)?;
+            let mut transaction = copy.begin()?;
+            for (name, value) in settings::stored_values(Some(&root), &view)? {
+                settings::store(&mut transaction, &name, Some(&value.into()))?;
+            }
+            transaction.commit()?;
+        }
         Ok(Output::default())
     }
 
@@ -63,6 +90,7 @@ impl Execution<'_> {
             self.job.check()?;
         }
         compacted?;
+        self.in_each_scope(|scope| scope.compact(with))?;
         Ok(Output::table(
             ["bytes_before", "bytes_after"],
             vec![vec![before.into(), (store.disk_size()? as usize).into()]],

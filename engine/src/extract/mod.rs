@@ -18,6 +18,7 @@ mod llm;
 mod load;
 mod media;
 mod moves;
+pub(crate) mod note;
 mod ontology;
 pub(crate) mod origin;
 mod paid;
@@ -36,6 +37,7 @@ mod summary;
 pub(crate) mod sync;
 mod tally;
 mod vocabulary;
+pub(crate) mod watched;
 
 pub use extractor::{Extraction, Extractor, Passage};
 pub(crate) use load::inline;

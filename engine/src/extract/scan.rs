@@ -28,6 +28,8 @@ pub(super) struct Contents {
     pub documents: usize,
     /// The files and folders that were not wholly read, and whose earlier documents therefore stay.
     pub unread: HashSet<String>,
+    /// Those of them that the system failed to give.
+    pub unreachable: HashSet<String>,
     pub first_fault: Option<Error>,
 }
 
@@ -172,6 +174,9 @@ impl<'a> Scan<'a> {
             }
             Loaded::Skipped { cause, id: None } => {
                 contents.unread.insert(file.name.clone());
+                if cause.code() == Code::Io {
+                    contents.unreachable.insert(file.name.clone());
+                }
                 cause
             }
         };

@@ -16,6 +16,7 @@ use super::scan::{Contents, Scan, SourceContext};
 use super::share::Share;
 use super::source::{Source, distinct_settings};
 use super::source_options::StatementSettings;
+use super::watched::WatchedFolder;
 use super::{skips, sources};
 use crate::documents;
 use crate::documents::Document;
@@ -33,6 +34,8 @@ pub(crate) struct Request {
     /// For every document. Without any, a source has those that it was last given.
     pub properties: Option<Properties>,
     pub share: Option<Share>,
+    /// Whether a [`WatchedFolder`] decides what an empty folder means.
+    pub is_watched: bool,
 }
 
 impl Request {
@@ -48,14 +51,55 @@ pub(crate) fn extract(
     statement: StatementSettings<'_>,
     runtime: Runtime<'_>,
 ) -> Result<Output> {
+    let (sources, mut contents) = list(store, request, statement, runtime.job)?;
+    read(store, request, (&sources, &mut contents), &|| Ok(false), statement, runtime)
+}
+
+/// `EXTRACT FROM` a folder that is watched.
+pub(crate) fn catch_up(
+    store: &Store,
+    folder: &mut WatchedFolder,
+    statement: StatementSettings<'_>,
+    runtime: Runtime<'_>,
+) -> Result<Output> {
+    let mut reading = folder.start()?;
+    let request = Request {
+        paths: vec![folder.path().to_owned()],
+        name: None,
+        properties: None,
+        share: None,
+        is_watched: true,
+    };
+    let (sources, mut contents) = list(store, &request, statement, runtime.job)?;
+    let mut stored = HashSet::default();
+    if let Some(view) = sources::latest(store)? {
+        stored.extend(sources::documents(&view, &sources[0].name)?.into_iter().map(|(_, file)| file));
+    }
+    folder.skip_unchanged(&mut reading, &mut contents[0], &stored)?;
+    let may_be_empty = || folder.check_in_place(&reading).map(|()| reading.may_be_empty);
+    let output = read(store, &request, (&sources, &mut contents), &may_be_empty, statement, runtime)?;
+    if !statement.values.run.dry_run {
+        folder.finish(reading, &contents[0]);
+    }
+    Ok(output)
+}
+
+/// Reads the listed files. `may_be_empty` is asked before anything is removed, whether a source may lose all its documents.
+fn read(
+    store: &Store,
+    request: &Request,
+    (sources, contents): (&[Source], &mut [Contents]),
+    may_be_empty: &dyn Fn() -> Result<bool>,
+    statement: StatementSettings<'_>,
+    runtime: Runtime<'_>,
+) -> Result<Output> {
     let job = runtime.job;
-    let (sources, mut contents) = list(store, request, statement, job)?;
-    let (settings, places) = distinct_settings(&sources);
+    let (settings, places) = distinct_settings(sources);
     let recipes = recipes(settings, runtime)?;
-    let batch = Batch::new(store, &recipes, &sources, statement, job)?;
+    let batch = Batch::new(store, &recipes, sources, statement, job)?;
     let files = contents.iter().map(|contents| contents.listing.files.len() as u64).sum();
     let mut scan = Scan::new(store, request, batch, files, job);
-    for (number, (source, contents)) in sources.iter().zip(&mut contents).enumerate() {
+    for (number, (source, contents)) in sources.iter().zip(&mut *contents).enumerate() {
         let context =
             SourceContext { number, source, properties: source.options.properties(), recipe: places[number] };
         scan.read_source(&context, contents, &recipes[context.recipe])?;
@@ -64,17 +108,18 @@ pub(crate) fn extract(
     if request.share.is_some() {
         return batch.finish_share();
     }
-    if contents.iter().all(|contents| contents.documents == 0) {
+    if contents.iter().all(|contents| contents.documents == 0) && !may_be_empty()? {
         let first = sources.first().ok_or_else(|| Error::invalid("there is no path to extract from"))?;
         return Err(gives_nothing(&first.name, contents[0].first_fault.as_ref()));
     }
     let mut emptied = None;
     let output = batch.finish(&mut |view| {
+        let may_be_empty = may_be_empty()?;
         let mut gone = Vec::new();
-        for (source, contents) in sources.iter().zip(&contents) {
+        for (source, contents) in sources.iter().zip(&*contents) {
             let mut left = sources::documents(view, &source.name)?;
             left.retain(|(id, _)| !met.contains_key(id));
-            if contents.documents == 0 && !left.is_empty() {
+            if contents.documents == 0 && !left.is_empty() && !may_be_empty {
                 emptied = Some(gives_nothing(&source.name, contents.first_fault.as_ref()));
                 continue;
             }
@@ -91,7 +136,7 @@ pub(crate) fn extract(
             "skipped {forgotten} forgotten documents; WITH restore_forgotten = true brings them back"
         ));
     }
-    Ok(with_recalled(skips.report(output, job), &sources, statement))
+    Ok(with_recalled(skips.report(output, job), sources, statement))
 }
 
 /// `EXTRACT TEXT`.
@@ -201,7 +246,7 @@ fn list(
             }
             _ => error,
         })?;
-        if files.is_empty() {
+        if files.is_empty() && !request.is_watched {
             let reason = left_out.into_iter().find_map(|file| file.fault);
             let reason = reason.unwrap_or_else(|| Place::file(path).error("the folder holds no files"));
             return Err(gives_nothing(&sources[last].name, Some(&reason)));

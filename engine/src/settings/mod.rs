@@ -159,6 +159,15 @@ pub(crate) fn store(transaction: &mut Transaction, name: &str, value: Option<&Va
     Ok(())
 }
 
+/// The values that a database stores, after those that it takes from its `root`.
+pub(crate) fn stored_values(root: Option<&View>, view: &View) -> Result<Vec<(String, StoredValue)>> {
+    let mut values = Vec::new();
+    for view in root.into_iter().chain([view]) {
+        values.extend(SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default());
+    }
+    Ok(values)
+}
+
 /// The stored values of settings that this release does not have.
 pub(crate) fn unused(view: &View) -> Result<Vec<(String, Value)>> {
     let mut stored = SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default();
@@ -187,12 +196,17 @@ pub(crate) fn unless_auto(text: &str) -> Option<String> {
 
 impl Settings {
     /// These settings, overridden by those that the database stores.
-    pub fn with_stored(mut self, view: &View) -> Result<Self> {
+    pub fn with_stored(self, view: &View) -> Result<Self> {
+        self.with_inherited(None, view)
+    }
+
+    /// The same for a scope, whose own settings override those of its `root`.
+    pub fn with_inherited(mut self, root: Option<&View>, view: &View) -> Result<Self> {
         // Vectors that exist are used and kept up, even if a `WITH` made them.
         if let Some(space) = view.vector_space() {
             self.embedding.embeddings = embedding_origin(space).0;
         }
-        for (name, value) in SETTINGS.get(view, SETTINGS_ROW)?.unwrap_or_default() {
+        for (name, value) in stored_values(root, view)? {
             // Another release may have stored a setting that this one lacks, and which then has nothing to affect.
             if let Some(setting) = TABLE.iter().find(|setting| setting.name == name) {
                 setting.assign(&mut self, &value.into())?;

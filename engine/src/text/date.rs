@@ -24,6 +24,14 @@ pub(crate) fn normalized(written: &str) -> Result<Option<String>, Ambiguous> {
     Ok(day(written)?.map(|date| date.to_string()))
 }
 
+/// When a date in the stored form begins, in UTC if it has a zone.
+pub(crate) fn moment(date: &str) -> Option<DateTime> {
+    match date.parse::<Timestamp>() {
+        Ok(moment) => Some(jiff::tz::Offset::UTC.to_datetime(moment)),
+        Err(_) => date.parse().ok(),
+    }
+}
+
 fn day(written: &str) -> Result<Option<Date>, Ambiguous> {
     let parts = written.split([' ', ',', '-', '.', '/']).filter(|part| !part.is_empty());
     let parts = Vec::from_iter(parts.filter(|part| !part.ends_with("day") && *part != "of").take(4));

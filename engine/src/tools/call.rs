@@ -4,10 +4,11 @@ use serde_json::Value as Json;
 
 use super::catalog::{Offer, Parameter, Shape, Tool};
 use crate::text::display::{choices, clip, quoted};
-use crate::{Error, Result};
+use crate::{Error, Properties, Result};
 
 /// The most bytes in the arguments of one call.
 const MAX_BYTES: usize = 64 << 10;
+const MAX_NOTE_BYTES: usize = 4 << 20;
 
 /// A call whose arguments have their shapes.
 pub(crate) struct Call {
@@ -18,11 +19,12 @@ pub(crate) struct Call {
 enum Argument {
     Texts(Vec<String>),
     Count(usize),
+    Object(Properties),
 }
 
 impl Call {
     /// `arguments` is an object, or else why what the model wrote is not one.
-    pub(super) fn new(offer: &Offer, name: &str, arguments: &Result<Json, String>) -> Result<Self> {
+    pub fn new(offer: &Offer, name: &str, arguments: &Result<Json, String>) -> Result<Self> {
         let Some(tool) = offer.named(name) else {
             let error = Error::invalid(format!("there is no tool {}", quoted(name, 60)));
             return Err(error.with_help(choices(name, offer.tools.iter().map(|tool| tool.name()))));
@@ -30,8 +32,9 @@ impl Call {
         let given = arguments.as_ref().map_err(|why| {
             Error::invalid(format!("the arguments are not a JSON object: {why}")).with_help("call it again")
         })?;
-        if given.to_string().len() > MAX_BYTES {
-            let message = format!("the arguments pass the limit of {} KiB", MAX_BYTES >> 10);
+        let limit = if tool == Tool::Remember { MAX_NOTE_BYTES } else { MAX_BYTES };
+        if given.to_string().len() > limit {
+            let message = format!("the arguments pass the limit of {} KiB", limit >> 10);
             return Err(Error::new(crate::Code::Limit, message));
         }
         let mut call = Self { tool, arguments: Vec::new() };
@@ -46,6 +49,7 @@ impl Call {
                     Shape::Text => "one string".to_owned(),
                     Shape::Texts => "a list of strings".to_owned(),
                     Shape::Count => "a whole number from 0 up".to_owned(),
+                    Shape::Object => "a JSON object".to_owned(),
                     Shape::OneOf(words) => format!("one of {}", words.join(", ")),
                 };
                 Error::invalid(format!("{key} takes {takes}, not {}", clip(&value.to_string(), 60)))
@@ -74,6 +78,15 @@ impl Call {
         self.texts(name).first().map_or("", String::as_str)
     }
 
+    /// Empty if it was not given.
+    pub fn properties(&self, name: &str) -> Properties {
+        if let Some(Argument::Object(entries)) = self.argument(name) {
+            entries.clone()
+        } else {
+            Properties::new()
+        }
+    }
+
     pub fn count(&self, name: &str) -> Option<usize> {
         if let Some(Argument::Count(count)) = self.argument(name) { Some(*count) } else { None }
     }
@@ -93,6 +106,10 @@ fn read(shape: Shape, value: &Json) -> Option<Argument> {
             let number = text(value)?.trim().parse::<f64>().ok()?;
             return (number >= 0.0 && number.fract() == 0.0).then_some(Argument::Count(number as usize));
         }
+        (Shape::Object, Json::String(written)) => {
+            return serde_json::from_str(written).ok().map(Argument::Object);
+        }
+        (Shape::Object, _) => return serde_json::from_value(value.clone()).ok().map(Argument::Object),
         (Shape::OneOf(words), _) => {
             vec![
                 Some(text(value)?.to_lowercase())

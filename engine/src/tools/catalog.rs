@@ -17,6 +17,8 @@ pub(crate) enum Tool {
     Finish,
     Explore,
     Ask,
+    Remember,
+    Forget,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,7 @@ pub(super) enum Shape {
     Text,
     Texts,
     Count,
+    Object,
     OneOf(&'static [&'static str]),
 }
 
@@ -36,6 +39,10 @@ impl Tool {
         self.definition().0
     }
 
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Remember | Self::Forget)
+    }
+
     fn definition(self) -> (&'static str, &'static str, &'static [Parameter]) {
         use Shape::*;
         const NODE_TYPES: Parameter = Parameter("node_types", Texts, "Keep only nodes of these types.");
@@ -45,6 +52,13 @@ impl Tool {
             Text,
             "Read only what meets this condition on properties, such as year >= 2020 AND document = \"a.md\".",
         );
+        const SINCE: Parameter = Parameter(
+            "since",
+            Text,
+            "Keep to what is dated from this year, month, day or time on, such as 2024-03.",
+        );
+        const UNTIL: Parameter =
+            Parameter("until", Text, "Keep to what is dated up to the end of this year, month, day or time.");
         match self {
             Self::Schema => (
                 "schema",
@@ -58,6 +72,8 @@ impl Tool {
                     Parameter("query", Text, "A name or a few keywords. Search for one thing at a time."),
                     NODE_TYPES,
                     Parameter("limit", Count, "How many to show: 5 by default, 30 at most."),
+                    SINCE,
+                    UNTIL,
                 ],
             ),
             Self::Neighbors => (
@@ -105,6 +121,8 @@ impl Tool {
                 &[
                     QUESTION,
                     FILTER,
+                    SINCE,
+                    UNTIL,
                     Parameter("limit", Count, "How many to show: 10 by default, 100 at most."),
                 ],
             ),
@@ -114,8 +132,43 @@ impl Tool {
                 &[
                     QUESTION,
                     FILTER,
+                    SINCE,
+                    UNTIL,
                     Parameter("limit", Count, "How many passages or nodes to read: 100 at most."),
                 ],
+            ),
+            Self::Remember => (
+                "remember",
+                "Store a note, which search and ask find from then on. When a fact changes, write a new note: \
+                 the later one comes first, and the earlier one is kept.",
+                &[
+                    Parameter(
+                        "text",
+                        Text,
+                        "The note, in whole sentences that name whom and what they are about.",
+                    ),
+                    Parameter(
+                        "id",
+                        Text,
+                        "An id of your own. It replaces the note with that id. Default: a new id.",
+                    ),
+                    Parameter("title", Text, "A short title."),
+                    Parameter(
+                        "date",
+                        Text,
+                        "When it was said or happened, such as 2024-03-05. Default: now.",
+                    ),
+                    Parameter(
+                        "properties",
+                        Object,
+                        "Further facts, for a filter to test, such as {\"topic\": \"travel\"}.",
+                    ),
+                ],
+            ),
+            Self::Forget => (
+                "forget",
+                "Erase notes for good, with all that was derived from them.",
+                &[Parameter("ids", Texts, "The ids of the notes, as remember or search gave them.")],
             ),
         }
     }
@@ -127,6 +180,7 @@ pub(crate) struct Offer {
     pub(super) tools: Vec<Tool>,
     subquery: bool,
     type_filters: bool,
+    periods: bool,
 }
 
 impl Offer {
@@ -134,7 +188,14 @@ impl Offer {
     pub fn for_clients() -> Self {
         use Tool::*;
         let tools = vec![Schema, Search, Neighbors, Read, Query, Explore, Ask];
-        Self { tools, subquery: true, type_filters: true }
+        Self { tools, subquery: true, type_filters: true, periods: true }
+    }
+
+    /// For one that may write notes too.
+    pub fn for_memory() -> Self {
+        let mut offer = Self::for_clients();
+        offer.tools.extend([Tool::Remember, Tool::Forget]);
+        offer
     }
 
     pub(super) fn for_agents(settings: &Settings, may_query: bool) -> Self {
@@ -147,7 +208,7 @@ impl Offer {
             AgentTools::All if may_query && subquery && type_filters => &[Search, Neighbors, Read, Query],
             AgentTools::All => &[Search, Neighbors, Read],
         };
-        Self { tools: [looking, &[Select, Finish]].concat(), subquery, type_filters }
+        Self { tools: [looking, &[Select, Finish]].concat(), subquery, type_filters, periods: false }
     }
 
     pub fn named(&self, name: &str) -> Option<Tool> {
@@ -162,6 +223,7 @@ impl Offer {
         tool.definition().2.iter().filter(move |Parameter(name, ..)| match *name {
             "query" if tool == Tool::Neighbors => self.subquery,
             "node_types" | "edge_types" => self.type_filters,
+            "since" | "until" => self.periods,
             _ => true,
         })
     }
@@ -172,6 +234,7 @@ impl Offer {
                 Shape::Text => json!({"type": "string"}),
                 Shape::Texts => json!({"type": "array", "items": {"type": "string"}}),
                 Shape::Count => json!({"type": "integer", "minimum": 0}),
+                Shape::Object => json!({"type": "object"}),
                 Shape::OneOf(words) => json!({"type": "string", "enum": words}),
             };
             schema["description"] = description.into();

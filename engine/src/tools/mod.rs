@@ -1,8 +1,8 @@
 //! The tools through which a language model reads the graph: Clew's own agents, and any client over MCP.
 //!
 //! The [`catalog`] defines them, a [`Call`] is checked against it, and a [`Toolbox`] answers with an [`Observation`]:
-//! short text, within a time and a size limit, that says what it leaves out and how to get it. No tool writes, or
-//! touches a file.
+//! short text, within a time and a size limit, that says what it leaves out and how to get it. No tool touches a
+//! file, and the two that write run in `execute`.
 
 mod call;
 mod catalog;
@@ -12,6 +12,7 @@ mod overview;
 mod query;
 mod read;
 mod search;
+mod time;
 mod topics;
 
 use clewdb_storage::{EdgeRef, NodeRef};
@@ -92,6 +93,7 @@ impl<'a> Toolbox<'a> {
             Tool::Read => timed.read(call.texts("nodes"), call.text("section")),
             Tool::Query => timed.query(call.text("statement")),
             Tool::Select | Tool::Finish | Tool::Explore | Tool::Ask => run_other(&timed, &call),
+            Tool::Remember | Tool::Forget => Err(clewdb_storage::Error::ReadOnly.into()),
         };
         let mut observation = observed.map_err(|error| self.shortened(&error))?;
         for warning in job.into_warnings().iter() {

@@ -3,9 +3,11 @@
 use clewdb_storage::{EdgeKind, NodeKind, NodeRef, NodeSet, NumberedEdge, analyzer};
 
 use super::Toolbox;
+use crate::documents::metadata::DATE;
+use crate::documents::notes;
 use crate::operators::snippet;
 use crate::text::display::{choices, clip, json, label, quoted};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Node, Result};
 
 const SNIPPET: usize = 200;
 const MAX_NAME_LENGTH: usize = 200;
@@ -98,7 +100,7 @@ impl Toolbox<'_> {
         let head = self.scope.view.head(node)?;
         let mut line = format!("id={}", quoted(head.id, usize::MAX));
         let kind = self.scope.view.node_kind_name(head.kind);
-        if kind != crate::Node::DEFAULT_KIND {
+        if kind != Node::DEFAULT_KIND {
             line += &format!(" type={}", label(kind));
         }
         for extra in self.scope.view.extra_labels(node)? {
@@ -110,10 +112,15 @@ impl Toolbox<'_> {
         Ok(line)
     }
 
-    /// The head, and the part of the text that best matches `terms`.
+    /// The head, a note's date, and the part of the text that best matches `terms`.
     pub fn line(&self, node: NodeRef, terms: &[analyzer::Term]) -> Result<String> {
-        let head = self.head(node)?;
-        let text = self.scope.view.node(node)?.text;
+        let mut head = self.head(node)?;
+        let Node { text, properties, .. } = self.scope.view.node(node)?;
+        if let Some(date) = properties.get(DATE)
+            && notes::date_of(self.scope.view, node)?.is_some()
+        {
+            head += &format!(" date={}", json(date));
+        }
         if text.is_empty() || self.is_pooled(node)? {
             return Ok(head);
         }

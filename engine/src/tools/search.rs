@@ -2,8 +2,10 @@
 
 use clewdb_storage::NodeRef;
 
+use super::time::NOTE_DEPTH;
 use super::{Call, Observation, Toolbox};
 use crate::Result;
+use crate::documents::notes;
 use crate::operators::{self, Page, Selection};
 use crate::text::display::{counted, quoted};
 
@@ -15,12 +17,18 @@ impl Toolbox<'_> {
         let query = call.text("query");
         let limit = call.count("limit").unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
         let mut selection = Selection::of_labels(self.scope.view, self.node_kinds(call.texts("node_types"))?);
+        self.keep_to_period(call, &mut selection)?;
+        let terms = operators::search_terms(self.scope, query)?;
+        let has_notes = notes::may_exist(self.scope.view)?;
         // One more than the limit tells whether there are more, and bounds may hide any number.
-        let mut depth = limit + 1;
+        let mut depth = if has_notes { NOTE_DEPTH } else { limit + 1 };
         let namesakes = self.namesakes(query, &selection)?;
         let hits = loop {
             selection.page = Page { limit: Some(depth), offset: 0 };
-            let found = operators::search(self.scope, query, &selection)?.nodes();
+            let mut found = operators::search(self.scope, query, &selection)?.nodes();
+            if has_notes {
+                found = self.later_notes_first(&found, &terms)?;
+            }
             let mut hits = Vec::new();
             for &node in namesakes.iter().chain(&found) {
                 if hits.len() <= limit && !hits.contains(&node) && self.admits(node)? {
@@ -34,7 +42,6 @@ impl Toolbox<'_> {
         };
         let mut lines = self.lines(0);
         let mut shown = Vec::new();
-        let terms = operators::search_terms(self.scope, query)?;
         for &node in hits.iter().take(limit) {
             if !lines.push(&self.line(node, &terms)?) {
                 break;

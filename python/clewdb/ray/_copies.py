@@ -53,6 +53,8 @@ def sent(db: Database, files: Mapping[Path, Path], options: Values) -> Iterator[
     """A backup of `db`, with `files` by their place beside it. Every node's copies are removed at the end."""
     with tempfile.TemporaryDirectory(prefix="clewdb-") as folder:
         db.backup(Path(folder, DATABASE))
+        # No worker reads the scopes, so they stay on this machine.
+        shutil.rmtree(Path(folder, DATABASE, "scopes"), ignore_errors=True)
         own = {path.relative_to(folder): path for path in Path(folder).rglob("*") if path.is_file()}
         stored = {place: _pieces(path) for place, path in {**own, **files}.items()}
     parcel = Parcel(f"clewdb-ray-{uuid.uuid4().hex}", stored, db._models, max(1, math.ceil(options["num_cpus"])))

@@ -11,6 +11,7 @@ use crate::{Error, Result};
 const DATA: &str = "clew-data";
 pub(super) const JOURNAL: &str = "journal";
 const CACHE: &str = "cache";
+const SCOPES: &str = "scopes";
 const SCRATCH: &str = "scratch";
 const WRITER: &str = "writer.lock";
 const WAITING: &str = "waiting.lock";
@@ -43,6 +44,11 @@ impl Folder {
 
     pub fn cache(&self) -> PathBuf {
         self.0.join(CACHE)
+    }
+
+    /// Each scope is a database of its own in here.
+    pub fn scopes(&self) -> PathBuf {
+        self.0.join(SCOPES)
     }
 
     /// The writer's temporary files. They are on the database's file system, so they can be moved into it.

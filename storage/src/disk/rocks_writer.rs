@@ -3,6 +3,7 @@
 //! It has a lock of its own, so that commits to the journal go on while it merges files.
 
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::JoinHandle;
@@ -36,12 +37,8 @@ pub(crate) struct RocksWriter {
 /// Builds an empty database aside and renames it into place, so that a folder holds a whole one or none. Needs the
 /// write lock.
 pub(crate) fn create(folder: &Folder, cache: &Cache) -> Result<()> {
-    let mut options = options(cache);
-    options.create_if_missing(true);
-    options.create_missing_column_families(true);
     let aside = folder.scratch().join("new");
-    let db = DB::open_cf_with_opts(&options, &aside, families(&options))?;
-    db.put(keys::FORMAT, values::FORMAT.to_be_bytes())?;
+    let db = open_new(&aside, cache)?;
     db.flush()?;
     drop(db);
     Journal::create(&aside.join(JOURNAL), 0)?;
@@ -50,6 +47,21 @@ pub(crate) fn create(folder: &Folder, cache: &Cache) -> Result<()> {
     fs::rename(aside, folder.data())?;
     sync_parent(&folder.data())?;
     Ok(sync_parent(folder.path())?)
+}
+
+/// A database that holds nothing, for the temporary `folder`. It needs none of RocksDB's threads, which a forked
+/// process lacks.
+pub(crate) fn create_unflushed(folder: &Folder, cache: &Cache) -> Result<()> {
+    open_new(&folder.data(), cache).map(drop)
+}
+
+fn open_new(path: &Path, cache: &Cache) -> Result<DB> {
+    let mut options = options(cache);
+    options.create_if_missing(true);
+    options.create_missing_column_families(true);
+    let db = DB::open_cf_with_opts(&options, path, families(&options))?;
+    db.put(keys::FORMAT, values::FORMAT.to_be_bytes())?;
+    Ok(db)
 }
 
 impl RocksWriter {

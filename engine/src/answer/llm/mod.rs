@@ -34,7 +34,8 @@ pub(super) fn answer(
     }
     let sources =
         picks.iter().map(|pick| Source::new(scope.view, question, pick)).collect::<Result<Vec<_>>>()?;
-    let reply = ask(scope, model, question.text, &sources)?;
+    let has_notes = evidence.iter().filter(|item| item.date.is_some()).count() > 1;
+    let reply = ask(scope, model, question.text, &sources, has_notes)?;
     let (text, named) = split_citations(&reply.text, picks.len());
     let help = if reply.is_cut { "raise the setting reply_tokens" } else { "try another qa_prompt or model" };
     if text.is_empty() {
@@ -79,7 +80,13 @@ fn supporting_sources(question: &Question<'_>, answer: &str, sources: &[Source<'
 }
 
 /// Long sources are shortened to fit `context_tokens`, and further if the server finds them too long.
-fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>]) -> Result<Reply> {
+fn ask(
+    scope: Scope<'_>,
+    model: Model<'_>,
+    question: &str,
+    sources: &[Source<'_>],
+    has_notes: bool,
+) -> Result<Reply> {
     let settings = scope.settings;
     let style = match &settings.answer.qa_prompt {
         QaPrompt::Conversational => include_str!("conversational.txt"),
@@ -87,7 +94,8 @@ fn ask(scope: Scope<'_>, model: Model<'_>, question: &str, sources: &[Source<'_>
         QaPrompt::Terse => include_str!("terse.txt"),
         QaPrompt::Own(text) => text,
     };
-    let rules = [include_str!("rules.txt"), style].concat();
+    let rules =
+        [include_str!("rules.txt"), if has_notes { include_str!("notes.txt") } else { "" }, style].concat();
     let lengths = Vec::from_iter(sources.iter().map(Source::len));
     let mut room =
         (settings.agent.context_tokens * BYTES_PER_TOKEN).saturating_sub(rules.len() + question.len());

@@ -8,6 +8,7 @@ mod chain;
 mod document_nodes;
 mod links;
 mod matches;
+mod notes;
 mod pool;
 mod reading;
 mod refine;
@@ -189,9 +190,7 @@ impl<'a> Search<'a> {
     pub fn picks(mut self, count: usize) -> Result<Vec<Pick>> {
         while self.chain.steps.len() < count.max(decline::PASSAGES) && self.advance()?.is_some() {}
         let declines = decline::declines(self.chain.pool.reader.weights, &self.chosen());
-        let Pool { reader, filter, nodes, passages, .. } = &self.chain.pool;
-        let view = reader.scope.view;
-        let matches = &reader.matches;
+        let Pool { reader, nodes, passages, .. } = &self.chain.pool;
         let mut picks = Vec::new();
         for (step, &chance) in self.chain.steps.iter().zip(&self.chances).take(count) {
             let naming = self.chain.naming(step.place).filter(|&(_, certainty)| certainty >= TELLING_NAME);
@@ -203,13 +202,17 @@ impl<'a> Search<'a> {
                 declines: picks.is_empty().then_some(declines),
                 via,
                 named: naming.map(|(name, _)| name.to_owned()),
-                words: matches.terms.most_telling(passage.own.terms),
+                words: reader.matches.terms.most_telling(passage.own.terms),
                 passage: Some(passage.clone().into()),
                 ..Pick::new(nodes[step.place], 0.0)
             });
         }
+        let mut picks = notes::later_first(&mut self.chain.pool, picks, count)?;
+        let Pool { reader, filter, .. } = &self.chain.pool;
+        let view = reader.scope.view;
+        let matches = &reader.matches;
         if picks.len() < count {
-            let mut taken: HashSet<_> = nodes.iter().copied().collect();
+            let mut taken: HashSet<_> = picks.iter().map(|pick| pick.node).collect();
             for ranking in [matches.by_words(), matches.by_meaning()] {
                 let rest = ranking::best(view, &ranking, *filter, count)?;
                 picks.extend(
