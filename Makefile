@@ -10,12 +10,14 @@ demo: setup
 
 test: setup
 	cargo test --workspace --locked
+	scripts/test-page
 	scripts/test-python
 
 lint: setup
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	scripts/lint-python
+	scripts/lint-page
 	scripts/check-licences
 
 # DATA is the folder of benchmark data that docs/benchmarks.md describes.

@@ -27,7 +27,7 @@ pub fn write(out: &mut impl Write, output: &Output, shorten: bool) -> io::Result
     }
     let remarks = if answer.is_some() { Vec::new() } else { rows(out, output, shorten)? };
     let is_said = |name: &str| {
-        ["trace", "answer", "total", "changes", "metrics_by_type", "skipped_files"].contains(&name)
+        ["trace", "answer", "edges", "total", "changes", "metrics_by_type", "skipped_files"].contains(&name)
     };
     let is_empty = |value: &Value| value.is_null() || value.as_list().is_some_and(<[_]>::is_empty);
     for (name, value) in output.fields().filter(|(name, value)| !is_said(name) && !is_empty(value)) {

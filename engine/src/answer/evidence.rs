@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use clewdb_storage::{EdgeRef, Node, View};
+use clewdb_storage::{Edge, EdgeRef, Node, View};
 
 use super::quote::{Quotation, Selection};
 use super::section;
@@ -34,6 +34,8 @@ pub struct Evidence {
     pub text: String,
     /// What led to it.
     pub link: String,
+    /// The edges that led to it, without their properties.
+    pub edges: Vec<Edge>,
     /// The id of the chunk or other node.
     pub node: String,
     /// Where the sentences lie in the text of the document.
@@ -90,6 +92,10 @@ pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
         if notes::date_of(view, pick.node)?.is_some() {
             item.date = node.properties.get(DATE).map(ToString::to_string);
         }
+        for edge in &pick.via {
+            let (source, target) = (view.head(edge.source)?.id, view.head(edge.target)?.id);
+            item.edges.push(Edge::new(source, view.edge_kind_name(edge.kind), target));
+        }
         if evidence.iter().any(|earlier| item.lies_in(earlier)) {
             (item.text, item.cited) = (String::new(), false);
         } else if at == 0
@@ -140,6 +146,7 @@ impl Evidence {
             document: property(schema::DOCUMENT).map(ToString::to_string).or(own_id),
             text: quotation.text,
             link,
+            edges: Vec::new(),
             node: node.id.clone(),
             bytes: offset
                 .zip(quotation.bytes)

@@ -13,12 +13,12 @@ use clewdb_storage::{EdgeRef, NodeRef, View};
 
 pub use self::evidence::Evidence;
 use crate::base::schema;
-use crate::explore::{Effort, Exploration, Pick, Question, passages};
+use crate::explore::{self, Effort, Exploration, Pick, Question, passages};
 use crate::operators::Selection;
 use crate::rank::{Weights, decline};
 use crate::scope::Scope;
 use crate::settings::Answerer;
-use crate::{Output, Result, Value};
+use crate::{Output, Properties, Result, Value};
 
 /// What [`Database::ask`](crate::Database::ask) returns.
 #[derive(Clone, Debug, PartialEq)]
@@ -119,6 +119,7 @@ impl Answer {
                        line,
                        status,
                        date,
+                       ..
                    }| {
             let (start, end) = bytes.map(|bytes: std::ops::Range<usize>| (bytes.start, bytes.end)).unzip();
             vec![
@@ -152,8 +153,23 @@ impl Answer {
             "status",
             "date",
         ];
+        let edges = edges_by_node(&self.evidence);
         Output::table(columns, self.evidence.into_iter().map(row).collect())
             .with("answer", self.text)
+            .with("edges", edges)
             .with("trace", self.trace)
     }
+}
+
+/// For each node of the evidence that edges led to, those edges.
+fn edges_by_node(evidence: &[Evidence]) -> Properties {
+    let mut by_node = Properties::new();
+    for item in evidence.iter().filter(|item| !item.edges.is_empty()) {
+        let edges = item.edges.iter().map(|edge| {
+            let fields = [("source", &edge.source), ("type", &edge.kind), ("target", &edge.target)];
+            explore::map(fields.map(|(name, text)| (name, text.as_str().into())))
+        });
+        by_node.insert(item.node.clone(), Vec::from_iter(edges).into());
+    }
+    by_node
 }

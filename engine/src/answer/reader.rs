@@ -117,13 +117,9 @@ pub(super) fn answer(
         && sheet.text[line.body.clone()] == passage.text
     {
         let within = bytes.start - line.body.start..bytes.end - line.body.start;
-        *holder = Evidence::new(
-            node,
-            Some(passage),
-            Selection::around(passage, &within).quote(),
-            holder.link.clone(),
-            true,
-        );
+        let quotation = Selection::around(passage, &within).quote();
+        let quoted = Evidence::new(node, Some(passage), quotation, holder.link.clone(), true);
+        *holder = Evidence { edges: holder.edges.clone(), ..quoted };
     }
     Ok(sheet.text[bytes].split_whitespace().collect::<Vec<_>>().join(" "))
 }
