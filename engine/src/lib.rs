@@ -27,12 +27,14 @@ mod algorithms;
 mod answer;
 mod api;
 mod base;
+mod cypher;
 mod distill;
 mod documents;
 mod embed;
 mod evaluate;
 mod execute;
 mod explore;
+mod expr;
 mod extract;
 #[cfg(feature = "fit")]
 #[doc(hidden)]

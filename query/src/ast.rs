@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::cypher;
+
 /// A value and the bytes of the text that spell it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spanned<T> {
@@ -27,6 +29,8 @@ pub enum Term {
     Map(Vec<Assignment>),
     /// `$name`, without the sign.
     Param(String),
+    /// An expression, as a value in the map of `UPDATE`.
+    Computed(Box<Field>),
 }
 
 impl Term {
@@ -62,6 +66,7 @@ pub enum Statement {
     /// The pipeline [only reads](Pipeline::only_reads).
     Explain(Pipeline),
     Schema,
+    Index(cypher::IndexCommand),
     PutNode {
         id: Arg,
         /// Its type, and then its other labels.
@@ -200,6 +205,7 @@ pub struct EdgeKey {
 pub enum Show {
     Settings,
     Stats,
+    Indexes,
     Sources,
     Documents,
     Studies,
@@ -271,7 +277,17 @@ pub struct Pipeline {
 impl Pipeline {
     /// Whether it leaves the graph and all files as they are.
     pub fn only_reads(&self) -> bool {
-        self.steps.last().is_none_or(|step| step.value.only_reads())
+        self.writing_query().is_none() && self.steps.last().is_none_or(|step| step.value.only_reads())
+    }
+
+    /// The Cypher that it ends with, if that writes.
+    pub fn writing_query(&self) -> Option<&cypher::Query> {
+        match (&self.source.value, self.steps.last().map(|step| &step.value)) {
+            (Source::Cypher { query, .. }, None) | (_, Some(Step::Cypher(query))) if !query.only_reads() => {
+                Some(query)
+            }
+            _ => None,
+        }
     }
 
     /// Whether its source's own clauses, or its steps, name this field.
@@ -280,11 +296,14 @@ impl Pipeline {
             || self.steps.iter().any(|step| match &step.value {
                 Step::Neighbors(clauses) | Step::PageRank(clauses) => clauses.reads_field(name),
                 Step::Where(condition) => condition.reads_field(name),
-                Step::OrderBy(keys) => keys.iter().any(|key| key.field.path == [name]),
-                Step::Count { by: Some(field) } => field.path == [name],
+                Step::OrderBy(keys) => keys.iter().any(|key| key.field.reads(name)),
+                Step::Update(Spanned { value: Term::Map(changes), .. }) => changes
+                    .iter()
+                    .any(|change| matches!(&change.value.value, Term::Computed(field) if field.reads(name))),
+                Step::Count { by: Some(field) } => field.reads(name),
                 Step::Return(columns) => columns
                     .iter()
-                    .any(|column| matches!(column, Column::Field { field, .. } if field.path == [name])),
+                    .any(|column| matches!(column, Column::Field { field, .. } if field.reads(name))),
                 _ => false,
             })
     }
@@ -310,6 +329,8 @@ pub enum Source {
     Nearest { near: Near, by: Option<Arg>, clauses: Clauses },
     /// Its `TYPE` and `WHERE` choose the nodes that take part.
     Algorithm { algorithm: Algorithm, clauses: Clauses },
+    /// Takes no clause.
+    Cypher { query: cypher::Query, clauses: Clauses },
     /// Bracketed pipelines, combined from left to right. `rest` is empty for a lone `(pipeline)`.
     Set { first: Box<Pipeline>, rest: Vec<(SetOperation, Pipeline)>, clauses: Clauses },
 }
@@ -325,6 +346,7 @@ impl Source {
         | Self::Explore { clauses, .. }
         | Self::Nearest { clauses, .. }
         | Self::Algorithm { clauses, .. }
+        | Self::Cypher { clauses, .. }
         | Self::Set { clauses, .. }) = self;
         clauses
     }
@@ -387,6 +409,7 @@ pub enum Step {
     Return(Vec<Column>),
     /// A map, or a parameter.
     Update(Arg),
+    Cypher(cypher::Query),
     Delete,
     Forget {
         with: Vec<Assignment>,
@@ -399,7 +422,10 @@ pub enum Step {
 
 impl Step {
     pub(crate) fn only_reads(&self) -> bool {
-        !matches!(self, Self::Update(_) | Self::Delete | Self::Forget { .. } | Self::Export { .. })
+        match self {
+            Self::Cypher(query) => query.only_reads(),
+            _ => !matches!(self, Self::Update(_) | Self::Delete | Self::Forget { .. } | Self::Export { .. }),
+        }
     }
 }
 
@@ -444,13 +470,21 @@ pub struct Hops {
     pub max: Arg,
 }
 
-/// A dotted path, such as `year`, `edge.weight` or `properties.name`. `Display` joins it with dots.
+/// A dotted path, such as `year`, `edge.weight` or `properties.name`, or an expression. `Display` joins it with dots.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub struct Field {
-    /// Never empty.
+    /// Never empty. That of an expression is its text.
     pub path: Vec<String>,
+    pub computed: Option<cypher::Expr>,
     pub span: Range<usize>,
+}
+
+impl Field {
+    /// Whether it is the field `name`, or an expression that may read it.
+    fn reads(&self, name: &str) -> bool {
+        self.path == [name] || self.computed.is_some() && self.path[0].contains(name)
+    }
 }
 
 impl fmt::Display for Field {
@@ -491,7 +525,7 @@ pub enum Condition {
 
 impl Condition {
     fn reads_field(&self, name: &str) -> bool {
-        let is_it = |operand: &Operand| matches!(operand, Operand::Field(field) if field.path == [name]);
+        let is_it = |operand: &Operand| matches!(operand, Operand::Field(field) if field.reads(name));
         match self {
             Self::Or(parts) | Self::And(parts) => parts.iter().any(|part| part.reads_field(name)),
             Self::Not(inner) => inner.reads_field(name),
@@ -502,9 +536,12 @@ impl Condition {
 
     /// Makes the condition use the parameter `new` wherever it uses `old`.
     pub fn rename_parameter(&mut self, old: &str, new: &str) {
-        let rename = |operand: &mut Operand| {
-            if let Operand::Term(arg) = operand {
-                arg.value.rename_parameter(old, new);
+        let rename = |operand: &mut Operand| match operand {
+            Operand::Term(arg) => arg.value.rename_parameter(old, new),
+            Operand::Field(field) => {
+                if let Some(expression) = &mut field.computed {
+                    expression.rename_parameter(old, new);
+                }
             }
         };
         match self {

@@ -2,9 +2,9 @@
 
 use clewdb_grammar::Rule;
 
-use crate::terms::{field, term};
+use crate::terms::{computed, field, term};
 use crate::tree::Tree;
-use crate::{Comparator, Condition, Operand, Result};
+use crate::{Comparator, Condition, Operand, Result, Term};
 
 pub(crate) fn condition(tree: Tree<'_>) -> Result<Condition> {
     let join = match tree.rule() {
@@ -26,8 +26,17 @@ pub(crate) fn condition(tree: Tree<'_>) -> Result<Condition> {
 }
 
 fn comparison(tree: Tree<'_>) -> Result<Condition> {
-    let mut parts = tree.children();
-    let left = operand(parts.expect()?)?;
+    let mut parts = tree.clone().children();
+    let left = parts.expect()?;
+    if parts.peek().is_none_or(|test| test.rule() == Rule::text_operator) {
+        let right = Operand::Term(tree.spanned(Term::Bool(true)));
+        return Ok(Condition::Compare {
+            left: Operand::Field(computed(&tree)?),
+            comparator: Comparator::Equal,
+            right,
+        });
+    }
+    let left = operand(left)?;
     let mut negated = false;
     let comparator = loop {
         let part = parts.expect()?;
@@ -50,7 +59,11 @@ fn comparison(tree: Tree<'_>) -> Result<Condition> {
 }
 
 fn operand(tree: Tree<'_>) -> Result<Operand> {
-    if tree.rule() == Rule::field { field(tree).map(Operand::Field) } else { term(tree).map(Operand::Term) }
+    match tree.rule() {
+        Rule::field => field(tree).map(Operand::Field),
+        Rule::computed => computed(&tree).map(Operand::Field),
+        _ => term(tree).map(Operand::Term),
+    }
 }
 
 fn negate_if(negated: bool, condition: Condition) -> Condition {

@@ -23,6 +23,8 @@ pub enum ErrorKind {
     Syntax,
     /// The statement is too long or too deep.
     Limit,
+    /// It is Cypher that Clew does not have.
+    Unsupported,
 }
 
 impl Error {
@@ -32,6 +34,10 @@ impl Error {
 
     pub(crate) fn limit(message: impl Into<String>, span: Range<usize>) -> Self {
         Self { kind: ErrorKind::Limit, ..Self::syntax(message, span) }
+    }
+
+    pub(crate) fn unsupported(message: impl Into<String>, span: Range<usize>) -> Self {
+        Self { kind: ErrorKind::Unsupported, ..Self::syntax(message, span) }
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {

@@ -11,7 +11,7 @@ use pest::error::{ErrorVariant, InputLocation};
 
 use crate::rules::{SOURCES, STEPS, clause_name, listed, spelling, taken_by};
 use crate::scan::{Token, tokens};
-use crate::{Error, nearest};
+use crate::{Error, cypher, nearest};
 
 const QUESTION_WORDS: &str = "who what which where when why how is are was were do does did can";
 
@@ -29,9 +29,10 @@ static KEYWORDS: LazyLock<Vec<(String, Rule)>> = LazyLock::new(|| {
     named.filter(|(name, _)| name.bytes().all(|byte| byte.is_ascii_uppercase())).collect()
 });
 
-/// Every keyword, in capitals.
+/// Every keyword of the pipe, and those that begin Cypher's clauses, in capitals.
 pub fn keywords() -> impl Iterator<Item = &'static str> {
-    KEYWORDS.iter().map(|(name, _)| name.as_str())
+    let own = KEYWORDS.iter().map(|(name, _)| name.as_str());
+    own.chain(cypher::CLAUSES.into_iter().filter(|word| keyword(word).is_none()))
 }
 
 fn keyword(word: &str) -> Option<Rule> {
@@ -56,7 +57,9 @@ pub(crate) fn explain(failure: &pest::error::Error<Rule>, text: &str, statement:
     if tried.contains(&Rule::field) || tried.contains(&Rule::name) && tried.contains(&Rule::NULL) {
         others = vec![Rule::value];
     }
-    others.retain(|rule| !matches!(rule, Rule::parameter | Rule::metric));
+    others.retain(|rule| {
+        !matches!(rule, Rule::parameter | Rule::metric | Rule::computed | Rule::call | Rule::text_operator)
+    });
     others.sort_by_key(|&rule| (rule == Rule::EOI, spelling(rule).starts_with('"')));
     for name in others.into_iter().map(spelling) {
         if !expected.contains(&name) {
@@ -118,6 +121,7 @@ fn remedy(word: &str, token: Token, tried: &[Rule], taken: &[Rule]) -> Option<St
     });
     let candidates: Vec<Rule> = candidates.collect();
     let names = KEYWORDS.iter().filter(|(_, rule)| candidates.contains(rule)).map(|(name, _)| name.as_str());
+    let names = names.chain(wanted(Rule::statement).then_some(cypher::FIRST_WORDS).into_iter().flatten());
     Some(match token {
         Token::Word if wanted(Rule::pipe) && is_one_of(STEPS) => {
             format!("put | before the step {}", word.to_uppercase())
@@ -137,12 +141,15 @@ fn remedy(word: &str, token: Token, tried: &[Rule], taken: &[Rule]) -> Option<St
         Token::Word if let Some(name) = nearest(word, names) => format!("did you mean {name}?"),
         Token::Word | Token::Number if wanted(Rule::string) => "text and ids stand in quotes".to_owned(),
         Token::Mark('“' | '”' | '‘' | '’') => "use straight quotes, \" or '".to_owned(),
-        Token::Mark('-' | '/' | ':' | '@' | '.') if wanted(Rule::comma) || wanted(Rule::comparator) => {
+        Token::Mark('-' | '/') if wanted(Rule::comma) || wanted(Rule::comparator) => {
+            "a name with punctuation stands in backticks, and an operator between spaces".to_owned()
+        }
+        Token::Mark(':' | '@' | '.') if wanted(Rule::comma) || wanted(Rule::comparator) => {
             "a name with punctuation stands in backticks".to_owned()
         }
         _ if wanted(Rule::statement) => {
             let all = SOURCES.iter().chain(OTHER_STATEMENTS).map(|&rule| spelling(rule));
-            format!("one begins with {}", listed(all, "or"))
+            format!("one begins with {}, or is Cypher", listed(all, "or"))
         }
         _ => return None,
     })

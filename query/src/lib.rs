@@ -19,6 +19,7 @@ pub mod algorithms;
 mod ast;
 mod clauses;
 mod conditions;
+pub mod cypher;
 mod error;
 mod expected;
 mod pipelines;

@@ -1,5 +1,7 @@
 //! Builds pipelines: a source, and its steps.
 
+use std::ops::Range;
+
 use clewdb_grammar::Rule;
 
 use crate::algorithms;
@@ -7,13 +9,27 @@ use crate::clauses::Written;
 use crate::conditions::condition;
 use crate::terms::{field, name, term, terms};
 use crate::tree::{Children, Tree};
-use crate::{Arg, Column, Error, MAX_STEPS, Pipeline, Result, SetOperation, SortKey, Source, Spanned, Step};
+use crate::{
+    Arg, Clauses, Column, Error, MAX_STEPS, Pipeline, Result, SetOperation, SortKey, Source, Spanned, Step,
+    cypher,
+};
 
 pub(crate) fn pipeline(tree: Tree<'_>) -> Result<Pipeline> {
     let mut parts = tree.children();
     let first = parts.expect()?;
     let source = Spanned { span: first.span(), value: source(first)? };
-    Ok(Pipeline { source, steps: steps(parts)? })
+    let steps = steps(parts)?;
+    if let (Source::Cypher { query, .. }, Some(step)) = (&source.value, steps.first())
+        && !query.only_reads()
+    {
+        return Err(follows_write(step.span.clone()));
+    }
+    Ok(Pipeline { source, steps })
+}
+
+fn follows_write(span: Range<usize>) -> Error {
+    Error::syntax("no step can follow a write or an EXPORT", span)
+        .with_help("move it earlier, or start another statement")
 }
 
 pub(crate) fn steps<'a>(parts: impl Iterator<Item = Tree<'a>>) -> Result<Vec<Spanned<Step>>> {
@@ -25,8 +41,7 @@ pub(crate) fn steps<'a>(parts: impl Iterator<Item = Tree<'a>>) -> Result<Vec<Spa
             return Err(Error::limit(message, span).with_help("split it into several statements"));
         }
         if steps.last().is_some_and(|last| !last.value.only_reads()) {
-            let error = Error::syntax("no step can follow UPDATE, DELETE, FORGET or EXPORT", span);
-            return Err(error.with_help("move it earlier, or start another statement"));
+            return Err(follows_write(span));
         }
         steps.push(Spanned { value: step(part)?, span });
     }
@@ -36,11 +51,12 @@ pub(crate) fn steps<'a>(parts: impl Iterator<Item = Tree<'a>>) -> Result<Vec<Spa
 /// A pipeline in a `place` where it must change nothing.
 pub(crate) fn reading_pipeline(tree: Tree<'_>, place: &str) -> Result<Pipeline> {
     let pipeline = pipeline(tree)?;
-    match pipeline.steps.last().filter(|last| !last.value.only_reads()) {
-        Some(last) => Err(Error::syntax(format!("a pipeline {place} can only read"), last.span.clone())
-            .with_help("UPDATE, DELETE, FORGET and EXPORT stand at the end of a statement of their own")),
-        None => Ok(pipeline),
+    if pipeline.only_reads() {
+        return Ok(pipeline);
     }
+    let span = pipeline.steps.last().map_or(pipeline.source.span, |last| last.span.clone());
+    Err(Error::syntax(format!("a pipeline {place} can only read"), span)
+        .with_help("a write or an EXPORT stands at the end of a statement of its own"))
 }
 
 fn source(tree: Tree<'_>) -> Result<Source> {
@@ -50,6 +66,10 @@ fn source(tree: Tree<'_>) -> Result<Source> {
         return set(first, parts);
     } else if algorithms::SOURCES.contains(&first.rule()) {
         return algorithms::source(&first, parts);
+    }
+    if first.rule() == Rule::cypher {
+        let query = cypher::parse_query(first.text(), first.span().start)?;
+        return Ok(Source::Cypher { query, clauses: Clauses::default() });
     }
     let mut arguments = Vec::from_iter(std::iter::from_fn(|| parts.before_clauses()));
     let is_phrase = arguments.extract_if(.., |argument| argument.rule() == Rule::PHRASE).count() > 0;
@@ -122,6 +142,7 @@ pub(crate) fn step(tree: Tree<'_>) -> Result<Step> {
         Rule::UPDATE => Step::Update(changes(parts.expect()?)?),
         Rule::FORGET => Step::Forget { with: Written::new(keyword.spanned(Rule::FORGET), parts)?.with()? },
         Rule::DELETE => Step::Delete,
+        Rule::cypher => Step::Cypher(cypher::parse_query(keyword.text(), keyword.span().start)?),
         _ => return keyword.unexpected(),
     })
 }
@@ -131,14 +152,15 @@ fn changes(tree: Tree<'_>) -> Result<Arg> {
     for entry in tree.clone().children() {
         let mut parts = entry.children();
         let key = name(&parts.expect()?)?;
-        let value = parts.expect()?.children().expect()?;
-        if value.rule() == Rule::name && key.value != "type" {
+        if let Some(value) = parts.expect()?.children().take_if(Rule::name)
+            && key.value != "type"
+        {
             let word = name(&value)?.value;
             return Err(Error::syntax(
                 format!("UPDATE takes values, and {word} is a bare word"),
                 value.span(),
             )
-            .with_help(format!("write {word:?} for that text; UPDATE cannot copy one field to another")));
+            .with_help(format!("write {word:?} for that text, or ({word}) for the value of that field")));
         }
     }
     term(tree)

@@ -56,20 +56,21 @@ pub(crate) fn spelling(rule: Rule) -> String {
         Rule::statement => "a statement",
         Rule::pipeline | Rule::source | Rule::step => {
             let (what, keywords) = if rule == Rule::step { ("step", STEPS) } else { ("source", SOURCES) };
-            return format!("a {what} ({})", listed(keywords.iter().map(|&rule| spelling(rule)), "or"));
+            let names = keywords.iter().map(|&rule| spelling(rule)).chain(["MATCH".to_owned()]);
+            return format!("a {what} ({})", listed(names, "or"));
         }
         Rule::condition | Rule::conjunction | Rule::comparison => "a condition",
         Rule::comparator => "a comparison (= != < <= > >=)",
         Rule::field | Rule::column | Rule::sort_key | Rule::returned => "a field",
         Rule::assignment => "name = value",
         Rule::dimension => "a setting",
-        Rule::entry => "key: value",
+        Rule::entry | Rule::change => "key: value",
         Rule::value => "a value",
         Rule::name => "a name",
         Rule::string => "a string",
         Rule::number => "a number",
         Rule::list | Rule::open_square => "a list",
-        Rule::map | Rule::open_curly => "a map",
+        Rule::map | Rule::changes | Rule::open_curly => "a map",
         Rule::EOI => "the end of the statement",
         Rule::RANK => "RANK BY",
         Rule::ORDER => "ORDER BY",

@@ -6,7 +6,7 @@ use crate::clauses::{Written, task};
 use crate::pipelines::{pipeline, reading_pipeline, step, steps};
 use crate::terms::{assignments, name, term, terms};
 use crate::tree::{Children, Tree};
-use crate::{Arg, EdgeKey, Error, Result, Show, Statement, Step, Tune};
+use crate::{Arg, EdgeKey, Error, Result, Show, Statement, Step, Tune, cypher};
 
 const ON_QUESTIONS: &str = r#"ON "questions.jsonl""#;
 const FROM_QUESTIONS: &str = r#"FROM "questions.jsonl""#;
@@ -17,6 +17,9 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
     Ok(match first.rule() {
         Rule::pipeline => Statement::Pipeline(pipeline(first)?),
         Rule::EXPLAIN => Statement::Explain(reading_pipeline(parts.expect()?, "after EXPLAIN")?),
+        Rule::cypher_index => {
+            Statement::Index(cypher::parse_index_command(first.text(), first.span().start)?)
+        }
         Rule::SCHEMA => Statement::Schema,
         Rule::PUT => put(parts)?,
         Rule::DELETE => match parts.expect()?.rule() {
@@ -65,6 +68,7 @@ pub(crate) fn statement(tree: Tree<'_>) -> Result<Statement> {
 fn shown(parts: &mut Children<'_>) -> Result<Show> {
     Ok(match parts.expect()?.rule() {
         Rule::SETTINGS => Show::Settings,
+        Rule::INDEXES => Show::Indexes,
         Rule::STATS => Show::Stats,
         Rule::SOURCES => Show::Sources,
         Rule::DOCUMENTS => Show::Documents,

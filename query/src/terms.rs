@@ -1,11 +1,12 @@
 //! Builds values: strings with their escapes, numbers, names, lists and maps.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use clewdb_grammar::Rule;
 
 use crate::tree::Tree;
-use crate::{Arg, Assignment, Error, Field, Result, Spanned, Term};
+use crate::{Arg, Assignment, Error, Field, Result, Spanned, Term, cypher};
 
 pub(crate) fn term(tree: Tree<'_>) -> Result<Arg> {
     let span = tree.span();
@@ -15,7 +16,8 @@ pub(crate) fn term(tree: Tree<'_>) -> Result<Arg> {
         Rule::number => number(&tree)?,
         Rule::parameter => Term::Param(tree.text()[1..].to_owned()),
         Rule::list | Rule::tuple => Term::List(terms(tree.children())?),
-        Rule::map => Term::Map(assignments(tree.children())?),
+        Rule::map | Rule::changes => Term::Map(assignments(tree.children())?),
+        Rule::computed => Term::Computed(computed(&tree)?.into()),
         Rule::NULL => Term::Null,
         Rule::TRUE => Term::Bool(true),
         Rule::FALSE => Term::Bool(false),
@@ -49,30 +51,58 @@ pub(crate) fn distinct<'a>(mut names: impl Iterator<Item = &'a Spanned<String>>)
 }
 
 pub(crate) fn field(tree: Tree<'_>) -> Result<Field> {
+    if let Some(expression) = tree.clone().children().take_if(Rule::computed) {
+        return computed(&expression);
+    }
     let span = tree.span();
-    Ok(Field { path: tree.children().map(|part| Ok(name(&part)?.value)).collect::<Result<_>>()?, span })
+    let path = tree.children().map(|part| Ok(name(&part)?.value)).collect::<Result<_>>()?;
+    Ok(Field { path, computed: None, span })
+}
+
+/// The field whose value is the expression that `tree` spells.
+pub(crate) fn computed(tree: &Tree<'_>) -> Result<Field> {
+    let span = tree.span();
+    let text = &tree.text()[..span.len()];
+    Ok(Field {
+        path: vec![text.to_owned()],
+        computed: Some(cypher::parse_expression(text, span.start)?),
+        span,
+    })
 }
 
 /// What a bare word, a name in backticks or a string spells.
 pub(crate) fn name(tree: &Tree<'_>) -> Result<Spanned<String>> {
-    let text = tree.text();
+    Ok(tree.spanned(unquoted(tree.text(), tree.span().start)?))
+}
+
+/// [`name`], for a `text` that starts at byte `start` of the whole text.
+pub(crate) fn unquoted(text: &str, start: usize) -> Result<String> {
     let inside = || &text[1..text.len() - 1];
-    Ok(tree.spanned(match tree.rule() {
-        Rule::string => unescape(inside(), tree.span().start + 1)?,
-        _ if text.starts_with('`') => inside().replace("``", "`"),
-        _ => text.to_owned(),
-    }))
+    match text.chars().next() {
+        Some('"' | '\'') => unescape(inside(), start + 1),
+        Some('`') => Ok(inside().replace("``", "`")),
+        _ => Ok(text.to_owned()),
+    }
 }
 
 fn number(tree: &Tree<'_>) -> Result<Term> {
     let text = tree.text();
-    let (number, help) = if text.contains(['.', 'e', 'E']) {
-        let float = text.parse().ok().filter(|float: &f64| float.is_finite());
-        (float.map(Term::Float), "a float has 64 bits")
+    let is_float = text.contains(['.', 'e', 'E']);
+    let number = if is_float {
+        text.parse().ok().filter(|float: &f64| float.is_finite()).map(Term::Float)
     } else {
-        (text.parse().ok().map(Term::Int), "an integer has 64 bits; write it as a float or a string")
+        text.parse().ok().map(Term::Int)
     };
-    number.ok_or_else(|| Error::syntax("this number is too large", tree.span()).with_help(help))
+    number.ok_or_else(|| too_large(is_float, tree.span()))
+}
+
+pub(crate) fn too_large(is_float: bool, span: Range<usize>) -> Error {
+    let help = if is_float {
+        "a float has 64 bits"
+    } else {
+        "an integer has 64 bits; write it as a float or a string"
+    };
+    Error::syntax("this number is too large", span).with_help(help)
 }
 
 /// Decodes the inside of a string that starts at byte `start` of the whole text.

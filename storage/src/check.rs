@@ -19,6 +19,7 @@ impl View {
         let (mut cursor, mut read) = (self.keyspace.everything(), 0);
         let (mut text, mut edges) = (Expected::default(), Edges::default());
         let mut extra_labels = ExtraLabels::default();
+        let mut index_balance = 0u64;
         let (mut ids, mut records) = (0usize, 0usize);
         while let Some((key, value)) = cursor.next()? {
             read += 1;
@@ -42,6 +43,11 @@ impl View {
                     })?;
                     values::decode_properties(record.properties)?;
                     text.add(node, &record)?;
+                    if !self.indexes.is_empty() {
+                        for key in self.index_keys(&self.indexes, node)? {
+                            index_balance = index_balance.wrapping_add(xxh3_64(&key));
+                        }
+                    }
                     records += 1;
                 }
                 keys::BLOCKS => edges.add(self, Block::parse(key)?, &values::unpack(value)?)?,
@@ -56,6 +62,7 @@ impl View {
                 keys::LABELLED_NODES => {
                     extra_labels.balance = extra_labels.balance.wrapping_sub(xxh3_64(key))
                 }
+                keys::INDEX_ENTRIES => index_balance = index_balance.wrapping_sub(xxh3_64(key)),
                 _ => {}
             }
         }
@@ -75,6 +82,7 @@ impl View {
         ensure(extra_labels.balance == 0 && *self.label_counts.all() == extra_labels.counts, || {
             "the nodes' labels and their index disagree".into()
         })?;
+        ensure(index_balance == 0, || "a property index and the nodes disagree".into())?;
         self.files().verify()?;
         text.verify(self.index.corpus()?)?;
         self.verify_vectors()

@@ -48,6 +48,25 @@ impl View {
         Ok(self.keyspace.get(&keys::labelled_node(label, node), |_| Ok(()))?.is_some())
     }
 
+    /// How many nodes have `label`, as their type or beside it.
+    pub fn label_count(&self, label: NodeKind) -> Result<u64> {
+        let as_extra: u64 =
+            self.label_counts().filter(|count| count.label == label).map(|count| count.count).sum();
+        Ok(self.node_count(label)? + as_extra)
+    }
+
+    /// The nodes that have `label`, as their type or beside it, in order of creation.
+    pub fn nodes_with_label(&self, label: NodeKind) -> Result<Vec<NodeRef>> {
+        let mut nodes = self.nodes(Some(&[label]))?;
+        let first = keys::labelled_node(label, NodeRef(0));
+        let mut cursor = self.keyspace.cursor(&first[..3], &first);
+        while let Some((key, _)) = cursor.next()? {
+            nodes.push(keys::parse_node(&key[2..])?);
+        }
+        nodes.sort();
+        Ok(nodes)
+    }
+
     /// Takes away the extra labels of a node that is stored with the type `kind`.
     pub(crate) fn remove_labels(&mut self, node: NodeRef, kind: NodeKind) -> Result<()> {
         let labels = self.extra_labels(node)?;

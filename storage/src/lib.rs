@@ -11,6 +11,8 @@ mod disk;
 mod erasure;
 mod error;
 mod files;
+mod indexes;
+mod indexing;
 mod labels;
 mod latest;
 mod migration;
@@ -41,7 +43,8 @@ pub use disk::values::{StoredValue, digest};
 pub use error::{Error, Result};
 pub use labels::LabelCount;
 pub use model::{
-    Direction, Edge, EdgeKind, EdgeRef, Head, Node, NodeKind, NodeRef, NumberedEdge, Scored, edge_id,
+    Direction, Edge, EdgeKind, EdgeRef, Head, Node, NodeKind, NodeRef, NumberedEdge, PropertyIndex, Scored,
+    ValueClass, edge_id,
 };
 pub use property_vectors::Similarities;
 pub use search::bm25::{Bm25, Scorer, TermScores};

@@ -171,3 +171,44 @@ pub struct Scored {
     /// Higher is better.
     pub score: f32,
 }
+
+/// An index on one property of the nodes that have one label.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PropertyIndex {
+    pub(crate) number: u32,
+    /// Unique among the indexes.
+    pub name: String,
+    /// A node's type, or one of its other labels.
+    pub label: NodeKind,
+    /// The property. `name` stands for the node's name.
+    pub property: String,
+}
+
+/// The parts of an index. Each node is in one. Their numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueClass {
+    /// The node has the property only in another letter case, or has an empty name.
+    Unsure = 0,
+    /// True or false.
+    Bool = 1,
+    /// An integer or a float.
+    Number = 2,
+    /// Text.
+    String = 3,
+    /// A list or a map. These are in no order.
+    Nested = 4,
+    /// The node lacks the property.
+    Missing = 5,
+}
+
+impl ValueClass {
+    pub(crate) fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Missing,
+            Value::Bool(_) => Self::Bool,
+            Value::Int(_) | Value::Float(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::List(_) | Value::Map(_) => Self::Nested,
+        }
+    }
+}

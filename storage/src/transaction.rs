@@ -82,7 +82,7 @@ impl Transaction {
         Ok(Encoded { kind, extra_labels, record })
     }
 
-    fn node_kind(&mut self, name: &str) -> Result<NodeKind> {
+    pub(crate) fn node_kind(&mut self, name: &str) -> Result<NodeKind> {
         Self::check_name(name, "a node type")?;
         let View { node_kinds, keyspace, .. } = &mut self.view;
         Ok(NodeKind(node_kinds.intern(name, u16::MAX.into(), keyspace)? as u16))
@@ -132,6 +132,7 @@ impl Transaction {
         let number = match self.view.find(&node.id)? {
             Some(number) => {
                 let old_kind = self.view.head(number)?.kind;
+                self.view.set_indexed(number, false)?;
                 self.view.remove_labels(number, old_kind)?;
                 if old_kind != kind {
                     old_kinds.entry(number).or_insert(old_kind);
@@ -148,7 +149,19 @@ impl Transaction {
         self.view.vectors.rewrite(number, Some((kind, &node.name, &node.text)));
         self.view.keyspace.put(keys::node(number), record);
         self.view.add_labels(number, kind, &extra_labels)?;
+        self.view.set_indexed(number, true)?;
         Ok(number)
+    }
+
+    /// Replaces the node `number`, whose id may change to one that no other node has. Its edges stay.
+    pub fn replace_node(&mut self, number: NodeRef, node: &Node) -> Result<()> {
+        let old_id = self.view.head(number)?.id;
+        if old_id != node.id {
+            let old_key = keys::id(old_id);
+            self.view.keyspace.delete(old_key);
+            self.view.keyspace.put(keys::id(&node.id), values::encode(&number.0));
+        }
+        self.put_node(node).map(drop)
     }
 
     /// Deletes distinct nodes and all their edges. Returns how many edges that was.
@@ -159,6 +172,7 @@ impl Transaction {
         }
         let deleted = self.delete_edges(&edges)?;
         for &node in nodes {
+            self.view.set_indexed(node, false)?;
             self.view.remove_labels(node, self.view.head(node)?.kind)?;
             let id = keys::id(self.view.head(node)?.id);
             self.view.keyspace.delete(id);

@@ -1,6 +1,7 @@
 //! One commit of the graph and its text index. Reading takes no lock, and later commits do not show.
 
-use std::sync::Arc;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 
 use crate::disk::counters::Counters;
 use crate::disk::keys;
@@ -11,7 +12,7 @@ use crate::migration::migrate;
 use crate::names::Names;
 use crate::text::index::Index;
 use crate::vectors::Vectors;
-use crate::{EdgeKind, Error, Head, Node, NodeKind, NodeRef, Result};
+use crate::{EdgeKind, Error, Head, Node, NodeKind, NodeRef, PropertyIndex, Result};
 
 /// The graph as of one commit, or as a [`Transaction`](crate::Transaction) has changed it.
 pub struct View {
@@ -22,6 +23,10 @@ pub struct View {
     pub(crate) parallel_counts: Counters<EdgeKind>,
     /// By extra label and type, how many nodes have both.
     pub(crate) label_counts: Counters<(NodeKind, NodeKind)>,
+    pub(crate) indexes: Arc<Vec<PropertyIndex>>,
+    /// What a reader has worked out of this commit. A copy starts without it.
+    pub(crate) derived: OnceLock<Box<dyn Any + Send + Sync>>,
+    /// The text index.
     pub(crate) index: Index,
     pub(crate) vectors: Vectors,
     pub(crate) next_node: u32,
@@ -45,6 +50,21 @@ pub struct EdgeCount {
     pub count: u64,
 }
 
+fn load_indexes(keyspace: &Keyspace) -> Result<Vec<PropertyIndex>> {
+    let mut indexes = Vec::new();
+    let mut cursor = keyspace.cursor(&[keys::INDEXES], &[keys::INDEXES]);
+    while let Some((key, value)) = cursor.next()? {
+        let (name, label, property) = values::decode(value)?;
+        indexes.push(PropertyIndex {
+            number: keys::parse_index(key)?,
+            name,
+            label: NodeKind(label),
+            property,
+        });
+    }
+    Ok(indexes)
+}
+
 impl View {
     /// Reads the commit that `keyspace` holds, sharing the segments that `earlier` has open.
     pub(crate) fn load(mut keyspace: Keyspace, earlier: Option<&Self>) -> Result<Self> {
@@ -55,6 +75,8 @@ impl View {
             edge_kinds: Names::load(&keyspace, keys::EDGE_KINDS)?,
             parallel_counts: Counters::load(&keyspace, keys::PARALLEL_COUNTS, keys::parse_parallel_count)?,
             label_counts: Counters::load(&keyspace, keys::LABEL_COUNTS, keys::parse_label_count)?,
+            indexes: load_indexes(&keyspace)?.into(),
+            derived: OnceLock::new(),
             index: if is_migrated {
                 Index::of_records(&keyspace)?
             } else {
@@ -82,7 +104,14 @@ impl View {
                 (
                     keys::MANIFEST
                     | keys::VECTORS
-                    | [keys::NODE_KINDS | keys::EDGE_KINDS | keys::PARALLEL_COUNTS | keys::LABEL_COUNTS, ..],
+                    | [
+                        keys::NODE_KINDS
+                        | keys::EDGE_KINDS
+                        | keys::PARALLEL_COUNTS
+                        | keys::LABEL_COUNTS
+                        | keys::INDEXES,
+                        ..,
+                    ],
                     _,
                 ) => return Self::load(keyspace.clone(), Some(self)),
                 _ => {}
@@ -98,6 +127,8 @@ impl View {
             edge_kinds: self.edge_kinds.clone(),
             parallel_counts: self.parallel_counts.clone(),
             label_counts: self.label_counts.clone(),
+            indexes: self.indexes.clone(),
+            derived: OnceLock::new(),
             index: self.index.clone(),
             vectors: self.vectors.clone(),
             ..*self
@@ -117,6 +148,17 @@ impl View {
     /// Whether this is a running transaction's, so that other writers wait while it is read.
     pub fn is_transaction(&self) -> bool {
         self.is_transaction
+    }
+
+    /// The one value that lives as long as this commit's view, such as a cache. `make` is called by the first to ask.
+    /// A transaction's view changes, so it has none.
+    pub fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Option<&T> {
+        if self.is_transaction { None } else { self.derived.get_or_init(|| Box::new(make())).downcast_ref() }
+    }
+
+    /// Whether the node has not been deleted.
+    pub fn has_node(&self, node: NodeRef) -> Result<bool> {
+        Ok(self.index.head(node)?.is_some())
     }
 
     /// The format version on disk. An earlier one stays until the first write.

@@ -202,27 +202,36 @@ macro_rules! scripts {
 
 scripts!(lexical, search, nodes, neighbors, edges_and_paths, sets, steps, conditions);
 scripts!(parallel_edges, labels, fields, dry_run, explore);
+scripts!(cypher_reading, cypher_writing, cypher_errors, indexes, expressions);
 scripts!(extract, ask, eval, tune, show, import_and_export, learn_and_distill, upkeep);
 scripts!(algorithms, weighted_paths, topics, nearest);
 scripts!(writing, transactions, parameters, settings, errors);
 
+/// Runs the examples of a page of the manual, in order on one database.
+fn check_page(name: &str) {
+    check(&beside("../docs").join(name), |page| {
+        let mut runner = Runner::new();
+        let part = |part: &str| match part.strip_prefix("clew\n") {
+            Some(script) => format!("clew\n{}", runner.run(script)),
+            None => part.to_owned(),
+        };
+        page.split("```").map(part).collect::<Vec<_>>().join("```")
+    });
+}
+
 #[test]
 fn the_reference_shows_what_its_examples_give() {
-    check(&beside("../docs/language.md"), rerun_examples);
+    check_page("language.md");
 }
 
 #[test]
 fn the_page_of_algorithms_shows_what_its_examples_give() {
-    check(&beside("../docs/algorithms.md"), rerun_examples);
+    check_page("algorithms.md");
 }
 
-fn rerun_examples(page: &str) -> String {
-    let mut runner = Runner::new();
-    let part = |part: &str| match part.strip_prefix("clew\n") {
-        Some(script) => format!("clew\n{}", runner.run(script)),
-        None => part.to_owned(),
-    };
-    page.split("```").map(part).collect::<Vec<_>>().join("```")
+#[test]
+fn the_page_on_cypher_shows_what_its_examples_give() {
+    check_page("cypher.md");
 }
 
 #[test]

@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod algorithms;
 #[cfg(test)]
+mod cypher;
+#[cfg(test)]
 mod evidence;
 #[cfg(test)]
 mod files;

@@ -100,7 +100,8 @@ fn the_wording_chooses_the_route_and_its_direction() {
         ("Which companies own ships that call at Ulvik?", &["c1"]),
         ("Which other ships have the same owner as the Dunnock?", &["s2"]),
     ]);
-    harbours.starts_with(&[("Which electric ship calls at Port Fennick?", &["s3"]), ("a red trawler", &["s2"])]);
+    harbours
+        .starts_with(&[("Which electric ship calls at Port Fennick?", &["s3"]), ("a red trawler", &["s2"])]);
 }
 
 #[test]
@@ -184,7 +185,9 @@ fn an_answer_beyond_a_hub_is_found() {
 fn odd_questions_get_rows_or_none_but_no_error() {
     let harbours = Graph::harbours();
     let long = "Which ships of Varnish Lines not at Ulvik over 3 and the longest ".repeat(200);
-    for question in ["?", "the", "7", "not", "most", "between 1 and", "over 1e999 or", "船 3 港", "-5 or more", &long] {
+    for question in
+        ["?", "the", "7", "not", "most", "between 1 and", "over 1e999 or", "船 3 港", "-5 or more", &long]
+    {
         harbours.db.query("EXPLORE $q", &[("q", question.into())]).unwrap();
     }
 }

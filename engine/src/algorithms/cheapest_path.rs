@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::Links;
 use crate::Result;
-use crate::operators::{Computed, Rows, Selection};
+use crate::operators::{NodeValues, Rows, Selection};
 use crate::scope::Scope;
 
 /// One way to a node.
@@ -85,7 +85,7 @@ fn rows_of(scope: Scope<'_>, routes: &[Route], last: Option<usize>, links: &Link
     }
     if links.weight.is_some() {
         let costs = HashMap::from_iter(path.iter().map(|route| (route.node, route.cost)));
-        rows.computed = vec![Computed::new("cost", rows.nodes(), |node| costs[&node].into())];
+        rows.computed = vec![NodeValues::new("cost", rows.nodes(), |node| costs[&node].into())];
     }
     Ok(rows)
 }

@@ -1,6 +1,6 @@
 //! Algorithms over a whole graph, as sources of rows.
 //!
-//! Each copies the chosen nodes and edges into a [`Graph`] in memory, and gives nodes with [`Computed`] fields.
+//! Each copies the chosen nodes and edges into a [`Graph`] in memory, and gives nodes with [`NodeValues`] fields.
 //! [`topics`] finds communities in a graph of its own, which joins similar documents.
 
 mod cheapest_path;
@@ -17,7 +17,7 @@ use clewdb_storage::NodeRef;
 pub(crate) use self::cheapest_path::cheapest_path;
 use self::graph::Graph;
 pub(crate) use self::graph::Links;
-use crate::operators::{Computed, Page, Rows, Selection};
+use crate::operators::{NodeValues, Page, Rows, Selection};
 use crate::scope::Scope;
 use crate::{Error, Result};
 
@@ -52,7 +52,7 @@ pub(crate) fn pagerank(
     for row in rows.rows.iter_mut() {
         row.score = row.item.node().map_or(0.0, score_of) as f32;
     }
-    rows.computed = vec![Computed::new("score", rows.nodes(), |node| score_of(node).into())];
+    rows.computed = vec![NodeValues::new("score", rows.nodes(), |node| score_of(node).into())];
     Ok(rows)
 }
 
@@ -89,8 +89,8 @@ fn grouped(name: &'static str, nodes: &[NodeRef], mut groups: Vec<u32>, page: Pa
     let mut rows = page_of(nodes, order, page);
     let group_of = |node| nodes.binary_search(&node).map_or(0, |at| groups[at] as usize);
     rows.computed = vec![
-        Computed::new(name, rows.nodes(), |node| (group_of(node) + 1).into()),
-        Computed::new("size", rows.nodes(), |node| sizes[group_of(node)].into()),
+        NodeValues::new(name, rows.nodes(), |node| (group_of(node) + 1).into()),
+        NodeValues::new("size", rows.nodes(), |node| sizes[group_of(node)].into()),
     ];
     rows
 }

@@ -38,7 +38,9 @@ impl Database {
 
     /// `UPDATE`: changes only these fields of a node. Null removes one.
     pub fn update_node(&self, id: &str, changes: &Properties) -> Result<Output> {
-        self.write(|scope| Write::update(scope, &Rows::of_nodes([lookup::node(scope.view, id)?]), changes))
+        self.write(|scope| {
+            Write::update(scope, &Rows::of_nodes([lookup::node(scope.view, id)?]), changes, &[])
+        })
     }
 
     /// `DELETE NODE`: deletes a node and its edges.

@@ -208,7 +208,11 @@ impl From<storage::Error> for Error {
 
 impl From<clewdb_query::Error> for Error {
     fn from(clewdb_query::Error { kind, message, help, span }: clewdb_query::Error) -> Self {
-        let code = if kind == clewdb_query::ErrorKind::Limit { Code::Limit } else { Code::Syntax };
+        let code = match kind {
+            clewdb_query::ErrorKind::Syntax => Code::Syntax,
+            clewdb_query::ErrorKind::Limit => Code::Limit,
+            clewdb_query::ErrorKind::Unsupported => Code::Unsupported,
+        };
         Self(Box::new(Parts { code, message, help, span: Some(span) }))
     }
 }

@@ -95,7 +95,7 @@ fn graph_of_rows<'a>(view: &'a View, rows: &Rows) -> Result<Subgraph<'a>> {
         graph.edges = Some(edges);
     }
     for column in rows.columns.clone().unwrap_or_else(|| rows.default_columns()) {
-        if let Field::Computed(computed) = column.field {
+        if let Field::NodeValues(computed) = column.field {
             graph.computed.push((column.name, computed));
         }
     }

@@ -22,7 +22,7 @@ pub(super) fn overrides(statement: &Statement) -> Vec<&Assignment> {
         }
         Tune(tune) => &tune.clauses.with,
         Listing { source, steps } => return [overrides(source), assignments_of_steps(steps)].concat(),
-        Schema | Show(_) | DeleteStudy(_) | Begin | Commit | Rollback | Set(_) | Reset(_) => {
+        Schema | Index(_) | Show(_) | DeleteStudy(_) | Begin | Commit | Rollback | Set(_) | Reset(_) => {
             return Vec::new();
         }
         PutNode { .. } | PutEdge { .. } | DeleteNodes { .. } | DeleteEdge(_) => return Vec::new(),
@@ -64,6 +64,7 @@ fn under_dry_run(statement: &Statement) -> DryRun {
         },
         // These two estimate their cost.
         Eval { .. } | Tune(_) => DryRun::RunsAsUsual,
+        Index(_) => DryRun::Refused("a command for an index"),
         DeleteStudy(_) => DryRun::Refused("DELETE STUDY"),
         Apply { .. } => DryRun::Refused("APPLY"),
         Distill { .. } => DryRun::Refused("DISTILL"),

@@ -1,6 +1,7 @@
 //! From statements to operators. Nothing below this module sees a statement's text or its parameters.
 
 mod ask;
+mod cypher;
 mod distill;
 mod doctor;
 mod embed;
@@ -29,6 +30,7 @@ use crate::agents;
 use crate::extract::{Extractor, Runtime};
 use crate::job::Job;
 use crate::models::ModelAccess;
+use crate::operators::require_known;
 use crate::operators::schema::Schema;
 use crate::plan::write::Write;
 use crate::plan::{Binder, Runner};
@@ -89,6 +91,7 @@ impl<'a> Execution<'a> {
             Statement::Explain(pipeline) => self.read(|scope| self.runner(scope).explain(pipeline, text)),
             Statement::Schema => self
                 .read(|scope| Ok(Schema::of(scope.view)?.into_output(&scope.settings.explore.descriptions))),
+            Statement::Index(command) => self.index(command),
             Statement::PutNode { id, labels, map } => self.put_node(id, labels, map.as_ref()),
             Statement::PutEdge { edge, map } => self.put_edge(edge, map.as_ref()),
             Statement::DeleteNodes { ids } => self.write(|scope| {
@@ -135,14 +138,18 @@ impl<'a> Execution<'a> {
     }
 
     fn pipeline(&self, pipeline: &Pipeline) -> Result<Output> {
+        if let Some(query) = pipeline.writing_query() {
+            return self.cypher_write(pipeline, query);
+        }
         match pipeline.steps.last().map(|step| &step.value) {
-            Some(Step::Update(map)) => {
-                let changes = self.binder.map(Some(map))?;
-                self.write(|scope| {
-                    let rows = self.runner(scope).rows(pipeline)?;
-                    Write::update(scope, &rows, &changes).map_err(|error| error.at(map.span.clone()))
-                })
-            }
+            Some(Step::Update(map)) => self.write(|scope| {
+                let rows = self.runner(scope).rows(pipeline)?;
+                let (fixed, computed) = self.binder.changes(map, &rows)?;
+                let write = Write::update(scope, &rows, &fixed, &computed)
+                    .map_err(|error| error.at(map.span.clone()))?;
+                computed.iter().try_for_each(|column| require_known(scope, &column.field))?;
+                Ok(write)
+            }),
             Some(Step::Delete) => self.write(|scope| Write::delete(&self.runner(scope).rows(pipeline)?)),
             Some(Step::Forget { with }) => self.forget_rows(pipeline, with),
             Some(Step::Export { to, with }) => self.export(Some(pipeline), to, with),

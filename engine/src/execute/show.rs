@@ -3,7 +3,7 @@
 use clewdb_query::{Arg, Show, Spanned, Statement, Step};
 use clewdb_storage::View;
 
-use super::{Execution, export};
+use super::{Execution, cypher, export};
 use crate::Role;
 use crate::base::stored::SOURCES;
 use crate::documents::sections::Sections;
@@ -20,6 +20,7 @@ impl Execution<'_> {
         self.read(|scope| match shown {
             Show::Settings => scope.settings.show(scope.view),
             Show::Stats => self.stats(scope),
+            Show::Indexes => Ok(cypher::show_indexes(scope.view)),
             Show::Sources => catalog::show_sources(scope.view, scope.job),
             Show::Documents => catalog::show(scope.view, scope.job),
             Show::Outline(document) => Ok(self.sections(scope.view, document)?.show_outline()),

@@ -87,7 +87,11 @@ fn pipeline_uses(pipeline: &Pipeline, part: Part) -> bool {
             Algorithm::Communities => matches!(part, Part::Algorithms | Part::Seed),
             Algorithm::Topics => matches!(part, Part::Algorithms | Part::Seed | Part::ChatSize),
         },
-        Source::Nodes { .. } | Source::Edges { .. } | Source::Path { .. } | Source::Nearest { .. } => false,
+        Source::Cypher { .. }
+        | Source::Nodes { .. }
+        | Source::Edges { .. }
+        | Source::Path { .. }
+        | Source::Nearest { .. } => false,
     };
     by_source
         || pipeline.steps.iter().any(|step| match &step.value {

@@ -9,7 +9,7 @@ use crate::operators::lookup;
 use crate::plan::write::{Changes, Write, take_field, take_type};
 use crate::scope::Scope;
 use crate::settings::{self, Part, Setting, Settings};
-use crate::{Error, Node, Output, Properties, Result, Value};
+use crate::{Error, Node, Output, Result, Value};
 
 impl Execution<'_> {
     /// Plans a write against the latest state, applies it, and reports how much it touched.
@@ -24,12 +24,10 @@ impl Execution<'_> {
             let Changes { nodes, edges } = self.read(|scope| plan(scope)?.count(scope))?;
             return Ok(Output::counts([("nodes", nodes), ("edges", edges)]));
         }
-        let Changes { nodes, edges } = self
+        let changes = self
             .session
             .write(self.runtime(), plan, |transaction, write| write.apply(transaction, self.job))?;
         self.embed_written();
-        let changes =
-            Properties::from([("nodes".to_owned(), nodes.into()), ("edges".to_owned(), edges.into())]);
         Ok(Output::default().with("changes", changes))
     }
 

@@ -12,6 +12,22 @@ use crate::job::Job;
 use crate::models::cache;
 use crate::{Code, Error, Result};
 
+/// How many nodes or edges are deleted between two checks for a stop.
+pub(crate) const BATCH: usize = 2048;
+
+/// Deletes distinct nodes, and all that was derived from the documents among them. Gives how many edges they had.
+pub(crate) fn delete_nodes(tx: &mut Transaction, nodes: &[NodeRef], job: &Job) -> Result<usize> {
+    let documents = documents_among(tx.view(), nodes)?;
+    graph::deleted::remember(tx, nodes)?;
+    let mut edges = 0;
+    for batch in nodes.chunks(BATCH) {
+        job.check()?;
+        edges += tx.delete_nodes(batch)?;
+    }
+    erase(tx, &documents, job)?;
+    Ok(edges)
+}
+
 /// Removes these documents, whether or not their nodes are still there, and has the files erased of them.
 pub(crate) fn erase(tx: &mut Transaction, ids: &[String], job: &Job) -> Result<()> {
     if ids.is_empty() {
@@ -80,6 +96,6 @@ pub(crate) fn check(view: &View, nodes: &[NodeRef]) -> Result<()> {
     Ok(())
 }
 
-fn has_documents(view: &View) -> Result<bool> {
+pub(crate) fn has_documents(view: &View) -> Result<bool> {
     Ok(DOCUMENTS.first_key_from(view, "")?.is_some())
 }

@@ -25,6 +25,9 @@ impl<'a> Cells<'a> {
     }
 
     pub fn get(&mut self, field: &Field) -> Result<Value> {
+        if let Field::Computed(computed) = field {
+            return computed.value(self.view, |input| self.get(input));
+        }
         match self.row.item {
             Item::Node(node) => self.of_node(node, field),
             Item::Edge(edge) => self.of_edge(edge, field),
@@ -85,7 +88,7 @@ impl<'a> Cells<'a> {
             }
             Field::Degree => view.degree(node, Hop::default())?.into(),
             Field::Score => f64::from(self.row.score).into(),
-            Field::Computed(computed) => computed.get(node).cloned().unwrap_or_default(),
+            Field::NodeValues(computed) => computed.get(node).cloned().unwrap_or_default(),
             Field::Reached => self.row.reached.into(),
             Field::Edges => {
                 let row = self.row;
@@ -123,7 +126,7 @@ impl<'a> Cells<'a> {
             }
             Field::OfEdge(field) => self.of_leading_edges(field)?,
             Field::Source | Field::Target | Field::OfSource(_) | Field::OfTarget(_) => Value::Null,
-            Field::Column(_) => Value::Null,
+            Field::Column(_) | Field::Computed(_) => Value::Null,
         })
     }
 

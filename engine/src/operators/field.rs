@@ -1,6 +1,8 @@
 //! The fields of a row, and which of them a name stands for.
 
-use super::{Computed, Property, RowKind, Rows};
+use std::sync::Arc;
+
+use super::{Computed, NodeValues, Property, RowKind, Rows};
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,9 +36,10 @@ pub(crate) enum Field {
     /// A field of the node that an edge enters.
     OfTarget(Box<Field>),
     /// What an algorithm has worked out.
-    Computed(Computed),
+    NodeValues(NodeValues),
     /// The value at this index of a record.
     Column(usize),
+    Computed(Arc<Computed>),
 }
 
 impl Field {
@@ -47,7 +50,7 @@ impl Field {
             return Ok(column.field.clone());
         }
         if let Some(computed) = rows.computed.iter().find(|computed| computed.name == name) {
-            return Ok(Self::Computed(computed.clone()));
+            return Ok(Self::NodeValues(computed.clone()));
         }
         let words: Vec<_> = path.iter().map(String::as_str).collect();
         Ok(match (&rows.kind, &words[..]) {
@@ -110,6 +113,24 @@ impl Field {
             ["properties"] => Self::Properties,
             ["properties", rest @ ..] => Self::Property(Property::exact(rest)),
             _ => Self::Property(Property::in_any_case(path)),
+        }
+    }
+
+    /// Itself or, if it is computed, the fields that it is computed from.
+    pub fn inputs(&self) -> Vec<&Self> {
+        match self {
+            Self::Computed(computed) => {
+                computed.inputs.iter().flat_map(|(_, input)| input.inputs()).collect()
+            }
+            _ => vec![self],
+        }
+    }
+
+    /// Whether it reads an `edge.x`.
+    pub fn sees_edges(&self) -> bool {
+        match self {
+            Self::Computed(computed) => computed.inputs.iter().any(|(_, input)| input.sees_edges()),
+            _ => matches!(self, Self::OfEdge(_)),
         }
     }
 

@@ -72,6 +72,18 @@ impl Filter {
         Ok(!row.edges.is_empty())
     }
 
+    /// The labels of which a node must have one to pass, if it tests that.
+    pub(super) fn required_labels(&self) -> Option<Vec<NodeKind>> {
+        match self {
+            Self::All(parts) => parts.iter().find_map(Self::required_labels),
+            Self::Any(parts) => parts
+                .iter()
+                .map(|part| if let Self::HasLabel(label) = part { Some(*label) } else { None })
+                .collect(),
+            _ => None,
+        }
+    }
+
     /// The fields that it reads.
     fn fields(&self) -> Vec<&Field> {
         let operands = match self {
@@ -82,15 +94,15 @@ impl Filter {
             Self::HasLabel(_) => Vec::new(),
         };
         let fields = operands.into_iter().filter_map(|operand| match operand {
-            Operand::Field(field) => Some(field),
+            Operand::Field(field) => Some(field.inputs()),
             Operand::Value(_) => None,
         });
-        fields.collect()
+        fields.flatten().collect()
     }
 
     /// Whether it has an `edge.x`.
     pub fn sees_edges(&self) -> bool {
-        let is_of_edge = |operand: &Operand| matches!(operand, Operand::Field(Field::OfEdge(_)));
+        let is_of_edge = |operand: &Operand| matches!(operand, Operand::Field(field) if field.sees_edges());
         match self {
             Self::Any(parts) | Self::All(parts) => parts.iter().any(Self::sees_edges),
             Self::Not(inner) => inner.sees_edges(),

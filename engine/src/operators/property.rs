@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use clewdb_storage::{Direction, Hop};
 
 use super::{Field, Scope};
-use crate::{Properties, Result, Value};
+use crate::{Code, Error, Properties, Result, Value};
 
 /// How many nodes are looked at, with their edges, before a warning calls a name unknown.
 const SAMPLE: usize = 500;
@@ -124,14 +124,31 @@ impl Property {
     }
 }
 
-/// Warns if `field`, which a statement has finished reading, is a property that nothing has.
-pub(crate) fn warn_of_unknown(scope: Scope<'_>, field: &Field) -> Result<()> {
-    let Some(property) = field.as_property() else { return Ok(()) };
-    let Some(known) = property.unknown_among(scope, SAMPLE)? else { return Ok(()) };
-    let mut warning = format!("no row has a property {:?}", property.name);
-    if let Some(meant) = clewdb_query::nearest(&property.name, known.iter().map(String::as_str)) {
-        warning += &format!("; did you mean {meant:?}?");
+/// What to say of each property that `field` reads and that nothing has, once a statement has finished reading it.
+fn unknown_properties(scope: Scope<'_>, field: &Field) -> Result<Vec<String>> {
+    let mut messages = Vec::new();
+    for property in field.inputs().into_iter().filter_map(Field::as_property) {
+        let Some(known) = property.unknown_among(scope, SAMPLE)? else { continue };
+        let mut message = format!("no row has a property {:?}", property.name);
+        if let Some(meant) = clewdb_query::nearest(&property.name, known.iter().map(String::as_str)) {
+            message += &format!("; did you mean {meant:?}?");
+        }
+        messages.push(message);
     }
-    scope.job.warn_once(warning);
+    Ok(messages)
+}
+
+pub(crate) fn warn_of_unknown(scope: Scope<'_>, field: &Field) -> Result<()> {
+    unknown_properties(scope, field)?.into_iter().for_each(|warning| scope.job.warn_once(warning));
     Ok(())
+}
+
+/// For a value that will be stored: a misspelt name gives null, and null would remove the property from every row.
+pub(crate) fn require_known(scope: Scope<'_>, field: &Field) -> Result<()> {
+    let is_guarded = matches!(field, Field::Computed(computed) if computed.expr.has_default());
+    match unknown_properties(scope, field)?.into_iter().next() {
+        Some(message) if !is_guarded => Err(Error::new(Code::UnknownField, message)
+            .with_help("coalesce(…) gives a value where it is missing")),
+        _ => Ok(()),
+    }
 }

@@ -6,7 +6,7 @@ use clewdb_storage::analyzer::Term;
 use clewdb_storage::{EdgeRef, NodeKind, NodeRef, NumberedEdge, Scored, View};
 use foldhash::HashSet;
 
-use super::{Column, Computed, Filter};
+use super::{Column, Filter, NodeValues};
 use crate::{Error, Result, Value};
 
 /// What a row stands for.
@@ -134,7 +134,7 @@ pub(crate) struct Rows {
     /// The values of rows that are neither nodes nor edges.
     pub records: Vec<Vec<Value>>,
     /// The fields that the source has worked out.
-    pub computed: Vec<Computed>,
+    pub computed: Vec<NodeValues>,
     /// What `RETURN` chose. It applies at the end, so later steps still see whole rows.
     pub columns: Option<Vec<Column>>,
     /// Whether `*` is among those columns.
@@ -156,6 +156,14 @@ impl Rows {
     pub fn of_records(noun: &'static str, columns: Vec<String>, records: Vec<Vec<Value>>) -> Self {
         let rows = (0..records.len()).map(|at| Row::new(Item::Record(at))).collect();
         Self { kind: RowKind::Records { noun, columns }, rows, records, ..Self::default() }
+    }
+
+    /// The columns and values of records that no step has touched.
+    pub fn take_records(&mut self) -> (Vec<String>, Vec<Vec<Value>>) {
+        let RowKind::Records { columns, .. } = std::mem::take(&mut self.kind) else {
+            return Default::default();
+        };
+        (columns, std::mem::take(&mut self.records))
     }
 
     /// The nodes among the rows, in order.
@@ -240,5 +248,10 @@ impl Selection {
         let is_wider = kinds.len() > labels.len();
         let filter = is_wider.then(|| Filter::Any(labels.into_iter().map(Filter::HasLabel).collect()));
         Self { kinds: Some(kinds), filter, page: Page::default() }
+    }
+
+    /// The labels that it was made of.
+    pub fn labels(&self) -> Option<Vec<NodeKind>> {
+        self.filter.as_ref().and_then(Filter::required_labels).or_else(|| self.kinds.clone())
     }
 }

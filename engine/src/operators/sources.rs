@@ -3,7 +3,7 @@
 use clewdb_storage::{Direction, Hop, NodeRef, Scored};
 use foldhash::HashSet;
 
-use super::{Rows, Scope, Selection, ranking, search_terms};
+use super::{Rows, Scope, Selection, indexed, ranking, search_terms};
 use crate::Result;
 use crate::settings::Ranking;
 
@@ -52,7 +52,13 @@ pub(super) fn fetch_until_full(
 pub(crate) fn nodes(scope: Scope<'_>, listed: Option<&[NodeRef]>, selection: &Selection) -> Result<Rows> {
     let view = scope.view;
     let kinds = selection.kinds.as_deref();
-    let mut nodes = if listed.is_some() { Vec::new() } else { view.nodes(kinds)? };
+    let mut nodes = match listed {
+        Some(_) => Vec::new(),
+        None => match indexed::candidates(scope, selection)? {
+            Some(candidates) => candidates,
+            None => view.nodes(kinds)?,
+        },
+    };
     for &node in listed.unwrap_or_default() {
         let kind = view.head(node)?.kind;
         if kinds.is_none_or(|kinds| kinds.contains(&kind)) {

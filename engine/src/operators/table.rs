@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Computed, Field, Property, RowKind, Rows, Scope, warn_of_unknown};
+use super::{Field, Item, NodeValues, Property, RowKind, Rows, Scope, warn_of_unknown};
 use crate::{Output, Result, Value};
 
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ impl Rows {
     pub fn default_columns(&self) -> Vec<Column> {
         let mut all = self.key_columns();
         let computed =
-            |one: &Computed| Column { name: one.name.to_owned(), field: Field::Computed(one.clone()) };
+            |one: &NodeValues| Column { name: one.name.to_owned(), field: Field::NodeValues(one.clone()) };
         all.extend(self.computed.iter().map(computed));
         let more = [
             (self.kind == RowKind::Edges, "properties", Field::Properties),
@@ -81,6 +81,16 @@ impl Rows {
     }
 
     pub fn into_output(mut self, scope: Scope<'_>) -> Result<Output> {
+        let is_in_order = self.rows.iter().map(|row| row.item).eq((0..self.records.len()).map(Item::Record));
+        if matches!(self.kind, RowKind::Records { .. })
+            && is_in_order
+            && self.columns.is_none()
+            && self.total.is_none()
+            && self.trace.is_none()
+        {
+            let (columns, records) = self.take_records();
+            return Ok(Output::table(columns, records));
+        }
         let columns = self.columns.take().unwrap_or_else(|| self.default_columns());
         let values = self.values(scope, columns.iter().map(|column| &column.field))?;
         if !values.is_empty() {

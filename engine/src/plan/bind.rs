@@ -4,7 +4,8 @@ use clewdb_query::{self as ast, Arg, Assignment, Clauses, Comparator, Condition,
 use clewdb_storage::{NodeRef, View};
 use foldhash::HashSet;
 
-use crate::operators::{Field, Filter, Operand, Page, Rows, Selection, Walk, lookup};
+use super::computed;
+use crate::operators::{Column, Field, Filter, Operand, Page, Rows, Selection, Walk, lookup};
 use crate::plan::write::check_value;
 use crate::settings::{Setting, Settings};
 use crate::{Code, Direction, Error, Properties, Result, Value};
@@ -41,11 +42,14 @@ impl Binder<'_> {
                 let entry = |entry: &Assignment| Ok((entry.name.value.clone(), self.value(&entry.value)?));
                 entries.iter().map(entry).collect::<Result<Properties>>()?.into()
             }
+            Term::Computed(field) => {
+                return Err(Error::invalid("an expression cannot stand here").at(field.span.clone()));
+            }
             Term::Param(name) => self.parameter(name).map_err(|error| error.at(arg.span.clone()))?,
         })
     }
 
-    fn parameter(self, name: &str) -> Result<Value> {
+    pub(super) fn parameter(self, name: &str) -> Result<Value> {
         let Some((_, value)) = self.params.iter().rfind(|(given, _)| *given == name) else {
             let error = Error::new(Code::UnboundParameter, format!("${name} has no value"));
             let how = format!("pass it with the query, or on the command line as --param {name}=…");
@@ -185,7 +189,25 @@ impl Binder<'_> {
     }
 
     pub fn field(self, field: &ast::Field, rows: &Rows) -> Result<Field> {
-        Field::resolve(&field.path, rows).map_err(|error| error.at(field.span.clone()))
+        match &field.computed {
+            Some(expression) => computed::bind(self, expression, rows),
+            None => Field::resolve(&field.path, rows).map_err(|error| error.at(field.span.clone())),
+        }
+    }
+
+    /// The map of an `UPDATE`: its plain values, and those to be computed for each of `rows`.
+    pub fn changes(self, map: &Arg, rows: &Rows) -> Result<(Properties, Vec<Column>)> {
+        let Term::Map(entries) = &map.value else { return Ok((self.map(Some(map))?, Vec::new())) };
+        let mut fixed = Properties::new();
+        let mut computed = Vec::new();
+        for Assignment { name, value } in entries {
+            let name = name.value.clone();
+            match &value.value {
+                Term::Computed(field) => computed.push(Column { name, field: self.field(field, rows)? }),
+                _ => _ = fixed.insert(name, self.value(value)?),
+            }
+        }
+        Ok((fixed, computed))
     }
 
     pub fn filter(self, condition: &Condition, rows: &Rows) -> Result<Filter> {

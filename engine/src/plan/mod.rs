@@ -3,6 +3,7 @@
 
 mod algorithms;
 mod bind;
+mod computed;
 mod runner;
 pub(crate) mod write;
 

@@ -3,17 +3,19 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use clewdb_query::cypher::Query;
 use clewdb_query::{self as ast, Clauses, Pipeline, Source, Spanned, Step};
 use clewdb_storage::NodeRef;
 
 use super::algorithms::seeds;
 use super::bind::Binder;
 use crate::algorithms::cheapest_path;
+use crate::cypher::{Explained, Prepared, Shape};
 use crate::explore::Explorer;
 use crate::operators::{self, Column, Field, Filter, Rows, Selection, Walk, warn_of_unknown};
 use crate::scope::Scope;
 use crate::settings::Ranking;
-use crate::{Error, Output, Result, explore};
+use crate::{Error, Output, Result, Value, explore};
 
 /// How many rows EXPLORE gives by default, and SEARCH unless a step follows.
 const DEFAULT_LIMIT: usize = 10;
@@ -24,6 +26,8 @@ struct Timing {
     depth: usize,
     rows: usize,
     time: Duration,
+    /// The steps of its plan, if it is Cypher.
+    plan: Vec<Explained>,
 }
 
 pub(crate) struct Runner<'a> {
@@ -32,6 +36,8 @@ pub(crate) struct Runner<'a> {
     explorer: Explorer,
     /// Kept only for `EXPLAIN`.
     timings: Option<Vec<Timing>>,
+    explained_text: Option<&'a str>,
+    latest_plan: Vec<Explained>,
     /// How many brackets are open.
     depth: usize,
     /// Whether the statement changes the rows that it finds.
@@ -42,26 +48,71 @@ pub(crate) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(scope: Scope<'a>, binder: Binder<'a>, explorer: Explorer) -> Self {
-        Self { scope, binder, explorer, timings: None, depth: 0, writes: false, counts_reached: false }
+        Self {
+            scope,
+            binder,
+            explorer,
+            timings: None,
+            explained_text: None,
+            latest_plan: Vec::new(),
+            depth: 0,
+            writes: false,
+            counts_reached: false,
+        }
     }
 
     /// Runs `pipeline`, which `text` spells, and gives the rows and time of each step.
-    pub fn explain(mut self, pipeline: &Pipeline, text: &str) -> Result<Output> {
+    pub fn explain(mut self, pipeline: &Pipeline, text: &'a str) -> Result<Output> {
         self.timings = Some(Vec::new());
+        self.explained_text = Some(text);
         self.rows(pipeline)?;
-        let row = |Timing { span, depth, rows, time }| {
+        let mut lines = Vec::new();
+        for Timing { span, depth, rows, time, plan } in self.timings.into_iter().flatten() {
             let step = "  ".repeat(depth) + &text[span].split_whitespace().collect::<Vec<_>>().join(" ");
-            vec![step.into(), rows.into(), (time.as_micros() as f64 / 1000.0).into()]
-        };
-        Ok(Output::table(["step", "rows", "ms"], self.timings.into_iter().flatten().map(row).collect()))
+            lines.push(vec![step.into(), rows.into(), (time.as_micros() as f64 / 1000.0).into()]);
+            for part in plan {
+                lines.push(vec![
+                    ("  ".repeat(depth + 1 + part.depth) + &part.text).into(),
+                    part.rows.into(),
+                    Value::Null,
+                ]);
+            }
+        }
+        Ok(Output::table(["step", "rows", "ms"], lines))
+    }
+
+    /// Runs all of `pipeline` that comes before `query`, which ends it and writes, and plans that.
+    pub fn prepare_write(&mut self, pipeline: &Pipeline, query: &Query) -> Result<Prepared> {
+        let input = if pipeline.steps.is_empty() { None } else { Some(self.rows(pipeline)?) };
+        self.prepare(query, input.as_ref())
+    }
+
+    fn prepare(&self, query: &Query, input: Option<&Rows>) -> Result<Prepared> {
+        Prepared::new(self.scope, &|name| self.binder.parameter(name), query, input, self.explained_text)
+    }
+
+    fn cypher(&mut self, query: &Query, input: Option<&Rows>, is_followed: bool) -> Result<Rows> {
+        let prepared = self.prepare(query, input)?;
+        let rows = prepared
+            .read(self.scope, if is_followed || self.depth > 0 { Shape::ForSteps } else { Shape::Table })?;
+        if self.explained_text.is_some() {
+            self.latest_plan = prepared.explained();
+        }
+        Ok(rows)
     }
 
     /// The rows of `pipeline`. A last step that writes or exports is left to the caller.
     pub fn rows(&mut self, pipeline: &Pipeline) -> Result<Rows> {
         let last = pipeline.steps.last().map(|step| &step.value);
         self.writes |= matches!(last, Some(Step::Update(_) | Step::Delete | Step::Forget { .. }));
+        self.writes |= pipeline.writing_query().is_some();
         self.counts_reached |= pipeline.reads_field("reached");
         let rows = self.timed(&pipeline.source.span, |this| {
+            if let Source::Cypher { query, .. } = &pipeline.source.value {
+                return this.cypher(query, None, !pipeline.steps.is_empty());
+            } else if let Some(rows) = this.first_by_index(pipeline)? {
+                return Ok(rows);
+            }
             let limit = this.default_limit(pipeline)?;
             this.limited_source(&pipeline.source.value, limit)
         })?;
@@ -70,10 +121,43 @@ impl<'a> Runner<'a> {
 
     /// Takes `rows` through `steps`.
     pub fn steps(&mut self, mut rows: Rows, steps: &[Spanned<Step>]) -> Result<Rows> {
-        for step in steps {
-            rows = self.timed(&step.span, |this| this.step(&step.value, rows))?;
+        for (at, step) in steps.iter().enumerate() {
+            rows = self.timed(&step.span, |this| match &step.value {
+                Step::Cypher(query) if query.only_reads() => {
+                    this.cypher(query, Some(&rows), at + 1 < steps.len())
+                }
+                step => this.step(step, rows),
+            })?;
         }
         Ok(rows)
+    }
+
+    /// For `NODES TYPE t | ORDER BY x | LIMIT n` with an index on `x`, only the nodes that may be among those `n`.
+    fn first_by_index(&self, pipeline: &Pipeline) -> Result<Option<Rows>> {
+        let view = self.scope.view;
+        let (Source::Nodes { ids, clauses }, [first, second, ..]) =
+            (&pipeline.source.value, &pipeline.steps[..])
+        else {
+            return Ok(None);
+        };
+        let (Step::OrderBy(keys), Step::Limit { limit, offset }) = (&first.value, &second.value) else {
+            return Ok(None);
+        };
+        if !ids.is_empty() || *clauses != (Clauses { types: clauses.types.clone(), ..Clauses::default() }) {
+            return Ok(None);
+        }
+        let shape = Rows::default();
+        let Some(&[label]) = self.binder.selection(view, clauses, &shape)?.labels().as_deref() else {
+            return Ok(None);
+        };
+        let wanted = self.binder.page(limit.as_ref(), offset.as_ref())?.end();
+        let field = self.binder.field(&keys[0].field, &shape)?;
+        let Some(nodes) =
+            operators::indexed::first_by(self.scope, label, &field, keys[0].descending, wanted)?
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Rows { total: Some(view.label_count(label)? as usize), ..Rows::of_nodes(nodes) }))
     }
 
     /// How many rows a SEARCH or EXPLORE without a `LIMIT` of its own passes on; none for all.
@@ -120,6 +204,7 @@ impl<'a> Runner<'a> {
                 depth: self.depth,
                 rows: rows.rows.len(),
                 time: started.elapsed(),
+                plan: std::mem::take(&mut self.latest_plan),
             });
         }
         Ok(rows)
@@ -225,6 +310,7 @@ impl<'a> Runner<'a> {
                 let between = binder.selection(view, clauses, &Rows::default())?;
                 cut(cheapest_path(scope, [from, to], &between, &links)?, clauses)
             }),
+            Source::Cypher { query, .. } => self.cypher(query, None, false),
             Source::Set { first, rest, clauses } => {
                 let depth = self.depth + 1;
                 let timings = self.timings.take();
@@ -234,6 +320,8 @@ impl<'a> Runner<'a> {
                         binder,
                         explorer: self.explorer,
                         timings,
+                        explained_text: self.explained_text,
+                        latest_plan: Vec::new(),
                         depth,
                         writes: self.writes,
                         counts_reached: self.counts_reached,
@@ -306,7 +394,7 @@ impl<'a> Runner<'a> {
                 rows.columns = Some(self.columns(columns, &rows)?);
                 rows.returns_all = columns.contains(&ast::Column::All);
             }
-            Step::Update(_) | Step::Delete | Step::Forget { .. } | Step::Export { .. } => {}
+            Step::Cypher(_) | Step::Update(_) | Step::Delete | Step::Forget { .. } | Step::Export { .. } => {}
         }
         Ok(rows)
     }

@@ -5,14 +5,11 @@ use clewdb_query::MAX_NESTING;
 use clewdb_storage::{EdgeRef, Hop, NodeRef, NodeSet, NumberedEdge, Transaction, View, edge_id};
 
 use crate::base::node::{searchable, set_labels};
-use crate::extract::{deletion, graph};
+use crate::extract::deletion;
 use crate::job::Job;
-use crate::operators::{RowKind, Rows, lookup};
+use crate::operators::{Column, RowKind, Rows, lookup};
 use crate::scope::Scope;
 use crate::{Code, Edge, Error, Node, Properties, Result, Value};
-
-/// How many nodes or edges are deleted between two checks for a stop.
-const BATCH: usize = 2048;
 
 /// A checked write.
 pub(crate) enum Write {
@@ -28,6 +25,12 @@ pub(crate) enum Write {
 pub(crate) struct Changes {
     pub nodes: usize,
     pub edges: usize,
+}
+
+impl From<Changes> for Value {
+    fn from(Changes { nodes, edges }: Changes) -> Self {
+        Properties::from([("nodes".to_owned(), nodes.into()), ("edges".to_owned(), edges.into())]).into()
+    }
 }
 
 /// Refuses what could not be written out as JSON and read back.
@@ -152,28 +155,42 @@ impl Write {
         }
     }
 
-    /// `| UPDATE`.
-    pub fn update(scope: Scope<'_>, rows: &Rows, changes: &Properties) -> Result<Self> {
+    /// `| UPDATE`, with the `fixed` values and those that are `computed` for each row.
+    pub fn update(scope: Scope<'_>, rows: &Rows, fixed: &Properties, computed: &[Column]) -> Result<Self> {
         let keys: &[_] = if rows.kind == RowKind::Edges { &["source", "type", "target"] } else { &["id"] };
-        if let Some(key) = keys.iter().find(|&&key| changes.contains_key(key)) {
+        let is_changed =
+            |key: &str| fixed.contains_key(key) || computed.iter().any(|column| column.name == key);
+        if let Some(key) = keys.iter().find(|key| is_changed(key)) {
             let error = Error::invalid(format!("the {key} of {} cannot be updated", rows.noun()));
             return Err(error.with_help("PUT the new one and DELETE the old"));
         }
-        let edge = |edge| {
+        let values = rows.values(scope, computed.iter().map(|column| &column.field))?;
+        let changes = values.into_iter().map(|values| {
+            let mut changes = fixed.clone();
+            changes.extend(computed.iter().map(|column| column.name.clone()).zip(values));
+            changes
+        });
+        let edge = |(edge, changes)| {
             scope.job.check()?;
             let mut properties = scope.view.properties_of(edge)?;
-            merge(&mut properties, changes.clone())?;
+            merge(&mut properties, changes)?;
             Ok((edge, properties))
         };
-        let node = |node| {
+        let node = |(node, changes)| {
             scope.job.check()?;
-            updated(scope.view.node(node)?, changes.clone())
+            updated(scope.view.node(node)?, changes)
         };
         match rows.kind {
             RowKind::Edges => {
-                rows.edges().into_iter().map(edge).collect::<Result<_>>().map(Self::UpdateEdges)
+                rows.edges().into_iter().zip(changes).map(edge).collect::<Result<_>>().map(Self::UpdateEdges)
             }
-            _ => rows.nodes_for("UPDATE")?.into_iter().map(node).collect::<Result<_>>().map(Self::PutNodes),
+            _ => rows
+                .nodes_for("UPDATE")?
+                .into_iter()
+                .zip(changes)
+                .map(node)
+                .collect::<Result<_>>()
+                .map(Self::PutNodes),
         }
     }
 
@@ -219,19 +236,9 @@ impl Write {
                 }
                 (0, edges.len())
             }
-            Self::DeleteNodes(nodes) => {
-                let documents = deletion::documents_among(transaction.view(), &nodes)?;
-                graph::deleted::remember(transaction, &nodes)?;
-                let mut edges = 0;
-                for batch in nodes.chunks(BATCH) {
-                    job.check()?;
-                    edges += transaction.delete_nodes(batch)?;
-                }
-                deletion::erase(transaction, &documents, job)?;
-                (nodes.len(), edges)
-            }
+            Self::DeleteNodes(nodes) => (nodes.len(), deletion::delete_nodes(transaction, &nodes, job)?),
             Self::DeleteEdges(edges) => {
-                for batch in edges.chunks(BATCH) {
+                for batch in edges.chunks(deletion::BATCH) {
                     job.check()?;
                     transaction.delete_numbered_edges(batch)?;
                 }

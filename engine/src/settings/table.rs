@@ -250,6 +250,8 @@ settings! {
         seed: usize = 0, Seed;
         /// The most seconds that one statement may take; 0 for no limit.
         time_limit: f64 = 0.0, Limits, 0.0..=31_536_000.0;
+        /// The most megabytes of rows that a query in Cypher may hold, to group, sort, write or return them.
+        memory_limit_mb: usize = 2048, Limits, 1..=16_777_216;
         /// Whether a statement only reports what it would change. EXTRACT, EVAL and TUNE count the calls and tokens that would take.
         dry_run: bool = false, Limits;
         /// Into how many shares EXTRACT divides its sources. With more than one it reads only its `share`, and removes nothing.

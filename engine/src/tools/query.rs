@@ -25,7 +25,10 @@ fn run_query(scope: Scope<'_>, text: &str) -> Result<Rows> {
         Err(error) if !text[..error.span.start].trim().is_empty() => return Err(error.into()),
         // The parser would offer every statement, and most are of no use here.
         _ => {
-            return refuse(Code::Syntax, "a pipeline begins with SEARCH, NODES, NEIGHBORS, EDGES, PATH or (");
+            return refuse(
+                Code::Syntax,
+                "a pipeline begins with SEARCH, NODES, NEIGHBORS, EDGES, PATH, MATCH or (",
+            );
         }
     };
     if !matches!(clewdb_query::parse_next(text, statement.span.end), Ok(None)) {

@@ -87,6 +87,25 @@ impl View {
         Ok(properties.unwrap_or_default())
     }
 
+    /// The edges that leave `source` and have properties, ascending, with those. None if there are more than `most`.
+    pub fn properties_from(
+        &self,
+        source: NodeRef,
+        most: usize,
+    ) -> Result<Option<Vec<(NumberedEdge, Properties)>>> {
+        let pair = EdgeRef { source, kind: EdgeKind(0), target: NodeRef(0) };
+        let first = keys::edge_properties(NumberedEdge { pair, number: 0 });
+        let mut cursor = self.keyspace.cursor(&first[..Block::NODE], &first);
+        let mut edges = Vec::new();
+        while let Some((key, properties)) = cursor.next()? {
+            if edges.len() == most {
+                return Ok(None);
+            }
+            edges.push((keys::parse_edge_properties(key)?, values::decode_properties(properties)?));
+        }
+        Ok(Some(edges))
+    }
+
     /// The properties of a pair's [first edge](Self::first_edge).
     pub fn edge_properties(&self, pair: EdgeRef) -> Result<Properties> {
         self.properties_of(self.first_edge(pair)?)

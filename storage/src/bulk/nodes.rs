@@ -9,8 +9,8 @@ use tempfile::TempPath;
 
 use super::Pulse;
 use super::sorter::MEMORY;
-use crate::disk::keys;
 use crate::disk::values::{self, Record};
+use crate::disk::{index_keys, keys};
 use crate::text::builder::SegmentWriter;
 use crate::text::index::Stored;
 use crate::transaction::Encoded;
@@ -124,7 +124,7 @@ impl NodeLog {
         self.replaced.keys().copied().collect()
     }
 
-    /// Writes the records, their text index and their labels.
+    /// Writes the records, their text index, their labels and their keys in property indexes.
     pub fn write(self, view: &View, pulse: &Pulse) -> Result<WrittenNodes> {
         let rocks = view.keyspace.rocks();
         let mut records = rocks.sorted_file();
@@ -133,6 +133,7 @@ impl NodeLog {
         // Whether each label is now on each node, where that is or was so.
         let mut labelled = BTreeMap::new();
         let mut label_counts = BTreeMap::<_, i64>::new();
+        let mut indexed = BTreeMap::new();
         let new = (self.first_new..).take(self.new.len()).map(NodeRef);
         for node in self.replaced.keys().copied().chain(new) {
             let old_labels = if node.0 < self.first_new { view.extra_labels(node)? } else { Vec::new() };
@@ -140,8 +141,16 @@ impl NodeLog {
                 labelled.insert((label, node), false);
                 *label_counts.entry((label, view.head(node)?.kind)).or_default() -= 1;
             }
+            if node.0 < self.first_new && !view.indexes().is_empty() {
+                indexed.extend(view.index_keys(view.indexes(), node)?.into_iter().map(|key| (key, false)));
+            }
             self.get(node, |bytes, extra_labels| {
                 let record = values::decode::<Record<'_>>(bytes)?;
+                indexed.extend(
+                    index_keys::of_node(view.indexes(), node, &record, extra_labels)?
+                        .into_iter()
+                        .map(|key| (key, true)),
+                );
                 records.set(&keys::node(node), Some(bytes))?;
                 segments.add(node, record.head(), record.text)?;
                 for &label in extra_labels {
@@ -159,6 +168,9 @@ impl NodeLog {
         }
         for ((label, node), is_on) in labelled {
             label_file.set(&keys::labelled_node(label, node), is_on.then_some(&[]))?;
+        }
+        for (key, is_in) in indexed {
+            label_file.set(&key, is_in.then_some(&[]))?;
         }
         let files = [records.finish()?, label_file.finish()?].into_iter().flatten().collect();
         Ok(WrittenNodes { files, segments: segments.finish()?, label_counts })

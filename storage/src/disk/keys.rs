@@ -15,6 +15,7 @@ pub(crate) const EDGE_COUNTS: u8 = 0x04;
 const TABLES: u8 = 0x05;
 pub(crate) const PARALLEL_COUNTS: u8 = 0x06;
 pub(crate) const LABEL_COUNTS: u8 = 0x07;
+pub(crate) const INDEXES: u8 = 0x08;
 pub(crate) const IDS: u8 = 0x10;
 pub(crate) const NODES: u8 = 0x11;
 pub(crate) const BLOCKS: u8 = 0x12;
@@ -22,6 +23,8 @@ pub(crate) const EDGE_PROPERTIES: u8 = 0x13;
 pub(crate) const EDGE_NUMBERS: u8 = 0x14;
 pub(crate) const NODE_LABELS: u8 = 0x15;
 pub(crate) const LABELLED_NODES: u8 = 0x16;
+/// Their layout is in `index_keys`.
+pub(crate) const INDEX_ENTRIES: u8 = 0x17;
 /// Only the journal has these keys. A checkpoint moves their values to RocksDB's second column family.
 pub(crate) const JOURNALED_FILES: u8 = 0xf0;
 
@@ -145,6 +148,15 @@ pub(crate) fn node_labels(node: NodeRef) -> [u8; 5] {
 
 pub(crate) fn labelled_node(label: NodeKind, node: NodeRef) -> [u8; 7] {
     join(LABELLED_NODES, &[&label.0.to_be_bytes(), &node.0.to_be_bytes()])
+}
+
+pub(crate) fn index(number: u32) -> [u8; 5] {
+    join(INDEXES, &[&number.to_be_bytes()])
+}
+
+pub(crate) fn parse_index(key: &[u8]) -> Result<u32> {
+    let [_, number @ ..] = fixed::<5>(key)?;
+    Ok(u32::from_be_bytes(number))
 }
 
 /// One block of a node's neighbours: those up to `bound` that share a direction, an edge type and a node type.

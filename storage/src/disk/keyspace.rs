@@ -68,6 +68,41 @@ impl Keyspace {
         self.with_stored(self.changes_cursor(prefix, from), from, ReadOptions::default())
     }
 
+    /// Shows `visit` the keys that start with `prefix`, from the last, until it says no. Says whether it saw them all.
+    pub fn keys_backward<E: From<Error>>(
+        &self,
+        prefix: &[u8],
+        mut visit: impl FnMut(&[u8]) -> Result<bool, E>,
+    ) -> Result<bool, E> {
+        let mut changed = Vec::new();
+        let mut entries = self.overlay.entries_from(prefix);
+        while let Some(last) = entries.last().filter(|_| entries[0].key().starts_with(prefix)) {
+            changed.extend(entries.iter().filter(|entry| entry.key().starts_with(prefix)));
+            entries = self.overlay.entries_past(last.key());
+        }
+        let mut options = ReadOptions::default();
+        options.set_iterate_range(prefix.to_vec()..keys::past(prefix));
+        let mut stored = self.rocks.db.raw_iterator_opt(options);
+        stored.seek_to_last();
+        loop {
+            stored.status().map_err(Error::from)?;
+            let stored_key = stored.key();
+            let (key, is_present) = match changed.pop_if(|entry| Some(entry.key()) >= stored_key) {
+                Some(entry) => (entry.key(), entry.value().is_some()),
+                None => match stored_key {
+                    Some(key) => (key, true),
+                    None => return Ok(true),
+                },
+            };
+            if is_present && !visit(key)? {
+                return Ok(false);
+            }
+            if stored_key == Some(key) {
+                stored.prev();
+            }
+        }
+    }
+
     /// Walks every key of the graph.
     pub fn everything(&self) -> Cursor<'_> {
         let cursor = Cursor { end: vec![keys::JOURNALED_FILES], ..self.changes_cursor(&[], &[]) };

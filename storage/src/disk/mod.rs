@@ -7,6 +7,7 @@
 pub(crate) mod counters;
 pub(crate) mod folder;
 pub(crate) mod fuzz;
+pub(crate) mod index_keys;
 pub(crate) mod journal;
 pub(crate) mod keys;
 pub(crate) mod keyspace;

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use crate::Result;
 use crate::base::schema;
-use crate::operators::{Computed, Field, lookup};
+use crate::operators::{Field, NodeValues, lookup};
 
 /// Some nodes of a graph, and edges between them.
 pub(crate) struct Subgraph<'a> {
@@ -22,7 +22,7 @@ pub(crate) struct Subgraph<'a> {
     /// What `RETURN` chose. Without it, all is shown.
     pub shown: Option<Shown>,
     /// An algorithm's results, which are written as properties under these names.
-    pub computed: Vec<(String, Computed)>,
+    pub computed: Vec<(String, NodeValues)>,
 }
 
 /// The fields that are shown beside ids and types, without which there is no graph.
