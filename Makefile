@@ -1,4 +1,4 @@
-.PHONY: setup demo test lint quality weights wheel
+.PHONY: setup demo test test-trainer lint quality weights dist
 
 setup:
 	@scripts/setup
@@ -12,6 +12,10 @@ test: setup
 	cargo test --workspace --locked
 	scripts/test-page
 	scripts/test-python
+
+# It installs torch, which takes several GB.
+test-trainer: setup
+	CLEW_PYTHON_ENV=trainer scripts/test-python tests/trainer
 
 lint: setup
 	cargo fmt --all --check
@@ -27,6 +31,5 @@ quality: setup
 weights: setup
 	python3 benches/weights.py $(or $(DATA),$(error give DATA=folder)) $(FLAGS)
 
-# It compiles RocksDB into the wheel. RUSTFLAGS keeps out the path of the prebuilt one.
-wheel: setup
-	RUSTFLAGS= python3 -m pip wheel --no-deps --wheel-dir target/wheels --config-settings maturin.build-args='--compatibility pypi' ./python
+dist: setup
+	scripts/dist

@@ -43,11 +43,12 @@ def report(name: str, ours: float, theirs: float, result: str) -> None:
 
 def pagerank(database: Path, graph: igraph.Graph, ids: list[str]) -> None:
     start = max(range(len(ids)), key=graph.outdegree().__getitem__)
-    for clauses, options in [
-        ("", {}),
-        ("BOTH", {"directed": False}),
-        (f'FROM "{ids[start]}" BOTH', {"directed": False, "reset_vertices": [start]}),
-    ]:
+    variants: dict[str, dict[str, Any]] = {
+        "": {},
+        "BOTH": {"directed": False},
+        f'FROM "{ids[start]}" BOTH': {"directed": False, "reset_vertices": [start]},
+    }
+    for clauses, options in variants.items():
         ours, scores = run(database, f"PAGERANK {clauses}", "score")
         theirs, expected = fastest(partial(graph.personalized_pagerank, **options))
         error = sum(abs(scores.get(id, 0) - score) for id, score in zip(ids, expected, strict=True))
@@ -92,7 +93,7 @@ def main() -> None:
     ids = [row[0] for row in read_table(nodes)]
     numbers = {id: number for number, id in enumerate(ids)}
     rng = random.Random(0)
-    edges = [(*row, rng.randint(1, 100)) for row in read_table(data / "bio/edges.tsv.gz")]
+    edges: list[Any] = [(*row, rng.randint(1, 100)) for row in read_table(data / "bio/edges.tsv.gz")]
     graph = igraph.Graph(len(ids), [(numbers[source], numbers[target]) for source, _, target, _ in edges], True)
     graph.es["weight"] = [weight for *_, weight in edges]
 

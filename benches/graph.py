@@ -30,6 +30,7 @@ Times = dict[str, float]
 CALLS = 300
 LOAD = "Load (s)"
 HOP = "NEIGHBORS, 20 rows and the total"
+INDEXED = "NODES by an indexed property"
 PEERS = ["SQLite", "Ladybug", "Tantivy", "Bm25s"]
 
 
@@ -62,6 +63,7 @@ def make_work(data: Path) -> Work:
         HOP: [(node, None) for node in starts],
         "NEIGHBORS ranked": [toward_a_neighbor(node) for node in starts],
         "NEIGHBORS ranked, 20 largest hubs": [toward_a_neighbor(node) for node in hubs * 5],
+        INDEXED: [(None, name) for name in rng.choices([row[2] for row in nodes if row[1] == "gene"], k=CALLS)],
     }
 
 
@@ -70,9 +72,12 @@ def time_peer(name: str, graph: Path, home: Path, work: Work, totals: list[int])
     started = time.perf_counter()
     peer = getattr(graph_peers, name)(graph, home)
     times = {LOAD: time.perf_counter() - started}
+    if name == "SQLite":
+        peer.db.execute("CREATE INDEX by_name ON node (type, name)")
     for workload, calls in work.items():
         node, text = calls[0]
-        if method := getattr(peer, "search" if node is None else "hop" if text is None else "ranked_hop", None):
+        lookup = "search" if node is None else "hop" if text is None else "ranked_hop"
+        if method := getattr(peer, "gene" if workload == INDEXED else lookup, None):
             arguments = [[part for part in call if part is not None] for call in calls]
             warming = [method(*each) for each in arguments]
             if workload == HOP and warming != totals:
@@ -95,7 +100,9 @@ def run_script(database: Path, script: str) -> float:
     return time.perf_counter() - started
 
 
-def statement(node: str | None, text: str | None) -> str:
+def statement(workload: str, node: str | None, text: str | None) -> str:
+    if workload == INDEXED:
+        return f"NODES TYPE gene WHERE name = {json.dumps(text)};\n"
     if node is None:
         return f"SEARCH {json.dumps(text)};\n"
     ranking = "" if text is None else f"RANK BY {json.dumps(text)}"
@@ -106,7 +113,7 @@ def time_command_line(database: Path, work: Work) -> Times:
     """A script of one pass is subtracted from one of 31, which takes start-up and warming out."""
     times = {}
     for workload, calls in work.items():
-        script = "".join(statement(*call) for call in calls)
+        script = "".join(statement(workload, *call) for call in calls)
         times[workload] = (run_script(database, script * 31) - run_script(database, script)) * 1e6 / (30 * len(calls))
     return times
 
@@ -121,6 +128,7 @@ def main() -> None:
         home, listed = Path(folder), Path(folder, "work.json")
         listed.write_text(json.dumps(work))
         clew = {LOAD: run_script(home / "clew", f"IMPORT FROM {json.dumps(str(graph))}")}
+        run_script(home / "clew", "CREATE INDEX FOR (g:gene) ON (g.name); COMPACT")
         report = json.loads(subprocess.check_output([binary("lookups"), home / "clew", listed]))
         clew |= {workload: report[workload]["us"] for workload in work}
         times = {"Clew": clew, "Clew's command line": time_command_line(home / "clew", work)}

@@ -64,6 +64,9 @@ class SQLite:
     def search(self, text: str) -> list[Any]:
         return self.best(text, 10)
 
+    def gene(self, name: str) -> list[Any]:
+        return self.db.execute("SELECT id, type, name FROM node WHERE type = 'gene' AND name = ?", [name]).fetchall()
+
     def hop(self, node: str) -> int:
         rows = f"SELECT id, type, name FROM ({self.AROUND} LIMIT 20) JOIN node ON num = far"
         self.db.execute(rows, {"node": node}).fetchall()

@@ -19,7 +19,19 @@ from tck_features import Notation, Scenario, Step, scenarios
 Reply = dict[str, Any]
 
 # The start of a scenario's name, by the difference that it meets.
-DIFFERENCES: dict[str, list[str]] = {}
+DIFFERENCES = {
+    "NaN is null in JSON": [
+        "clauses/return-orderby/ReturnOrderBy1 [11]",
+        "clauses/return-orderby/ReturnOrderBy1 [12]",
+        "clauses/with-orderBy/WithOrderBy1 [22]",
+    ],
+    "a property may be a list of maps": ["clauses/set/Set1 [10]"],
+    "an edge has no identity but its ends, its type and its number": ["clauses/merge/Merge5 [21]"],
+    "more expressions may stand in and beside an aggregate": [
+        "clauses/return/Return6 [15]",
+        "clauses/return-orderby/ReturnOrderBy6 [5]",
+    ],
+}
 
 
 class RefusedError(Exception):

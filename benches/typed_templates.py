@@ -2,8 +2,8 @@
 
 A row's `routes` say how to compute the answers. Each route is a node type and steps such as `>edge` or `<edge:type`;
 `&` intersects routes, and `!` subtracts one. `*type` is all nodes of a type. The last part may be a condition: `max`,
-`min`, `least` or `equal`, on a property or on a step. In a wording, `{0}` names the start of the first route, `{word}` is
-a word that the answers have, `{text}` some words of the one answer, and `{number}` that of the condition.
+`min`, `least` or `equal`, on a property or on a step. In a wording, `{0}` names the start of the first route, `{word}`
+is a word that the answers have, `{text}` some words of the one answer, and `{number}` that of the condition.
 """
 
 import csv

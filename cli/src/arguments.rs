@@ -1,7 +1,7 @@
 //! The command line's arguments.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{ArgGroup, Parser};
@@ -92,17 +92,17 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// The process's arguments, or the status to exit with once help or a refusal is printed.
-    pub fn read() -> Result<Self, ExitCode> {
-        Self::try_parse().map_err(|error| {
-            if error.use_stderr() && json_was_asked_for() {
+    /// The arguments, or the status to exit with once help or a refusal is printed.
+    pub fn read(words: &[OsString]) -> Result<Self, u8> {
+        Self::try_parse_from(words).map_err(|error| {
+            if error.use_stderr() && json_was_asked_for(words) {
                 let text = error.to_string();
                 let reason = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
                 return Failure::usage(reason.split_whitespace().collect::<Vec<_>>().join(" "))
                     .report(Format::Json);
             }
             let _ = error.print();
-            ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+            if error.use_stderr() { 2 } else { 0 }
         })
     }
 
@@ -128,8 +128,7 @@ impl Arguments {
 }
 
 /// Read from the raw arguments, since they did not parse.
-fn json_was_asked_for() -> bool {
-    let words: Vec<_> = std::env::args_os().collect();
+fn json_was_asked_for(words: &[OsString]) -> bool {
     words.iter().any(|word| word == "--format=json")
         || words.windows(2).any(|pair| pair == ["--format", "json"])
 }

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use clewdb::{Options, Output};
 use console::style;
@@ -11,7 +10,7 @@ use crate::failure::Failure;
 use crate::origin::Origin;
 use crate::print::{Format, Printer, printable};
 
-pub fn run(database: Option<&Path>, format: Format) -> Result<ExitCode, Failure> {
+pub fn run(database: Option<&Path>, format: Format) -> Result<u8, Failure> {
     let opened = match database {
         Some(path) => Options::new().read_only(true).open(path),
         // A database that does not exist has the default settings, and only a write would create it.
@@ -24,7 +23,7 @@ pub fn run(database: Option<&Path>, format: Format) -> Result<ExitCode, Failure>
         if format == Format::Table { print(&findings) } else { Printer::new(format).print(&findings) };
     printed.map_err(|error| Failure::output(&error))?;
     let has_failed = findings.rows().any(|row| row["status"].as_str() == Some("failed"));
-    Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(has_failed.into())
 }
 
 fn print(findings: &Output) -> io::Result<()> {

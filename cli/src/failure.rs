@@ -2,7 +2,6 @@
 
 use std::fmt::Write as _;
 use std::io;
-use std::process::ExitCode;
 
 use console::{measure_text_width, style};
 use serde_json::{Value, json};
@@ -120,12 +119,12 @@ impl Failure {
     }
 
     /// Prints the failure on standard error.
-    pub fn report(self, format: Format) -> ExitCode {
+    pub fn report(self, format: Format) -> u8 {
         match self {
-            Self::OutputClosed => ExitCode::from(PIPE_CLOSED),
+            Self::OutputClosed => PIPE_CLOSED,
             Self::Error(report) => {
                 print::note(if format == Format::Json { report.json().to_string() } else { report.drawn() });
-                ExitCode::from(report.status)
+                report.status
             }
         }
     }

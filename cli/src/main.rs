@@ -1,81 +1,11 @@
-//! The `clew` command: a REPL, or a script's results on standard output.
-//!
-//! Every way in feeds text to one [`Session`], which runs it statement by statement and prints each result
-//! as soon as it is done.
+//! The `clew` binary.
 
-mod arguments;
-mod doctor;
-mod failure;
-mod hint;
-mod interrupt;
-mod mcp;
-mod origin;
-mod print;
-mod progress;
-mod repl;
-mod script;
-mod serve;
-mod service;
-mod session;
-mod watch;
-mod workers;
-
-use std::io::{self, IsTerminal};
 use std::process::ExitCode;
-
-use arguments::Arguments;
-use failure::Failure;
-use print::Format;
-use session::Session;
 
 /// Results and imports are made of very many small strings, on which this is faster than the system's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    // A parser that panics on a damaged document is caught, and the document is named in a warning.
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if std::thread::current().name() != Some("clew-reader") {
-            report(panic);
-        }
-    }));
-    let arguments = match Arguments::read() {
-        Ok(arguments) => arguments,
-        Err(status) => return status,
-    };
-    run(&arguments).unwrap_or_else(|failure| failure.report(arguments.format))
-}
-
-fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
-    let path = match &arguments.database {
-        Some(path) if !arguments.doctor => path,
-        path => return doctor::run(path.as_deref(), arguments.format),
-    };
-    if arguments.is_service() {
-        return service::run(path, arguments).map(|()| ExitCode::SUCCESS);
-    }
-    let parameters = arguments.parameters()?;
-    let file = arguments.file.as_deref().map(script::open).transpose()?;
-    let mut session = Session::open(path, arguments, parameters)?;
-    let outcome = if !arguments.command.is_empty() {
-        script::commands(&mut session, &arguments.command)
-    } else if let Some((name, file)) = file {
-        script::stream(&mut session, file, name)
-    } else if io::stdin().is_terminal() {
-        repl::run(&mut session, path)
-    } else {
-        script::stream(&mut session, io::stdin().lock(), "stdin".to_owned())
-    };
-    let status = if session.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS };
-    let outcome = outcome.map(|()| status);
-    match outcome {
-        Ok(_) if session.database.in_transaction() => Err(Failure::unfinished_transaction()),
-        // In JSON the error must stay the only line.
-        Err(_) if session.database.in_transaction() && arguments.format != Format::Json => {
-            print::warning(arguments.format, "the open transaction is rolled back");
-            outcome
-        }
-        _ => outcome,
-    }
+    clewdb_cli::main(&Vec::from_iter(std::env::args_os())).into()
 }

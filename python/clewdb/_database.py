@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clewdb import _native, _networkx, errors
+from clewdb._aio import AsyncReads
 from clewdb._frames import as_files
 from clewdb._graph import Graph
 from clewdb._output import Output
@@ -51,6 +52,11 @@ class Database(Graph):
     A method's keywords are the clauses of its statement. `filter` is a condition as after `WHERE`, whose `$names`
     come from `params`. Any further keyword overrides a setting for that call, as `WITH` does.
     """
+
+    @property
+    def aio(self) -> AsyncReads:
+        """The reads as coroutines: `await db.aio.ask(question)`."""
+        return AsyncReads(self)
 
     def extract(
         self, paths: Locations, *, source: str | None = None, properties: Values | None = None, **settings: Any

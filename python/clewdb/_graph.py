@@ -29,6 +29,7 @@ class Graph(Session):
 
     def search(
         self,
+        /,
         text: str,
         *,
         types: Names | None = None,
@@ -57,6 +58,7 @@ class Graph(Session):
 
     def topics(
         self,
+        /,
         *,
         types: Names | None = None,
         filter: str | None = None,
@@ -82,6 +84,7 @@ class Graph(Session):
 
     def neighbors(
         self,
+        /,
         ids: Names,
         *,
         direction: Direction | None = None,
@@ -131,6 +134,7 @@ class Graph(Session):
 
     def explore(
         self,
+        /,
         question: str,
         *,
         types: Names | None = None,
@@ -145,6 +149,7 @@ class Graph(Session):
 
     def ask(
         self,
+        /,
         question: str,
         *,
         types: Names | None = None,
@@ -202,12 +207,24 @@ class Graph(Session):
     @staticmethod
     def tools() -> list[dict[str, Any]]:
         """The tools that `call_tool` runs, as the `tools` of a request to an OpenAI-compatible server."""
-        return [json.loads(tool) for tool in _native.tools()]
+        return [json.loads(tool) for tool in _native.tools(False)]
+
+    @staticmethod
+    def memory_tools() -> list[dict[str, Any]]:
+        """Those of `tools`, and `remember` and `forget`. `call_memory_tool` runs them."""
+        return [json.loads(tool) for tool in _native.tools(True)]
 
     def call_tool(self, name: str, arguments: str | Values = "{}") -> str:
         """Runs a call as a model makes it, and gives the text to show the model. Its errors are written for it too."""
+        return self._call(name, arguments, for_memory=False)
+
+    def call_memory_tool(self, name: str, arguments: str | Values = "{}") -> str:
+        """Like `call_tool`, for an agent that may write and forget notes."""
+        return self._call(name, arguments, for_memory=True)
+
+    def _call(self, name: str, arguments: str | Values, for_memory: bool) -> str:
         text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=plain)
         try:
-            return self._connection().call_tool(name, text)
+            return self._connection().call_tool(name, text, for_memory)
         finally:
             self._clear_bar()

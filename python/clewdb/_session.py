@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from clewdb import _native, errors
 from clewdb._output import Output
@@ -166,7 +166,8 @@ class Session:
         roles = self._models["roles"] or {}
         parts = [(role, part, value) for role in roles for part, value in roles[role].items()]
         read_only = self._read_only or Session._lacks_threads
-        return _native.Connection.open(str(self._path), read_only, **self._models | {"roles": parts})
+        models: dict[str, Any] = self._models | {"roles": parts}
+        return _native.Connection.open(str(self._path), read_only, **models)
 
     def _clear_bar(self) -> None:
         if self._own.bar:

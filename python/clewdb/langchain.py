@@ -1,17 +1,18 @@
-"""A LangChain retriever. It needs the extra `clewdb[langchain]`."""
+"""A LangChain retriever and vector store. They need the extra `clewdb[langchain]`."""
 
 from typing import Any
 
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import run_in_executor
 from pydantic import ConfigDict
 
+from clewdb._aio import in_thread
 from clewdb._database import Database
 from clewdb._retrieval import passages
+from clewdb._vector_store import ClewVectorStore
 
-__all__ = ["ClewRetriever"]
+__all__ = ["ClewRetriever", "ClewVectorStore"]
 
 
 class ClewRetriever(BaseRetriever):
@@ -35,6 +36,12 @@ class ClewRetriever(BaseRetriever):
         return [Document(text, id=id, metadata=fields | {"score": score}) for id, text, score, fields in found]
 
     async def _aget_relevant_documents(
-        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, k: int | None = None, verbose: bool = False
+        self,
+        query: str,
+        *,
+        run_manager: AsyncCallbackManagerForRetrieverRun,
+        k: int | None = None,
+        verbose: bool = False,
     ) -> list[Document]:
-        return await run_in_executor(None, self._get_relevant_documents, query, run_manager=run_manager.get_sync(), k=k)
+        manager = run_manager.get_sync()
+        return await in_thread(self.db, lambda: self._get_relevant_documents(query, run_manager=manager, k=k))

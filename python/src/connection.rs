@@ -107,8 +107,9 @@ impl Connection {
         self.0.run(py, None, |database| database.add_model_results(results))
     }
 
-    fn call_tool(&self, py: Python<'_>, name: &str, arguments: &str) -> PyResult<String> {
-        self.0.run(py, None, |database| database.call_tool(name, arguments))
+    fn call_tool(&self, py: Python<'_>, name: &str, arguments: &str, for_memory: bool) -> PyResult<String> {
+        let call = if for_memory { Database::call_memory_tool } else { Database::call_tool };
+        self.0.run(py, None, |database| call(database, name, arguments))
     }
 
     fn in_transaction(&self, py: Python<'_>) -> PyResult<bool> {

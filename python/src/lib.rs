@@ -22,10 +22,17 @@ mod _native {
         env!("CARGO_PKG_VERSION")
     }
 
+    /// Runs the `clew` command, and gives its exit status.
+    #[pyfunction]
+    fn command(py: Python<'_>, words: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| clewdb_cli::main(&words))
+    }
+
     /// The JSON of each tool's schema.
     #[pyfunction]
-    fn tools() -> Vec<String> {
-        clewdb::Database::tools().iter().map(|tool| tool.to_json().to_string()).collect()
+    fn tools(for_memory: bool) -> Vec<String> {
+        let tools = if for_memory { clewdb::Database::memory_tools() } else { clewdb::Database::tools() };
+        tools.iter().map(|tool| tool.to_json().to_string()).collect()
     }
 
     /// Fails unless `text` is one whole condition, which cannot then reach beyond its place in a statement.

@@ -160,7 +160,9 @@ def test_every_method_of_the_rust_library_is_here():
     blocks = re.findall(r"^impl Database \{$(.*?)^\}$", sources, re.M | re.S)
     methods = set(re.findall(r"^    pub fn (\w+)", "".join(blocks), re.M))
     missing = {name for name in methods if not hasattr(clewdb.Database, name)}
-    assert missing == {"open", "import", "script", "with_cancel", "with_progress"}
+    for_the_command = {"doctor", "restricted", "catch_up"}
+    for_ray = {"model_results_of", "add_model_results"}
+    assert missing == {"open", "import", "script", "with_cancel", "with_progress", *for_the_command, *for_ray}
 
 
 def test_a_node_takes_several_labels_and_a_pair_several_edges(db):

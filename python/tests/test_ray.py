@@ -121,7 +121,11 @@ def models():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked = []
-        server.options = {"model": "m", "embedding_model": "e", "model_url": f"http://127.0.0.1:{server.server_port}/v1"}
+        server.options = {
+            "model": "m",
+            "embedding_model": "e",
+            "model_url": f"http://127.0.0.1:{server.server_port}/v1",
+        }
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -133,7 +137,9 @@ def graph_of(db):
     return nodes, edges
 
 
-def test_extraction_outlives_a_killed_worker_and_builds_the_graph_of_one_process(cluster, models, tmp_path, monkeypatch):
+def test_extraction_outlives_a_killed_worker_and_builds_the_graph_of_one_process(
+    cluster, models, tmp_path, monkeypatch
+):
     documents, settings = QUESTIONS.with_name("isles"), {"extractor": "llm", "embeddings": "api"}
     with clewdb.open(tmp_path / "alone", **models.options) as alone:
         counts, expected, calls = alone.extract(documents, **settings).rows, graph_of(alone), len(models.asked)
@@ -163,5 +169,5 @@ def test_extraction_keeps_to_one_budget_and_goes_on_where_it_stopped(cluster, mo
         with pytest.raises(errors.Budget):
             clewdb.ray.extract(db, documents, shares=4, extractor="llm", budget_calls=7)
         assert 0 < len(models.asked) <= 7
-        [row] = clewdb.ray.extract(db, documents, shares=4, extractor="llm")
-        assert len(models.asked) == row["chunks"] and len(db.query("SHOW DOCUMENTS")) == 16
+        clewdb.ray.extract(db, documents, shares=4, extractor="llm")
+        assert len(models.asked) == len(db.nodes(types="chunk")) and len(db.query("SHOW DOCUMENTS")) == 16

@@ -114,7 +114,7 @@ fn errors_name_the_place_what_was_expected_and_the_remedy() {
         ),
         ("NODES WHERE a =", "", "expected a value, but the statement ends"),
         ("NODES WHERE not = {2}", "2", "expected key: value"),
-        ("NODES WHERE not IN (1 2)", "2", r#"expected "," or ")""#),
+        ("NODES WHERE not IN (1 2)", "2", r#"")" or "[", but found "2""#),
         ("NODES ORDER BY id", "ORDER", "put | before the step ORDER"),
         ("NODES UNION NODES", "UNION", "round brackets"),
         ("NODES\nSCHEMA", "SCHEMA", "end the statement before it with ;"),

@@ -1,127 +1,55 @@
-//! A database that the first release wrote, holding every kind of stored thing.
+//! Writes a database that holds every kind of stored thing, and reads what it holds.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::process::Command;
 
-use clewdb::{Database, Options, Space};
+use clewdb::{Database, Note, Space};
 use serde_json::{Value, json};
 
 use super::program::Toy;
 use super::server::{Response, Server};
 use super::{beside, copy_of};
 
-/// Reads that show only what is stored. `format-1/stored.jsonl` has the rows that they gave.
-const READS: &str = "NODES | ORDER BY id | RETURN *;
+/// Reads that show only what is stored. A fixture's `stored.jsonl` has the rows that they gave.
+pub const READS: &str = "NODES | ORDER BY id | RETURN *;
     EDGES | ORDER BY source, type, target;
     SCHEMA; SHOW DOCUMENTS; SHOW STUDIES; SHOW TRIALS 'finished'; SHOW TRIALS 'own'";
 const STUDY: &str = "TUNE 'finished' ON $questions MAXIMIZE 'recall@2'
     OVER chunk_size IN 16..200 LOG, bm25_b IN 0.0..1.0, summaries IN [true, false] TRIALS 3 HOLDOUT 0.5";
 
-fn open(folder: &Path, server: &Server) -> Database {
+pub fn open(folder: &Path, server: &Server) -> Database {
     server.options().embedder(Toy).open(folder).unwrap()
 }
 
-fn rows(db: &Database, statements: &str) -> Vec<Value> {
+pub fn rows(db: &Database, statements: &str) -> Vec<Value> {
     db.script(statements, &[]).map(|output| json!(output.unwrap())["rows"].take()).collect()
 }
 
-fn first(db: &Database, statement: &str, column: &str) -> Value {
+pub fn first(db: &Database, statement: &str, column: &str) -> Value {
     rows(db, statement)[0][0][column].take()
 }
 
-fn tune(db: &Database) -> Value {
-    json!(db.query(STUDY, &[("questions", beside("files/questions.jsonl").to_str().into())]).unwrap())
-}
-
-fn data_files(database: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let paths = fs::read_dir(database.join("clew-data")).unwrap().map(|file| file.unwrap().path());
-    paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
-}
-
-#[test]
-fn all_that_format_1_stored_is_there() {
-    let (folder, server) = (copy_of("format-1"), Server::script([]));
-    let path = folder.path().join("format-1/db");
-    let stored = fs::read_to_string(beside("format-1/stored.jsonl")).unwrap();
-    let files_before = data_files(&path);
-    for read_only in [true, false] {
-        assert_eq!(data_files(&path), files_before, "a read-only open must write nothing");
-        if !read_only {
-            // The first commit migrates it.
-            Database::open(&path).unwrap().query("BEGIN; COMMIT", &[]).unwrap();
-        }
-        let db = Options::new().read_only(read_only).open(&path).unwrap();
-        let settings = rows(&db, "SHOW SETTINGS").remove(0);
-        assert!(
-            settings.as_array().unwrap().iter().any(|row| row["name"] == "chunk_size" && row["value"] == 512)
-        );
-        db.check().unwrap();
-        for (then, now) in stored.lines().zip(rows(&db, READS)) {
-            let (then, now): (Vec<Value>, _) = (serde_json::from_str(then).unwrap(), now.as_array().unwrap());
-            assert_eq!(then.len(), now.len());
-            for (then, now) in then.iter().zip(now) {
-                then.as_object()
-                    .unwrap()
-                    .iter()
-                    .for_each(|(column, value)| assert_eq!(&now[column], value, "{then}"));
+/// `db` must give each row of the fixture's `stored.jsonl`. It may give more columns.
+pub fn assert_holds_all_of(fixture: &str, db: &Database) {
+    let stored = fs::read_to_string(beside(fixture).join("stored.jsonl")).unwrap();
+    for (then, now) in stored.lines().zip(rows(db, READS)) {
+        let then: Vec<Value> = serde_json::from_str(then).unwrap();
+        let now = now.as_array().unwrap();
+        assert_eq!(then.len(), now.len());
+        for (then, now) in then.iter().zip(now) {
+            for (column, value) in then.as_object().unwrap() {
+                assert_eq!(&now[column], value, "{then}");
             }
         }
     }
-
-    let db = open(&path, &server);
-    for (words, id) in [("bronchodilator minutes", "salbutamol"), ("東京", "values"), ("unflushed", "late")]
-    {
-        assert_eq!(first(&db, &format!("SEARCH '{words}'"), "id"), id);
-    }
-    assert_eq!(first(&db, "SEARCH 'gifaute' TYPE symptom WITH ranking = dense", "id"), "fatigue");
-    assert_eq!(first(&db, "NEIGHBORS OF 'hub' | COUNT", "count"), 299);
-    let settings = rows(&db, "SHOW SETTINGS").remove(0);
-    let set =
-        |name: &str| &settings.as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()["value"];
-    assert_eq!([set("top_k"), set("aliases")], [&json!(3), &json!({"the Mill": "Tide Mill"})]);
-    let learned = db.explore("What does Metformin treat?").with("policy", "learned").run().unwrap();
-    assert_eq!((learned[0].id.as_str(), learned.warnings()), ("diabetes", &[][..]));
-    assert_eq!(db.study("own", own_space(), &[]).unwrap().running().unwrap()[0].number, 2);
-    assert_eq!(server.requests().len(), 0);
 }
 
-#[test]
-fn work_on_format_1_goes_on_where_it_stopped() {
-    let (folder, server) = (copy_of("format-1"), Server::script([]));
-    let db = open(&folder.path().join("format-1/db"), &server);
-    let again = db.extract(beside("files/docs")).source("wiki").run().unwrap();
-    // The newer rules read them again, once.
-    assert_eq!(json!(again)["rows"][0]["replaced"], 3);
-    let again = db.extract(beside("files/docs")).source("wiki").run().unwrap();
-    assert_eq!(json!(again)["rows"][0]["unchanged"], 3);
-    // Two of them were read by a model, under options that format 1 did not remember.
-    assert_eq!(first(&db, "EXTRACT DOCUMENTS", "unchanged"), 5);
-    assert_eq!(server.requests().len(), 0);
-
-    db.query(
-        "FORGET 'modelled', 'failed'; FORGET SOURCE 'wiki'; PUT EDGE 'hub' holds 'late'; COMPACT; CHECK",
-        &[],
-    )
-    .unwrap();
-    let left = "NODES WHERE type IN ['document', 'chunk', 'entity', 'summary'] | COUNT";
-    assert_eq!(first(&db, left, "count"), 0);
-}
-
-#[test]
-fn a_study_over_a_setting_that_is_gone_can_be_applied() {
-    let (folder, server) = (copy_of("format-1"), Server::script([]));
-    let db = open(&folder.path().join("format-1/db"), &server);
-    let applied = db.query("APPLY 'finished'", &[]).unwrap();
-    assert!(applied.warnings().join("\n").contains("explore_own"), "{:?}", applied.warnings());
-    db.check().unwrap();
-}
-
-fn own_space() -> Space {
+pub fn own_space() -> Space {
     Space::new().log_int("n", 1..=100).float("x", 0.0..=1.0).choice("c", ["a", "b"])
 }
 
-/// Writes the fixture that `CLEW_FIXTURE` names, such as `format-2`. It was run once for format 1.
+/// Writes the fixture that `CLEW_FIXTURE` names, such as `format-3`. It is run once for each format.
 #[test]
 #[ignore = "it is for a release that brings a new format"]
 fn write_a_fixture() {
@@ -140,8 +68,11 @@ fn write_a_fixture() {
     });
     let db = open(folder.path(), &server);
     let run = |statements: &str| drop(db.query(statements, &[]).unwrap());
-    db.import().nodes(beside("files/nodes.csv")).edges(beside("files/edges.csv")).run().unwrap();
-    db.learn(beside("files/hops.jsonl")).run().unwrap();
+    // A database remembers the paths that it has read, which must not be those of somebody's checkout.
+    let copy = copy_of("files");
+    let files = copy.path().join("files");
+    db.import().nodes(files.join("nodes.csv")).edges(files.join("edges.csv")).run().unwrap();
+    db.learn(files.join("hops.jsonl")).run().unwrap();
     // More neighbours than one block holds.
     let spokes =
         String::from_iter((0..300).map(|n| format!("PUT NODE 's{n}'; PUT EDGE 'hub' holds 's{n}';")));
@@ -154,28 +85,38 @@ fn write_a_fixture() {
            PUT EDGE "values" loops "values" {weight: 2.5};
            SET top_k = 3, aliases = {"the Mill": "Tide Mill"}"#,
     );
-    db.extract(beside("files/docs")).source("wiki").run().unwrap();
+    db.extract(files.join("docs")).source("wiki").run().unwrap();
     run(r#"NODES "wiki/mill.md" | UPDATE {by_hand: true};
            EXTRACT TEXT "Ada Quill mended the Mill." AS "modelled" WITH extractor = llm, summaries = true;
            EXTRACT TEXT "Ada Quill mended it again, with oak and iron, in the wet spring of that year.\n\nUnreadable words follow it here, and go on." AS "failed" WITH extractor = llm, chunk_size = 24;
            EXPLORE "What causes a cough?" WITH policy = llm, agents = 1; ASK "Who mended the Tide Mill?""#);
+    run(r##"PUT NODE "ferry" TYPE boat, landmark {built: 1961, embedding: [0.1, 0.9]};
+           PUT EDGE "ferry" calls_at "hub" {id: "first"}; PUT EDGE "ferry" calls_at "hub" {id: "second"};
+           CREATE INDEX by_year FOR (b:boat) ON (b.built);
+           EXTRACT TEXT "# Tides\n\n## Spring\n\nSee [the mill](wiki/mill.md)." AS "tides.md" {date: "2024-03-05"};
+           FORGET "wiki/saltby.md""##);
+    let ann = db.scope("user", "ann").unwrap();
+    ann.remember(Note {
+        id: Some("hobby".into()),
+        date: Some("2024-03-05".into()),
+        ..Note::new("Ann keeps bees.")
+    })
+    .unwrap();
     let study = db.study("own", own_space(), &[]).unwrap();
     study.ask(3).unwrap();
     study.tell(0, 0.25).unwrap();
     study.fail(1, "lost").unwrap();
-    run("COMPACT; PUT NODE 'late' {text: 'Unflushed.'}");
-    tune(&db);
+    run("COMPACT; PUT NODE 'late' {text: 'Unflushed.'}; PUT NODE 'skiff' TYPE boat {built: 1999}");
+    db.query(STUDY, &[("questions", files.join("questions.jsonl").to_str().into())]).unwrap();
 
     // Copied while it is open, so that its last commits are only in the log, as after a kill.
     fs::create_dir(&target).unwrap();
-    fs::create_dir_all(target.join("db/clew-data")).unwrap();
-    for file in fs::read_dir(folder.path().join("clew-data")).unwrap().map(Result::unwrap) {
-        if !["LOG", "LOCK", "OPTIONS"].iter().any(|name| file.file_name().to_string_lossy().starts_with(name))
-        {
-            fs::copy(file.path(), target.join("db/clew-data").join(file.file_name())).unwrap();
-        }
-    }
-    fs::copy(folder.path().join("writer.lock"), target.join("db/writer.lock")).unwrap();
+    assert!(
+        Command::new("cp").arg("-R").arg(folder.path()).arg(target.join("db")).status().unwrap().success()
+    );
+    // These name the machine, and RocksDB writes them again.
+    let needless = ["(", "-name", "LOG*", "-o", "-name", "OPTIONS*", "-o", "-name", "LOCK", ")", "-delete"];
+    assert!(Command::new("find").arg(&target).args(needless).status().unwrap().success());
     fs::write(
         target.join("stored.jsonl"),
         String::from_iter(rows(&db, READS).iter().map(|rows| format!("{rows}\n"))),

@@ -1,9 +1,11 @@
 //! The two promises: a program that follows the manual keeps working, and what a release stored keeps opening.
 //!
-//! The programs and the script change only with an upgrade step in the changelog, and `format-1/` never does.
+//! The programs and the script change only with an upgrade step in the changelog, and the `format-*/` folders never do.
 //! This is built as a test of `clewdb-cli`, so that it can run the command.
 
 mod fixture;
+mod format_1;
+mod format_2;
 mod migration;
 mod program;
 #[allow(dead_code, reason = "it serves other tests too")]
@@ -55,7 +57,7 @@ fn loss(then: &Value, now: &Value) -> Option<String> {
 }
 
 #[test]
-fn a_script_of_the_first_release_still_gets_every_field() {
+fn a_script_of_each_release_still_gets_every_field() {
     let (folder, script) = (copy_of("files"), beside("script.clew"));
     let flags = ["--format", "json", "--param", "word=airways", "--param-json", r#"ids=["asthma", "copd"]"#];
     let printed = clew(folder.path(), &[&["db", "-f", script.to_str().unwrap()], &flags[..]].concat());

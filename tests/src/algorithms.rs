@@ -69,7 +69,7 @@ proptest! {
             ("WEIGHT w BOTH", both_ways(&edges), 0..NODES),
         ] {
             let scores = by_node(&db.query(&format!("PAGERANK {clauses}"), &[]).unwrap(), "score", NODES);
-            let mut next = vec![0.0; NODES];
+            let mut next = [0.0; NODES];
             for &(source, target, weight) in arcs.iter().filter(|arc| arc.2 > 0) {
                 let leaving: f64 = arcs.iter().filter(|arc| arc.0 == source).map(|arc| f64::from(arc.2)).sum();
                 next[target] += 0.85 * scores[source] * f64::from(weight) / leaving;

@@ -15,6 +15,8 @@ mod language;
 #[cfg(test)]
 mod layout;
 #[cfg(test)]
+mod memory;
+#[cfg(test)]
 mod models;
 #[cfg(test)]
 mod questions;

@@ -177,11 +177,11 @@ fn a_graph_of_documents_and_typed_nodes_answers_from_either() {
 }
 
 #[test]
-fn a_node_that_only_a_longer_way_reaches_is_read_but_is_no_answer() {
+fn a_node_that_fits_half_of_the_question_is_read_but_is_no_answer() {
     let folder = tempfile::tempdir().unwrap();
     let db = Database::open(folder.path()).unwrap();
     db.import().graph(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/medicine")).run().unwrap();
     let evidence = db.ask("Which drug treats both asthma and COPD?").run().unwrap().evidence;
     assert_eq!(Vec::from_iter(evidence.iter().filter(|one| one.cited).map(|one| &one.node)), ["salbutamol"]);
-    assert_eq!(evidence[1].link, "Asthma -causes-> Cough; COPD -causes-> Cough; Tiotropium -treats-> COPD");
+    assert_eq!(evidence[1].link, "Tiotropium -treats-> COPD");
 }

@@ -100,7 +100,8 @@ fn run(page: &Path) {
         let (kind, body) = block.split_once('\n').unwrap();
         match kind {
             // The golden scripts' runner holds these pages to their results.
-            "clew" if page.ends_with("language.md") || page.ends_with("algorithms.md") => {}
+            "clew"
+                if ["language.md", "algorithms.md", "cypher.md"].iter().any(|name| page.ends_with(name)) => {}
             "clew" => {
                 if body.contains("llm") {
                     server.get_or_insert_with(|| Server::new(model));

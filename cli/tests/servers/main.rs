@@ -6,6 +6,8 @@ mod mcp;
 #[allow(dead_code, reason = "it serves other tests too")]
 #[path = "../../../tests/src/server.rs"]
 mod model;
+mod stdio_client;
+mod watch;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -25,6 +27,13 @@ fn folder_with(script: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     assert!(clew(&folder).args(["-c", script]).output().unwrap().status.success());
     folder
+}
+
+/// The results as CSV. The command must succeed.
+fn printed(command: &mut Command) -> String {
+    let output = command.args(["--format", "csv"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 /// Waits until another process has done something. The limit only keeps a failure from hanging.

@@ -5,4 +5,5 @@ pub(crate) mod node;
 pub(crate) mod output;
 pub(crate) mod parallel;
 pub(crate) mod schema;
+pub(crate) mod stack;
 pub(crate) mod stored;

@@ -27,7 +27,7 @@ fn uses_files(statement: &Statement) -> Option<&'static str> {
         PutNode { .. } | PutEdge { .. } | DeleteNodes { .. } | DeleteEdge(_) | DeleteStudy(_) => None,
         ExtractText { .. } | ExtractDocuments { .. } | Compact { .. } => None,
         Forget { .. } | ForgetMatching { .. } | ForgetSource { .. } => None,
-        Begin | Commit | Rollback | Set(_) | Reset(_) => None,
+        Begin | Commit | Rollback | Set(_) | Reset(_) | Index(_) => None,
     }
 }
 

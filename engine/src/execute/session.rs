@@ -81,7 +81,7 @@ impl Session {
     }
 
     fn read_settings(&self, view: &View) -> Result<Settings> {
-        Settings::clone(&self.defaults).with_inherited(self.root_view()?.as_deref(), view)
+        Settings::clone(&self.defaults).with_stored(self.root_view()?.as_deref(), view)
     }
 
     /// A session outside any transaction, whose commits store nothing.

@@ -6,6 +6,7 @@ use super::aggregate::{self, Aggregate};
 use super::functions::Function;
 use super::tree::Each;
 use super::{Datum, Expr, Frame, Kind, Slot, Types, operators};
+use crate::base::stack::with_room;
 use crate::{Code, Error, Result, Value};
 
 const TEMPORAL: [&str; 6] = ["date", "datetime", "localdatetime", "time", "localtime", "duration"];
@@ -25,11 +26,11 @@ pub(crate) trait Environment: Sized {
     }
 
     fn bind(&mut self, written: &ast::Expr) -> Result<Expr> {
-        let bound = match self.bind_own(written) {
+        let bound = with_room(|| match self.bind_own(written) {
             Ok(None) => bind_kind(self, written).map(|(kind, types)| Expr::new(kind, types, &written.span)),
             Ok(Some(own)) => Ok(own),
             Err(error) => Err(error),
-        };
+        });
         bound.map_err(|error| error.at(written.span.clone()))
     }
 

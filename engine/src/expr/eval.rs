@@ -8,13 +8,14 @@ use super::datum::Path;
 use super::tree::Each;
 use super::{Context, Datum, Entries, Expr, Graph, Key, Kind, Label, Slot, Types, operators};
 use crate::Result;
+use crate::base::stack::with_room;
 
 impl Expr {
     #[inline]
     pub fn eval(&self, context: &Context<'_>, row: &mut [Datum]) -> Result<Datum> {
         match self.peek(context, row) {
             Some(value) => Ok(value.clone()),
-            None => self.compute(context, row).map_err(|error| error.at(self.span.clone())),
+            None => with_room(|| self.compute(context, row)).map_err(|error| error.at(self.span.clone())),
         }
     }
 

@@ -247,7 +247,7 @@ impl<'a> Graph<'a> {
         self.meanings[name].edge_kind.get_or_init(|| self.view.edge_kind(&self.names.names[name])).map(Some)
     }
 
-    pub fn adjacent(&self, node: NodeRef, walk: Walk) -> Result<Cow<'_, Vec<Group>>> {
+    pub fn adjacent(&self, node: NodeRef, walk: Walk) -> Result<Cow<'_, [Group]>> {
         let Some(kind) = self.kind_of(walk) else { return Ok(Cow::Owned(Vec::new())) };
         let make = || ByNode::new(self.view.node_bound());
         let lists = self.meanings[walk.kind.unwrap_or(self.names.names.len())].adjacency
@@ -261,7 +261,10 @@ impl<'a> Graph<'a> {
             .iter()
             .map(|group| size_of::<Group>() + 4 * (group.neighbors.len() + group.numbers.len()))
             .sum();
-        Ok(self.cache.keep(lists, node, groups, bytes))
+        Ok(match self.cache.keep(lists, node, groups, bytes) {
+            Cow::Borrowed(groups) => Cow::Borrowed(groups),
+            Cow::Owned(groups) => Cow::Owned(groups),
+        })
     }
 
     fn stored_groups(

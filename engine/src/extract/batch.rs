@@ -131,7 +131,7 @@ impl<'a> Batch<'a> {
                 ("prompt_tokens", cost.prompt_tokens),
                 ("completion_tokens", cost.completion_tokens),
             ]);
-            self.job.warn("this was a dry run: nothing was sent or changed, and the tokens are estimates");
+            self.job.warn("nothing was sent, and the tokens are estimates");
         }
         let (names, counts): (Vec<_>, _) =
             counts.into_iter().map(|(name, count)| (name, count.into())).unzip();

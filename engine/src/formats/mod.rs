@@ -28,6 +28,7 @@ mod reader;
 mod record;
 mod split;
 mod table;
+#[cfg(feature = "office")]
 mod xlsx;
 pub(crate) mod xml;
 
@@ -134,8 +135,9 @@ pub(crate) fn extension(path: &Path) -> String {
     name.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
 }
 
-#[cfg(not(feature = "parquet"))]
-fn without_parquet() -> crate::Error {
-    crate::Error::invalid("this build has no Parquet support")
-        .with_help("build clewdb with the feature \"parquet\"")
+#[cfg(not(all(feature = "mail", feature = "office", feature = "parquet", feature = "pdf")))]
+fn left_out(path: &Path, feature: &str) -> crate::Error {
+    Place::file(path)
+        .error("this build leaves out the code for this kind of file")
+        .with_help(format!("build clewdb with the feature {feature:?}"))
 }

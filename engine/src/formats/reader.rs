@@ -13,6 +13,7 @@ use super::obo::Obo;
 use super::parquet::ParquetRows;
 use super::record::Fields;
 use super::table::Table;
+#[cfg(feature = "office")]
 use super::xlsx::Workbook;
 use super::{Format, Place, ReadOptions, Record};
 use crate::Result;
@@ -23,6 +24,7 @@ pub(crate) struct Records(Reader);
 enum Reader {
     Table(Table),
     Json(JsonRecords),
+    #[cfg(feature = "office")]
     Xlsx(Workbook),
     #[cfg(feature = "parquet")]
     Parquet(Box<ParquetRows>),
@@ -49,7 +51,10 @@ impl Records {
                 return Ok(Self(Reader::Parquet(Box::new(ParquetRows::open(path, options)?))));
             }
             #[cfg(not(feature = "parquet"))]
-            Some(Format::Parquet) => return Err(super::without_parquet()),
+            Some(Format::Parquet) => return Err(super::left_out(path, "parquet")),
+            #[cfg(not(feature = "office"))]
+            Some(Format::Xlsx) => return Err(super::left_out(path, "office")),
+            #[cfg(feature = "office")]
             Some(Format::Xlsx) => return Ok(Self(Reader::Xlsx(Workbook::open(path, options, recognise)?))),
             _ => {}
         }
@@ -74,6 +79,7 @@ impl Records {
         Ok(match &mut self.0 {
             Reader::Table(table) => table.advance()?.map(|row| row.map(|()| Record::Row(table))),
             Reader::Json(json) => json.advance()?.map(|row| row.map(|()| json.current())),
+            #[cfg(feature = "office")]
             Reader::Xlsx(workbook) => {
                 workbook.next().map(|row| row.map(|(fields, place)| Record::Fields(fields, place)))
             }
@@ -105,6 +111,7 @@ impl Records {
         match &self.0 {
             Reader::Table(table) => table.describe(),
             Reader::Json(_) => "JSON".to_owned(),
+            #[cfg(feature = "office")]
             Reader::Xlsx(_) => "XLSX".to_owned(),
             #[cfg(feature = "parquet")]
             Reader::Parquet(_) => "Parquet".to_owned(),
@@ -117,6 +124,7 @@ impl Records {
         match &self.0 {
             Reader::Table(table) => table.notes(),
             Reader::Json(json) => json.notes.clone(),
+            #[cfg(feature = "office")]
             Reader::Xlsx(workbook) => workbook.notes.clone(),
             #[cfg(feature = "parquet")]
             Reader::Parquet(_) => Vec::new(),

@@ -80,6 +80,8 @@ features!(
         edge_share,
         /// Steps whose edge type has words of its own, none of them in the question.
         unspoken,
+        /// Of those, the steps that another type of edge could take, which the question does name.
+        rival_spoken,
         /// The logarithm of how many of the last step's edges a node of its end type has on average.
         typical,
         /// Steps whose word is nearer to the name than that of the step before.
@@ -129,7 +131,9 @@ features!(
         joined_stay,
         joined_stay_in_head,
         joined_same_edge,
+        /// Names that "and" joins, with the same last type of edge and with another.
         joined_by_and,
+        joined_by_and_across,
         /// Steps after the first in a join.
         joined_hops,
         /// A route that removes none of the answers.

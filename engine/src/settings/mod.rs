@@ -195,13 +195,8 @@ pub(crate) fn unless_auto(text: &str) -> Option<String> {
 }
 
 impl Settings {
-    /// These settings, overridden by those that the database stores.
-    pub fn with_stored(self, view: &View) -> Result<Self> {
-        self.with_inherited(None, view)
-    }
-
-    /// The same for a scope, whose own settings override those of its `root`.
-    pub fn with_inherited(mut self, root: Option<&View>, view: &View) -> Result<Self> {
+    /// These settings, overridden by those that the database stores. A scope's own override those of its `root`.
+    pub fn with_stored(mut self, root: Option<&View>, view: &View) -> Result<Self> {
         // Vectors that exist are used and kept up, even if a `WITH` made them.
         if let Some(space) = view.vector_space() {
             self.embedding.embeddings = embedding_origin(space).0;

@@ -88,7 +88,9 @@ def samples(messages: list[Message], tools: list[Message] | None, tokenizer: Any
             after = longer.rpartition(reply.strip()[-40:] or request[-40:])[2].lstrip()
             mark = tokenizer.encode(after, add_special_tokens=False)[:1]
             if stops.isdisjoint(mark):
-                raise TrainingError("this model's chat template ends a reply with no token that stops it; choose another")
+                raise TrainingError(
+                    "this model's chat template ends a reply with no token that stops it; choose another"
+                )
             replied += mark
         if asked[: len(sample.input_ids)] != sample.input_ids:
             yield sample

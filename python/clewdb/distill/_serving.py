@@ -23,7 +23,9 @@ class Model:
         """The likeliest reply, as OpenAI's protocol has it."""
         asked = self.tokenizer.apply_chat_template(request["messages"], add_generation_prompt=True, return_tensors="pt")
         length, most = asked["input_ids"].shape[1], request.get("max_tokens") or request["max_completion_tokens"]
-        tokens = self.network.generate(**asked.to(self.network.device), max_new_tokens=most, do_sample=False)[0, length:]
+        tokens = self.network.generate(**asked.to(self.network.device), max_new_tokens=most, do_sample=False)[
+            0, length:
+        ]
         message = {"role": "assistant", "content": self.tokenizer.decode(tokens, skip_special_tokens=True)}
         return {
             "choices": [{"message": message, "finish_reason": "stop" if len(tokens) < most else "length"}],

@@ -82,7 +82,7 @@ def extract(
                 share = running.pop(done)
                 if _receive(db, share, done, budget):
                     [row] = db._run(statement(shares=count, share=share.number, **budget.at_least_one()))
-                    counts.update({name: row[name] for name in ("added", "replaced")})
+                    counts.update({name: row[name] for name in ("added", "replaced", "chunks")})
                 else:
                     waiting.insert(0, share)
         finally:
@@ -93,7 +93,7 @@ def extract(
     whole = db._run(statement(**budget.at_least_one()))
     for name, number in counts.items():
         whole[0][name] += number
-        whole[0]["unchanged"] -= number
+    whole[0]["unchanged"] -= counts["added"] + counts["replaced"]
     whole.fields.pop("usage", None)
     if budget.usage:
         whole.fields["usage"] = dict(budget.usage)

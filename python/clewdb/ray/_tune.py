@@ -51,7 +51,9 @@ def tune(
         asked = len(db.query("SHOW TRIALS $study", {"study": study}))
         if opened.running() or asked < trials:
             given = {"questions": questions, "metric": metric, **clauses}
-            paths = {name: Path(given[name]) for name in ("questions", "split", "holdout") if is_location(given.get(name))}
+            paths = {
+                name: Path(given[name]) for name in ("questions", "split", "holdout") if is_location(given.get(name))
+            }
             # A file's name stays, since it tells the format.
             places = {name: Path(name, path.name) for name, path in paths.items()}
             with sent(db, {places[name]: path for name, path in paths.items()}, options) as parcel:
@@ -74,7 +76,8 @@ class _Setup:
         # A writable copy would take up a plan that differs, as under another model, and then give other scores.
         db = clewdb.open(root / DATABASE, read_only=True, progress=False, **self.parcel.models)
         try:
-            return db.open_study(self.study, **self.keywords | {name: root / path for name, path in self.places.items()})
+            files: dict[str, Any] = {name: root / path for name, path in self.places.items()}
+            return db.open_study(self.study, **self.keywords | files)
         except errors.ReadOnly:
             remedy = "give the workers the same release of clewdb and the same CLEW_ variables"
             raise errors.Conflict(f"a worker would run the study {self.study!r} differently", remedy) from None

@@ -101,7 +101,8 @@ fn parts_within_limit<'a>(tree: &Tree<'a>) -> Result<Children<'a>> {
 
 /// Reads an operand, and the operators after it that bind tighter than `floor`.
 fn tighter_than(floor: Level, parts: &mut Children<'_>) -> Result<Expr> {
-    let mut left = term(parts)?;
+    // Every way to nest passes through here.
+    let mut left = stacker::maybe_grow(256 << 10, 4 << 20, || term(parts))?;
     while let Some(next) = parts.peek() {
         if next.rule() == Rule::null_test && floor < Level::Predicate {
             parts.next();

@@ -64,11 +64,12 @@ fn evidence_counts_only_within_the_budget_of_characters() {
 fn prices() -> Desk {
     let (mut corpus, mut questions) = (Vec::new(), Vec::new());
     for n in 0..60 {
-        let price = format!("A crate of item{n} sells for {n} crowns at the harbour market.");
+        let filler =
+            |copy: usize| String::from_iter((0..40).map(|word| format!(" w{}", n * 1000 + copy * 40 + word)));
+        let price = format!("A crate of item{n} sells for {n} crowns at the harbour market{}.", filler(8));
         corpus.push(json!({"id": format!("price{n}"), "text": price}));
         for copy in 0..8 {
-            let filler = String::from_iter((0..40).map(|word| format!(" w{}", n * 1000 + copy * 40 + word)));
-            let text = format!("The official tariff schedule of item{n} is pending{filler}.");
+            let text = format!("The official tariff schedule of item{n} is pending{}.", filler(copy));
             corpus.push(json!({"id": format!("note{n}-{copy}"), "text": text}));
         }
         questions.push(json!({
@@ -137,7 +138,7 @@ fn a_plain_tune_surrounds_its_start_and_holds_out_the_split_that_it_is_given() {
     assert!(
         sizes[0] == 24 && sizes[1..].iter().any(|&size| size < 100) && sizes.iter().any(|&size| size > 200)
     );
-    assert_eq!(trials[0]["question_scores"], json!({"a": 1.0, "b": 1.0}));
+    assert_eq!([&trials[0]["question_scores"], &trials[0]["score"]], [&json!([0.0, 1.0]), &json!(0.5)]);
     desk.fails("TUNE 't' ON '%/q.csv' HOLDOUT '%/all.index'", &["0 questions to train on"]);
 }
 

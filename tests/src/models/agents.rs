@@ -223,6 +223,6 @@ fn an_agent_is_told_the_users_own_prompt_with_its_blanks_filled_in() {
     lab.explore(", max_steps = 3, agent_prompt = 'Take {steps} steps for: {question} {schema}'");
     let first = lab.request(0);
     let told = &first.texts("system")[0];
-    assert!(told.starts_with("Take 3 steps for: What treats asthma?"), "{told}");
+    assert!(told.starts_with(r#"Take 3 steps for: "What treats asthma?""#), "{told}");
     assert!(told.contains("drug -treats-> disease (4)"), "{told}");
 }

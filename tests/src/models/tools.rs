@@ -127,7 +127,7 @@ fn a_wrong_name_comes_back_with_the_nearest_valid_ones() {
         ("neighbors", json!({"node": "copd", "node_type": "drug"}), "did you mean node_types?"),
         ("search", json!({"query": "x", "node_types": ["Drugs"]}), "did you mean drug?"),
         ("search", json!({"query": "x", "limit": -1}), "whole number"),
-        ("query", json!({"statement": " MATCH (n) RETURN n"}), "a pipeline begins with SEARCH"),
+        ("query", json!({"statement": " SELECT * FROM drug"}), "a pipeline begins with SEARCH"),
         ("read", json!({"nodes": []}), "cannot be empty"),
         (
             "query",

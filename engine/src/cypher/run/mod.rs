@@ -13,12 +13,9 @@ mod table;
 pub(super) use self::results::Results;
 pub(super) use self::table::Table;
 use super::plan::{Op, Step};
+use crate::base::stack::with_room;
 use crate::expr::{Context, Datum};
 use crate::{Error, Result};
-
-/// The stack that one step may need, with room for an expression, and how much more is taken when that is not left.
-const STACK_NEEDED: usize = 256 << 10;
-const STACK_ADDED: usize = 8 << 20;
 
 /// Why rows stop coming.
 pub(super) enum Stop {
@@ -64,12 +61,12 @@ impl<'a> Source<'a> {
         let Some((last, before)) = self.steps.split_last() else { return self.start(row, sink) };
         let before = Self { steps: before, ..self };
         match &last.explained {
-            None if self.steps.len() % 8 != 0 => before.feed(&last.op, row, sink),
+            None if !self.steps.len().is_multiple_of(8) => before.feed(&last.op, row, sink),
             // A row passes back through every step, so both ways need room on the stack.
-            explained => stacker::maybe_grow(STACK_NEEDED, STACK_ADDED, || {
+            explained => with_room(|| {
                 before.feed(&last.op, row, &mut |row| {
                     explained.iter().for_each(|(_, rows)| rows.set(rows.get() + 1));
-                    stacker::maybe_grow(STACK_NEEDED, STACK_ADDED, || sink(row))
+                    with_room(|| sink(row))
                 })
             }),
         }

@@ -223,10 +223,13 @@ impl<'a> Interpretation<'a> {
             }
             let is_same_edge =
                 |other: &&Route<'_>| other.last().map(|run| run.kind) == route.last().map(|run| run.kind);
-            features.joined_same_edge += f32::from(self.routes[..at].iter().any(is_same_edge));
+            let has_same_edge = self.routes[..at].iter().any(is_same_edge);
+            features.joined_same_edge += f32::from(has_same_edge);
             let follows_and = name.start > 0 && question.words.word(name.start - 1) == "and";
-            let follows_name = self.routes.iter().any(|other| other.mention.run.end < name.start);
-            features.joined_by_and += f32::from(follows_and && follows_name);
+            if follows_and && self.routes.iter().any(|other| other.mention.run.end < name.start) {
+                features.joined_by_and += f32::from(has_same_edge);
+                features.joined_by_and_across += f32::from(!has_same_edge);
+            }
         }
         features.redundant =
             f32::from(self.routes.iter().any(|route| route.ends().len() == self.nodes.len()));

@@ -111,6 +111,14 @@ impl Route<'_> {
                 other.neighbor_kind == run.neighbor_kind && (!is_within || other.direction == run.direction)
             };
             let steps = context.schema.steps(from);
+            let is_spoken = |kind: EdgeKind| {
+                context
+                    .cues
+                    .iter()
+                    .any(|cue| !self.mention.run.contains(&cue.word) && cue.edge_fit(kind) >= SURE)
+            };
+            let has_spoken_rival = steps.iter().any(|step| is_rival(step.run) && is_spoken(step.run.kind));
+            features.rival_spoken += f32::from(has_spoken_rival && !is_spoken(run.kind));
             let share = edges_where(steps, |other| other == run) / edges_where(steps, is_rival);
             features.edge_share += share.ln().max(-5.0);
         }

@@ -5,11 +5,14 @@ mod asciidoc;
 pub(crate) mod code;
 mod counter;
 mod grid;
+#[cfg(feature = "html")]
 mod html;
 mod latex;
+#[cfg(feature = "mail")]
 mod mail;
 pub(crate) mod markdown;
 mod notebook;
+#[cfg(feature = "office")]
 mod office;
 #[cfg(feature = "pdf")]
 mod pdf;
@@ -126,6 +129,7 @@ impl Reader {
         let of_text =
             |read: &dyn Fn(&str) -> Result<Converted>| read(&tidy(Text::open(path, options)?.read_all()?));
         let converted = match self {
+            #[cfg(feature = "html")]
             Self::Html => of_text(&|text| html::read(text, place))?,
             Self::Notebook => of_text(&|text| notebook::read(text, place))?,
             Self::Subtitles => of_text(&|text| Ok(subtitles::read(text)))?,
@@ -133,19 +137,26 @@ impl Reader {
             Self::AsciiDoc => of_text(&|text| Ok(asciidoc::read(text)))?,
             Self::Latex => of_text(&|text| Ok(latex::read(text)))?,
             Self::Rtf => rtf::read(&bytes(path, limit)?, place)?,
+            #[cfg(feature = "mail")]
             Self::Mail => mail::read(&bytes(path, limit)?, place)?,
+            #[cfg(feature = "mail")]
             Self::Mailbox => return mail::read_mailbox(&bytes(path, limit)?, place),
+            #[cfg(feature = "office")]
             Self::Docx => office::docx::read(&bytes(path, limit)?, limit, place)?,
+            #[cfg(feature = "office")]
             Self::Pptx => office::pptx::read(&bytes(path, limit)?, limit, place)?,
+            #[cfg(feature = "office")]
             Self::Xlsx => office::xlsx::read(&bytes(path, limit)?, limit, place)?,
             #[cfg(feature = "pdf")]
             Self::Pdf => pdf::read(bytes(path, limit)?, limit, place)?,
+            #[cfg(not(feature = "html"))]
+            Self::Html => return Err(super::left_out(path, "html")),
+            #[cfg(not(feature = "mail"))]
+            Self::Mail | Self::Mailbox => return Err(super::left_out(path, "mail")),
+            #[cfg(not(feature = "office"))]
+            Self::Docx | Self::Pptx | Self::Xlsx => return Err(super::left_out(path, "office")),
             #[cfg(not(feature = "pdf"))]
-            Self::Pdf => {
-                return Err(place
-                    .error("this build reads no PDF")
-                    .with_help("build clewdb with the feature \"pdf\""));
-            }
+            Self::Pdf => return Err(super::left_out(path, "pdf")),
         };
         Ok(vec![converted])
     }

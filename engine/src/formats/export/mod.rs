@@ -42,7 +42,7 @@ impl<'a> Destination<'a> {
         let format = if is_misnamed { None } else { options.format_of(path) };
         match format {
             #[cfg(not(feature = "parquet"))]
-            Some(Format::Parquet) => Err(super::without_parquet()),
+            Some(Format::Parquet) => Err(super::left_out(path, "parquet")),
             Some(format) if WRITTEN.contains(&format) => Ok(Self { path: path.to_owned(), format, job }),
             _ => Err(Error::invalid(format!("cannot tell which format to write {} in", path.display()))
                 .with_help("end the name in .jsonl, .csv, .parquet, .graphml or .html")),
