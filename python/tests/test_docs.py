@@ -19,7 +19,10 @@ def test_the_manual(cluster, tmp_path, monkeypatch):
     assert run_examples("docs/python.md", tmp_path, monkeypatch)["found"].best
 
 
-@pytest.mark.parametrize(("page", "answer"), [("README.md", "Skerrow"), ("python/README.md", "Wenna Thrupp")])
-def test_a_readme(page, answer, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("page", "answer"),
+    [("README.md", "Skerrow"), ("python/README.md", "Wenna Thrupp"), ("docs/agent-memory.md", "Port Fennick")],
+)
+def test_a_page_prints_its_answer(page, answer, tmp_path, monkeypatch, capsys):
     run_examples(page, tmp_path, monkeypatch)
     assert answer in capsys.readouterr().out
