@@ -16,7 +16,11 @@ const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 export const ISLES = 'EXTRACT FROM "examples/isles";';
 export const MEDICINE = 'IMPORT FROM "examples/medicine";';
 
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu"] });
+/** The browser logs each request that fails. Some tests send a bad query or token, or stop the server. */
+const MAY_FAIL = /\/(query$|icon\.svg$|\?token=wrong)/;
+
+const BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: BROWSER_FLAGS });
 const folder = mkdtempSync(join(tmpdir(), "clew-page-"));
 const servers = [];
 after(async () => {
@@ -63,9 +67,8 @@ async function open(url, test, view, params = {}, options = {}) {
   page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`));
   page.on("request", (request) => new URL(request.url()).origin === url.origin || faults.push(request.url()));
   page.on("console", (message) => {
-    // The browser logs each refused query, and some tests ask for those.
-    if (message.type() === "error" && !message.location().url.endsWith("/query")) {
-      faults.push(message.text());
+    if (message.type() === "error" && !MAY_FAIL.test(message.location().url)) {
+      faults.push(`${message.location().url}: ${message.text()}`);
     }
   });
   test.after(async () => {
