@@ -21,6 +21,20 @@ export function formatBytes(bytes) {
 }
 
 /**
+ * A day as "Mar 1, 2023", and a moment with the reader's own time of day. Other text stays as it is.
+ * @param {string} text
+ */
+export function formatDate(text) {
+  const date = new Date(text);
+  if (!/^\d{4}-\d\d-\d\d(T|$)/.test(text) || Number.isNaN(date.getTime())) {
+    return text;
+  }
+  return text.includes("T")
+    ? date.toLocaleString("en", { dateStyle: "medium", timeStyle: "short" })
+    : date.toLocaleDateString("en", { dateStyle: "medium", timeZone: "UTC" });
+}
+
+/**
  * @param {string} text
  * @param {number} length
  */

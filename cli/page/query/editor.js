@@ -10,7 +10,7 @@ const MAX_COLORED_LENGTH = 20_000;
 export function createEditor(placeholder) {
   const area = h("textarea", { ariaLabel: "Query", placeholder, spellcheck: false, autofocus: true });
   area.autocapitalize = "off";
-  const copy = h("pre", { ariaHidden: "true" });
+  const copy = h("pre", { className: "script", ariaHidden: "true" });
 
   /** @param {number} [fault] The offset of an error. */
   function paint(fault) {

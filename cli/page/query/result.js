@@ -10,6 +10,7 @@ import { download } from "../parts/download.js";
 import { counted, formatNumber, shorten } from "../parts/format.js";
 import { icon } from "../parts/icons.js";
 import { errorNotice, warningNotice } from "../parts/notices.js";
+import { readingsSection } from "../parts/readings.js";
 import { QueryError } from "../server.js";
 import { toCsv } from "./csv.js";
 import { elementsOf, isEdge, isNodeRow, isNodeValue, isPath, nodeOfValue } from "./elements.js";
@@ -24,13 +25,16 @@ import { elementsOf, isEdge, isNodeRow, isNodeValue, isPath, nodeOfValue } from 
 const PAGE_SIZE = 100;
 const MAX_LISTED_ITEMS = 20;
 
+/** A reply's other fields are listed under its rows. The `edges` of ASK repeat its rows' `link`s. */
+const KNOWN_FIELDS = ["rows", "total", "warnings", "answer", "changes", "trace", "edges"];
+
 /**
  * @param {Result} result
  * @param {Catalog} catalog
  * @param {AbortSignal} signal
  */
 export function resultSection(result, catalog, signal) {
-  const { rows, total, warnings = [], answer, ...fields } = result.reply;
+  const { rows, warnings = [], answer, trace } = result.reply;
   const columns = Object.keys(rows[0] ?? {});
   const graph = elementsOf(rows);
   const isDrawable = graph.nodes.length + graph.edges.length > 0;
@@ -68,18 +72,17 @@ export function resultSection(result, catalog, signal) {
     const onclick = () => download(`result.${format.toLowerCase()}`, write());
     return h("button", { onclick, ariaLabel: `Download as ${format}` }, icon("download"), format);
   };
-  const count = counted(rows.length, "row") + (total === undefined ? "" : ` of ${formatNumber(total)}`);
   const toolbar = h(
     "div",
     { className: "actions" },
     isDrawable && h("div", { className: "tabs", role: "group", ariaLabel: "Show as" }, tabs),
-    h("span", { className: "faint grow" }, rows.length > 0 ? count : "No rows"),
+    h("span", { className: "faint grow" }, summary(result.reply)),
     rows.length > 0 && [
       saver("CSV", () => toCsv(columns, rows)),
       saver("JSON", () => toJson(result.reply, 2)),
     ],
   );
-  const others = propertyList(fields);
+  const others = Object.entries(result.reply).filter(([name]) => !KNOWN_FIELDS.includes(name));
   return h(
     "section",
     { className: "result" },
@@ -87,8 +90,25 @@ export function resultSection(result, catalog, signal) {
     typeof answer === "string" && h("div", { className: "answer card" }, h("p", { dir: "auto" }, answer)),
     toolbar,
     body,
-    others,
+    propertyList(Object.fromEntries(others)),
+    readingsSection(result.reply),
+    trace && h("details", {}, h("summary", {}, "Trace"), h("pre", { className: "card" }, toJson(trace, 2))),
   );
+}
+
+/**
+ * How many rows there are, and what the statement has changed.
+ * @param {Reply} reply
+ */
+function summary({ rows, total, changes }) {
+  const parts = [];
+  if (rows.length > 0) {
+    parts.push(counted(rows.length, "row") + (total === undefined ? "" : ` of ${formatNumber(total)}`));
+  }
+  if (changes) {
+    parts.push(`Changed ${counted(changes.nodes, "node")} and ${counted(changes.edges, "edge")}`);
+  }
+  return parts.join(" · ") || "No rows";
 }
 
 /**

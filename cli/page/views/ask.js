@@ -4,9 +4,10 @@ import { address, go, passageAddress } from "../address.js";
 import { chainPicture } from "../graph/chain.js";
 import { searchBox, viewHeader } from "../parts/controls.js";
 import { h } from "../parts/dom.js";
-import { counted, unwrap } from "../parts/format.js";
+import { counted, formatDate, unwrap } from "../parts/format.js";
 import { icon } from "../parts/icons.js";
 import { load, noDocuments, warningNotice } from "../parts/notices.js";
+import { readingsSection } from "../parts/readings.js";
 import { rows, run } from "../server.js";
 
 /** @import { View, Visit } from "../address.js" */
@@ -116,7 +117,8 @@ function answerSections(question, { reply, nodes }, catalog) {
     h("section", { className, ariaLabel: "Answer" }, text),
     cited.length > 0 && !isQuoted && h("section", {}, h("h2", {}, "Sources"), list),
     cited.length > 0 && h("section", {}, h("h2", {}, "How it was found"), chainPicture(chain, catalog)),
-    others.length > 0 && h("details", { open: cited.length === 0 }, rest),
+    readingsSection(reply),
+    others.length > 0 && h("details", { className: "uncited", open: cited.length === 0 }, rest),
   ];
 }
 
@@ -135,7 +137,8 @@ function markedText({ status, text }) {
  * @param {Row[]} cited
  */
 function isMadeOfQuotations(answer, cited) {
-  const quotations = [...new Set(cited.map(markedText))].join("");
+  const dated = cited.map((row) => (row.date ? `[${row.date}] ${markedText(row)}` : markedText(row)));
+  const quotations = [...new Set(dated)].join("");
   return cited.length > 0 && answer.replace(/\s/g, "") === quotations.replace(/\s/g, "");
 }
 
@@ -156,12 +159,13 @@ function citationMark(row, name, number) {
  * @param {number | false} number That of its citation.
  */
 function source(row, name, number) {
+  const headings =
+    row.section?.split(" > ").filter((/** @type {string} */ heading) => heading !== name) ?? [];
   const place = [
     row.document ?? row.id,
-    row.section !== name && row.section,
+    headings.join(" › "),
     row.page && `page ${row.page}`,
     row.line && `line ${row.line}`,
-    row.date,
   ];
   return h(
     "li",
@@ -171,6 +175,7 @@ function source(row, name, number) {
     h(
       "div",
       { className: "facts" },
+      row.date && h("time", { dateTime: row.date }, formatDate(row.date)),
       h("a", { href: sourceAddress(row), dir: "auto" }, name),
       h("span", {}, place.filter(Boolean).join(" · ")),
       h("i", {}, row.link),

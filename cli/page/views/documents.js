@@ -4,7 +4,7 @@ import { address, go, numberIn } from "../address.js";
 import { toText } from "../json.js";
 import { pager, searchBox, table, viewHeader } from "../parts/controls.js";
 import { h } from "../parts/dom.js";
-import { counted, shorten } from "../parts/format.js";
+import { counted, formatDate, shorten } from "../parts/format.js";
 import { emptyState, load, noDocuments } from "../parts/notices.js";
 import { run } from "../server.js";
 
@@ -76,9 +76,10 @@ function documentTable(documents) {
       h("a", { className: "title", href: address("document", { id }), dir: "auto" }, shorten(name, 200)),
       h("div", { className: "faint" }, shorten(id, 120)),
     ],
-    ...facts.map(({ property }) =>
-      h("span", { className: property }, shorten(toText(properties[property] ?? ""), 60)),
-    ),
+    ...facts.map(({ property }) => {
+      const text = shorten(toText(properties[property] ?? ""), 60);
+      return h("span", { className: property }, property === "date" ? formatDate(text) : text);
+    }),
   ]);
   return table("Documents", [{ name: "Title" }, ...facts], lines);
 }

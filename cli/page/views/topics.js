@@ -4,7 +4,7 @@ import { address, go, numberIn, readingAddress } from "../address.js";
 import { readNodes } from "../graph/neighborhood.js";
 import { bar, pager, table, typeDot, viewHeader } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
-import { counted, shorten } from "../parts/format.js";
+import { counted, formatDate, shorten } from "../parts/format.js";
 import { icon } from "../parts/icons.js";
 import { emptyState, load } from "../parts/notices.js";
 import { rows } from "../server.js";
@@ -84,7 +84,7 @@ function memberLink(node, catalog) {
 function facts({ size, first_date, last_date }, type) {
   const days = new Set([first_date, last_date].filter(Boolean).map((date) => date.slice(0, 10)));
   const count = counted(size, type === "document" ? type : "node");
-  return [h("span", {}, count), h("span", {}, [...days].join(" to "))];
+  return [h("span", {}, count), h("span", {}, [...days].map(formatDate).join(" to "))];
 }
 
 /**

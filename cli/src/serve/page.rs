@@ -36,6 +36,7 @@ const FILES: &[(&str, &str)] = files![
     "parts/format.js",
     "parts/icons.js",
     "parts/notices.js",
+    "parts/readings.js",
     "parts/sidebar.js",
     "parts/text.js",
     "query/csv.js",

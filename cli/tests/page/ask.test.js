@@ -7,6 +7,7 @@ import { back, click, file, ISLES, MEDICINE, serve, submit, texts } from "./site
 
 const QUESTION = "Where was the director of The Lantern Keeper born?";
 const isles = await serve(`${ISLES} SET top_k = 2`);
+const medicine = await serve(MEDICINE);
 
 const columnsOf = (page) =>
   page.$$eval(".chain .column", (columns) =>
@@ -37,11 +38,27 @@ test("the chain leads from one passage through a name to the next", async (t) =>
 });
 
 test("the chain of a typed graph starts from each node that the question names", async (t) => {
-  const page = await (await serve(MEDICINE)).open(t, "ask", { q: "Which drug treats both asthma and COPD?" });
+  const page = await medicine.open(t, "ask", { q: "Which drug treats both asthma and COPD?" });
   const [named, found] = await columnsOf(page);
   assert.deepEqual([named.sort(), found[0]], [["Asthma", "COPD"], "Salbutamol"]);
   await click(page, "link", "Source 1: Salbutamol");
   assert.deepEqual(await texts(page, ".inspector h2"), ["Salbutamol"]);
+});
+
+test("the statement that a question was read as opens in the editor, and gives the answer", async (t) => {
+  const page = await medicine.open(t, "ask", { q: "Which drug treats both asthma and COPD?" });
+  await click(page, "link", "Edit as a query");
+  assert.match(await page.getByRole("textbox", { name: "Query" }).inputValue(), /INTERSECT/);
+  await click(page, "button", "Run");
+  assert.deepEqual(await texts(page, "td a"), ["salbutamol"]);
+});
+
+test("notes are quoted once, the later first, with their dates in the reader's time", async (t) => {
+  const site = await serve(`EXTRACT TEXT "Ann lives in Leeds." AS "a" {date: "2023-03-01"};
+    EXTRACT TEXT "Ann lives in Oslo." AS "b" {date: "2024-06-01T02:30:00Z"}`);
+  const page = await site.open(t, "ask", { q: "Where does Ann live?" }, { timezoneId: "America/Lima" });
+  assert.deepEqual(await texts(page, ".answer blockquote"), ["Ann lives in Oslo.", "Ann lives in Leeds."]);
+  assert.match((await texts(page, ".answer time")).join("|"), /^May 31, 2024, 9:30\sPM\|Mar 1, 2023$/);
 });
 
 test("a question with no answer cites nothing", async (t) => {
@@ -63,10 +80,7 @@ test("a passage far into a long document of wide characters is marked and in vie
 });
 
 test("a model's answer stands above its sources", async (t) => {
-  const message = {
-    role: "assistant",
-    content: JSON.stringify({ answer: "In <b>Skerrow</b>", sources: [2] }),
-  };
+  const message = { role: "assistant", content: "In <b>Skerrow</b>\nSources: 2" };
   const model = createServer((_, response) => response.end(JSON.stringify({ choices: [{ message }] })));
   await once(model.listen(0, "127.0.0.1"), "listening");
   t.after(() => model.close());

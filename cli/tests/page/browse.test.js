@@ -9,7 +9,7 @@ const medicine = await serve(MEDICINE);
 test("search marks its words, filters by type, and opens a passage", async (t) => {
   const page = await isles.open(t, "search");
   await submit(page, "Search names and text", "umbrella");
-  assert.deepEqual(await texts(page, ".hits mark"), ["Umbrellas"]);
+  assert.deepEqual(await texts(page, ".hits p mark"), ["Umbrellas"]);
   await click(page, "link", "Ferry handbook");
   assert.match((await texts(page, "article mark")).join(), /Umbrellas then go/);
 
@@ -41,6 +41,15 @@ test("a document is found by its title, and its outline leads to a section", asy
   assert.deepEqual(await texts(page, ".properties > *"), ["team", "harbour"]);
   await click(page, "link", "Lost property");
   assert.deepEqual(await texts(page, "article :focus"), ["Lost property"]);
+});
+
+test("a topic lists its documents, which open", async (t) => {
+  const page = await isles.open(t, "topics");
+  const { rows } = JSON.parse(isles.clew("--format", "json", "-c", "TOPICS | RETURN *"));
+  await click(page, "link", rows[0].label);
+  assert.equal(await page.locator("tbody tr").count(), rows[0].size);
+  await click(page, "link", rows[0].titles[0]);
+  assert.deepEqual(await texts(page, "h1"), [rows[0].titles[0]]);
 });
 
 test("the schema is drawn and counted, and a type leads to its nodes", async (t) => {

@@ -35,6 +35,18 @@ test("the rows of a pipeline are drawn with the edges that led to them", async (
   assert.deepEqual((await drawn(page)).edges, ["budesonide treats asthma", "salbutamol treats asthma"]);
 });
 
+test("the nodes, edges and paths of Cypher are drawn, and named in the table", async (t) => {
+  const page = await medicine.open(t, "query");
+  await run(page, "MATCH p = (:symptom)<--(:disease)<-[r]-(d {name: 'Metformin'}) RETURN d, r, p");
+  assert.deepEqual((await drawn(page)).edges, ["diabetes causes fatigue", "metformin treats diabetes"]);
+  await click(page, "button", "Table");
+  assert.deepEqual(await texts(page, "td"), [
+    "Metformin",
+    "metformin -treats→ diabetes",
+    "Fatigue←causes-Type 2 diabetes←treats-Metformin",
+  ]);
+});
+
 test("a large result is paged as a table, and drawn in part with a warning", async (t) => {
   const path = file("pairs.txt", Array.from({ length: 250 }, (_, at) => `a${at}|to|b${at}\n`).join(""));
   const page = await (await serve("IMPORT FROM $path", { params: { path } })).open(t, "query");
@@ -68,9 +80,9 @@ test("only Run runs a script: an address, the back button and a reload do not", 
   await click(page, "button", "Run");
   assert.equal(count(), 0);
 
-  await run(page, 'PUT NODE "b"');
+  await run(page, 'PUT NODE "b"; PUT EDGE "b" likes "b"');
   await back(page);
-  assert.deepEqual(await texts(page, "th"), ["nodes", "edges"]);
+  assert.deepEqual(await texts(page, ".result"), ["Changed 1 node and 0 edges"]);
   await page.reload();
   await settled(page);
   assert.equal(await page.getByRole("textbox", { name: "Query" }).inputValue(), "NODES | DELETE");
@@ -105,7 +117,7 @@ test("the editor knows every keyword of the grammars", () => {
   const folder = new URL("../../../grammar/src/", import.meta.url);
   const grammars = readdirSync(folder).filter((name) => name.endsWith(".pest"));
   const rules = grammars.map((name) => readFileSync(new URL(name, folder))).join("\n");
-  const keywords = [...rules.matchAll(/\^"(\w{2,})"/g)].map(([, word]) => word.toUpperCase());
+  const keywords = [...rules.matchAll(/\^"([a-z]{2,})"/gi)].map(([, word]) => word.toUpperCase());
   assert.ok(keywords.includes("NEIGHBORS"));
   assert.deepEqual(
     keywords.filter((word) => !KEYWORDS.has(word)),
