@@ -30,9 +30,13 @@ export function chainPicture(chain, catalog) {
   }
   const lines = svg("svg", { "aria-hidden": "true" });
   const grid = h("div", { className: "columns" }, lines, columns);
-  /** @param {Step} step */
-  const draw = (step) => line(step, boxes.get(step.from) ?? question, boxes.get(step.to) ?? question);
-  new ResizeObserver(() => fill(lines, steps.flatMap(draw))).observe(grid);
+  function drawLines() {
+    const line = getComputedStyle(grid).flexDirection === "column" ? lineDown : lineAcross;
+    /** @param {Step} step */
+    const draw = (step) => line(step, boxes.get(step.from) ?? question, boxes.get(step.to) ?? question);
+    fill(lines, steps.flatMap(draw));
+  }
+  new ResizeObserver(drawLines).observe(grid);
   return h("figure", { className: "chain card", ariaLabel: "The chain that led to the answer" }, grid);
 }
 
@@ -101,12 +105,12 @@ function nodeBox(id, { citations, nodes }, catalog) {
 }
 
 /**
- * An arrow in the direction of the step's edge, with its type.
+ * An arrow in the direction of the step's edge, with its type, between boxes that stand side by side.
  * @param {Step} step
  * @param {HTMLElement} from
  * @param {HTMLElement} to
  */
-function line({ label, isBackward }, from, to) {
+function lineAcross({ label, isBackward }, from, to) {
   const [x1, y1] = [from.offsetLeft + from.offsetWidth, from.offsetTop + from.offsetHeight / 2];
   const [x2, y2] = [to.offsetLeft, to.offsetTop + to.offsetHeight / 2];
   const middle = (x1 + x2) / 2;
@@ -114,5 +118,22 @@ function line({ label, isBackward }, from, to) {
     svg("path", { class: "line", d: `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}` }),
     svg("path", { class: "tip", d: isBackward ? `M${x1} ${y1}l7 -4v8z` : `M${x2} ${y2}l-7 -4v8z` }),
     svg("text", { x: middle, y: (y1 + y2) / 2 - 7 }, shorten(label, 16)),
+  ];
+}
+
+/**
+ * The same on a narrow screen, where the chain runs from top to bottom.
+ * @param {Step} step
+ * @param {HTMLElement} from
+ * @param {HTMLElement} to
+ */
+function lineDown({ label, isBackward }, from, to) {
+  const [x1, y1] = [from.offsetLeft + from.offsetWidth / 2, from.offsetTop + from.offsetHeight];
+  const [x2, y2] = [to.offsetLeft + to.offsetWidth / 2, to.offsetTop];
+  const middle = (y1 + y2) / 2;
+  return [
+    svg("path", { class: "line", d: `M${x1} ${y1}C${x1} ${middle} ${x2} ${middle} ${x2} ${y2}` }),
+    svg("path", { class: "tip", d: isBackward ? `M${x1} ${y1}l-4 7h8z` : `M${x2} ${y2}l-4 -7h8z` }),
+    svg("text", { x: (x1 + x2) / 2, y: middle + 4 }, shorten(label, 16)),
   ];
 }

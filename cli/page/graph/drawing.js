@@ -115,7 +115,8 @@ export class Drawing {
   #arrange() {
     const count = this.#cy.nodes().length;
     this.element.ariaBusy = "true";
-    this.#layout = this.#cy.resize().layout({
+    this.#fit();
+    this.#layout = this.#cy.layout({
       name: "cose",
       // Animated, it takes a few steps in each frame, so the page stays responsive.
       animate: true,

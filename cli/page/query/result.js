@@ -128,12 +128,24 @@ function rowTable(columns, rows, catalog) {
       if (column === "type" && isNodeRow(row) && typeof row.type === "string") {
         return typeTag(catalog, row.type);
       }
+      if (isNodeValue(row[column])) {
+        return [cell(row[column], catalog), furtherProperties(row[column])];
+      }
       return column === "score" && typeof row.score === "number"
         ? row.score.toFixed(3)
         : cell(row[column], catalog);
     }),
   );
   return table("Rows", heads, lines);
+}
+
+/**
+ * The properties that a node's link does not show.
+ * @param {Row} node
+ */
+function furtherProperties({ properties }) {
+  const further = Object.entries(properties).filter(([name]) => name !== "id" && name !== "name");
+  return propertyList(Object.fromEntries(further));
 }
 
 /**
@@ -175,6 +187,10 @@ function cell(value, catalog) {
     const items = value.map((item) => cell(item, catalog));
     return h("span", { className: "items" }, items);
   }
+  if (isListed && value.every((item) => typeof item === "string")) {
+    const items = value.map((item) => h("li", {}, foldedValue(item)));
+    return h("ul", {}, items);
+  }
   return foldedValue(value);
 }
 
@@ -186,6 +202,7 @@ function cell(value, catalog) {
 function graphPicture(found, catalog, signal) {
   const onOpen = (/** @type {string} */ node) => go(address("graph", { node }));
   const drawing = new Drawing({ label: "The result as a graph", onOpen }, signal);
+  drawing.element.ariaBusy = "true";
   const element = h("div", {}, drawing.element);
   complete(found, signal)
     .then(({ graph, isCut }) => {

@@ -40,11 +40,12 @@ test("the nodes, edges and paths of Cypher are drawn, and named in the table", a
   await run(page, "MATCH p = (:symptom)<--(:disease)<-[r]-(d {name: 'Metformin'}) RETURN d, r, p");
   assert.deepEqual((await drawn(page)).edges, ["diabetes causes fatigue", "metformin treats diabetes"]);
   await click(page, "button", "Table");
-  assert.deepEqual(await texts(page, "td"), [
+  assert.deepEqual(await texts(page, "td > a, td > span"), [
     "Metformin",
     "metformin -treats→ diabetes",
     "Fatigue←causes-Type 2 diabetes←treats-Metformin",
   ]);
+  assert.deepEqual(await texts(page, "td dt"), ["text", "year"]);
 });
 
 test("a large result is paged as a table, and drawn in part with a warning", async (t) => {
