@@ -35,6 +35,8 @@ export function chainPicture(chain, catalog) {
     /** @param {Step} step */
     const draw = (step) => line(step, boxes.get(step.from) ?? question, boxes.get(step.to) ?? question);
     fill(lines, steps.flatMap(draw));
+    // The labels go last, so that no line crosses them.
+    lines.append(...lines.querySelectorAll("text"));
   }
   new ResizeObserver(drawLines).observe(grid);
   return h("figure", { className: "chain card", ariaLabel: "The chain that led to the answer" }, grid);
@@ -82,7 +84,17 @@ function arrange(citations) {
     const isLink = edges[0]?.type === "part_of" && edges[1]?.type === "links_to" && edges[1].target !== id;
     place(id, isLink ? [{ source: edges[0].source, type: "links_to", target: id }] : edges, []);
   }
-  return { depths, steps };
+  const gaps = Map.groupBy(steps, ({ to }) => depths.get(to));
+  return { depths, steps: [...gaps.values()].flatMap(withoutRepeatedLabel) };
+}
+
+/**
+ * The labels of many lines would overlap, so if they are all the same the first stands for the rest.
+ * @param {Step[]} steps Those that lead to one column.
+ */
+function withoutRepeatedLabel(steps) {
+  const isRepeated = steps.length > 2 && steps.every(({ label }) => label === steps[0].label);
+  return steps.map((step, at) => (isRepeated && at > 0 ? { ...step, label: "" } : step));
 }
 
 /**

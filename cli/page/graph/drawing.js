@@ -21,6 +21,7 @@ export const MAX_EDGES = 1500;
 
 /** With more edges, only those of the node under the pointer show their type. */
 const MAX_LABELLED_EDGES = 16;
+const MAX_ANIMATED_NODES = 60;
 const PADDING = 40;
 const MAX_FITTED_ZOOM = 1.25;
 const MAX_WIDENING = 2;
@@ -121,12 +122,15 @@ export class Drawing {
       // Animated, it takes a few steps in each frame, so the page stays responsive.
       animate: true,
       refresh: Math.ceil(Math.min(50, 300_000 / count ** 2)),
+      // Painting each step of a large graph takes longer than the layout itself.
+      animationThreshold: count > MAX_ANIMATED_NODES ? Infinity : 250,
       numIter: 400,
       coolingFactor: 0.98,
       randomize: false,
       nodeDimensionsIncludeLabels: true,
       idealEdgeLength: () => 70,
       nodeRepulsion: () => 40_000,
+      nodeOverlap: 20,
       componentSpacing: 60,
       padding: PADDING,
     });
