@@ -91,7 +91,8 @@ impl Watch {
         let mut retry = FIRST_RETRY;
         let mut is_first = true;
         while !self.cancel.is_cancelled() {
-            if !self.folder.is_in_place() {
+            // After a failure the subscription may be to what stood in for the folder.
+            if !self.folder.is_in_place() || self.reporter.failure.is_some() {
                 subscription = self.subscribe(sender.clone());
             }
             let pause = match self.database.catch_up(&mut self.folder) {

@@ -47,6 +47,9 @@ impl View {
         descends: bool,
         mut visit: impl FnMut(NodeRef, bool) -> Result<bool, E>,
     ) -> Result<bool, E> {
+        if class == ValueClass::Unsure && !self.may_have_unsure()? {
+            return Ok(true);
+        }
         let mut previous = Vec::new();
         let mut visit = |key: &[u8]| {
             let (value, node) = index_keys::parse(key)?;
@@ -67,6 +70,19 @@ impl View {
             }
         }
         Ok(true)
+    }
+
+    /// Every lookup must ask for those nodes too, and most graphs have none.
+    fn may_have_unsure(&self) -> Result<bool> {
+        if let Some(&known) = self.has_unsure.get().or(self.is_transaction().then_some(&true)) {
+            return Ok(known);
+        }
+        let mut is_found = false;
+        for index in self.indexes.iter() {
+            let prefix = index_keys::of_class(index, ValueClass::Unsure);
+            is_found |= self.keyspace.cursor(&prefix, &prefix).next()?.is_some();
+        }
+        Ok(*self.has_unsure.get_or_init(|| is_found))
     }
 
     /// Adds a stored node to the indexes, or takes it out of them.

@@ -24,6 +24,8 @@ pub struct View {
     /// By extra label and type, how many nodes have both.
     pub(crate) label_counts: Counters<(NodeKind, NodeKind)>,
     pub(crate) indexes: Arc<Vec<PropertyIndex>>,
+    /// Whether some index has a node of [`crate::ValueClass::Unsure`]. A transaction does not keep it.
+    pub(crate) has_unsure: OnceLock<bool>,
     /// What a reader has worked out of this commit. A copy starts without it.
     pub(crate) derived: OnceLock<Box<dyn Any + Send + Sync>>,
     /// The text index.
@@ -76,6 +78,7 @@ impl View {
             parallel_counts: Counters::load(&keyspace, keys::PARALLEL_COUNTS, keys::parse_parallel_count)?,
             label_counts: Counters::load(&keyspace, keys::LABEL_COUNTS, keys::parse_label_count)?,
             indexes: load_indexes(&keyspace)?.into(),
+            has_unsure: OnceLock::new(),
             derived: OnceLock::new(),
             index: if is_migrated {
                 Index::of_records(&keyspace)?
@@ -128,6 +131,7 @@ impl View {
             parallel_counts: self.parallel_counts.clone(),
             label_counts: self.label_counts.clone(),
             indexes: self.indexes.clone(),
+            has_unsure: OnceLock::new(),
             derived: OnceLock::new(),
             index: self.index.clone(),
             vectors: self.vectors.clone(),

@@ -76,11 +76,14 @@ fn a_period_includes_all_of_its_last_year_month_or_day() {
 #[test]
 fn a_bad_note_or_an_unknown_id_changes_nothing() {
     let (_folder, db) = moves();
+    db.extract(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/isles/people")).run().unwrap();
+    assert!(db.node("odile-varnish.md").unwrap().is_some());
     let before = db.schema().unwrap();
     for (tool, arguments) in [
         ("remember", json!({"text": " ", "id": "first"})),
         ("remember", json!({"text": "Ann has left.", "id": "first", "date": "03/04/2024"})),
         ("forget", json!({"ids": ["first", "fifth"]})),
+        ("forget", json!({"ids": ["first", "odile-varnish.md"]})),
     ] {
         assert!(call(&db, tool, arguments.clone()).starts_with("error"), "{arguments}");
     }

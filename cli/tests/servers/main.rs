@@ -40,7 +40,7 @@ fn printed(command: &mut Command) -> String {
 fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_done() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened that {what}");
+        assert!(started.elapsed() < Duration::from_secs(50), "it never happened that {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
 }

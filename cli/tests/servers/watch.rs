@@ -84,4 +84,6 @@ fn a_folder_that_vanishes_forgets_nothing_and_is_followed_when_it_is_back() {
     fs::write(watched.path("away/c.txt"), "Cherries.").unwrap();
     fs::rename(watched.path("away"), watched.path("notes")).unwrap();
     watched.comes_to_hold(&["Apples.", "Cherries."]);
+    fs::write(watched.path("notes/d.txt"), "Dates.").unwrap();
+    watched.comes_to_hold(&["Apples.", "Cherries.", "Dates."]);
 }

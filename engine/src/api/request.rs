@@ -1,5 +1,6 @@
 //! What the builders share. A builder fills in the clauses that a statement would have, so both run the same code.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use clewdb_query::{Arg, Assignment, Clauses, Condition, Source, Spanned, Statement, Term};
@@ -32,6 +33,17 @@ pub(super) fn count(count: usize) -> Arg {
     without_span(Term::Int(count.try_into().unwrap_or(i64::MAX)))
 }
 
+/// A program mostly repeats one condition with other parameters, and parsing it takes longer than an indexed lookup.
+fn parsed(condition: &str) -> Result<Condition> {
+    thread_local! {
+        static LATEST: RefCell<Option<(String, Condition)>> = const { RefCell::new(None) };
+    }
+    LATEST.with_borrow_mut(|latest| match latest {
+        Some((text, known)) if text == condition => Ok(known.clone()),
+        _ => Ok(latest.insert((condition.to_owned(), clewdb_query::parse_condition(condition)?)).1.clone()),
+    })
+}
+
 #[derive(Debug)]
 pub(super) struct Request<'a> {
     database: &'a Database,
@@ -60,9 +72,9 @@ impl<'a> Request<'a> {
 
     /// Adds a condition to any that there are.
     pub fn filter(&mut self, condition: &str, params: &[(&str, Value)]) {
-        let mut condition = match clewdb_query::parse_condition(condition) {
+        let mut condition = match parsed(condition) {
             Ok(condition) => condition,
-            Err(error) => return self.error = Some(error.into()),
+            Err(error) => return self.error = Some(error),
         };
         for (name, value) in params {
             if self.params.iter().any(|(earlier, _)| earlier == name) {

@@ -27,10 +27,6 @@ const PRIOR_QUESTIONS: f32 = 4.0;
 /// By how much the share of answerable questions that are declined may rise.
 const MORE_DECLINED: f64 = 0.02;
 
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// The fitted weights, and what they change on the held-out questions.
 pub(crate) struct Fitted {
     weights: Arc<Weights>,
@@ -49,27 +45,11 @@ pub(crate) fn fit(scope: Scope<'_>, train: &[Question], held: &[Question]) -> Re
     let scope = Scope { settings: &settings, ..scope };
 
     let mut weights = Weights::clone(Weights::shipped());
-    if knob("XT", 1.0) > 0.0 {
-        weights.terms = term_weights(&each_search(scope, &weights, train, term_outcomes)?);
-    }
-    if knob("XW", 1.0) > 0.0 {
-        let words = correction(
-            each_search(scope, &weights, train, examples::word_corrections)?,
-            train.len(),
-            knob("XH", 0.0) > 0.0,
-            knob("XW", 1.0),
-        );
-        weights.words.add(&words);
-    }
-    if knob("XC", 1.0) > 0.0 {
-        let chain = correction(
-            each_search(scope, &weights, train, examples::chain_corrections)?,
-            train.len(),
-            false,
-            knob("XC", 1.0),
-        );
-        weights.chain.add(&chain);
-    }
+    weights.terms = term_weights(&each_search(scope, &weights, train, term_outcomes)?);
+    let of_words = each_search(scope, &weights, train, examples::word_corrections)?;
+    weights.words.add(&correction(of_words, train.len()));
+    let of_chains = each_search(scope, &weights, train, examples::chain_corrections)?;
+    weights.chain.add(&correction(of_chains, train.len()));
     let weights = Arc::new(weights);
 
     let spec = EvalSpec { task: Task::Ask, types: None, filter: None };
@@ -133,25 +113,16 @@ fn term_weights(outcomes: &[(String, bool)]) -> BTreeMap<String, f32> {
         / (outcomes.len() as f32 + 2.0);
     let log_odds = |rate: f32| (rate / (1.0 - rate)).ln();
     counts.retain(|_, (asked, _)| *asked >= 2.0);
-    let prior = knob("XP", PRIOR_QUESTIONS);
     let weight = |(asked, held): (f32, f32)| {
-        knob("XT", 1.0) * (log_odds((held + prior * usual) / (asked + prior)) - log_odds(usual))
+        log_odds((held + PRIOR_QUESTIONS * usual) / (asked + PRIOR_QUESTIONS)) - log_odds(usual)
     };
     counts.into_iter().map(|(stem, count)| (stem.to_owned(), weight(count))).collect()
 }
 
 /// The fewer the questions, the less the shipped weights move.
-fn correction<F: Features>(
-    examples: Vec<Example>,
-    questions: usize,
-    hidden_units: bool,
-    factor: f32,
-) -> Scorer<F> {
-    let decay = 0.01 + factor * 20.0 / questions as f32;
-    descent::fit(
-        &[(1.0, examples)],
-        Schedule { steps: knob("XS", 400.0) as usize, hidden_units, decay, without: &[] },
-    )
+fn correction<F: Features>(examples: Vec<Example>, questions: usize) -> Scorer<F> {
+    let decay = 0.01 + 20.0 / questions as f32;
+    descent::fit(&[(1.0, examples)], Schedule { steps: 400, hidden_units: false, decay, without: &[] })
 }
 
 impl Fitted {

@@ -18,10 +18,15 @@ pub(crate) fn may_exist(view: &View) -> Result<bool> {
     Ok(SOURCES.scan(view, &key("", "")).next().transpose()?.is_some())
 }
 
+/// Whether the document `id` belongs to no file or folder.
+pub(crate) fn is_given_as_text(view: &View, id: &str) -> Result<bool> {
+    Ok(SOURCES.get(view, &key("", id))?.is_some())
+}
+
 /// The date of the note that `node` is, or is a chunk of. None if it is no note.
 pub(crate) fn date_of(view: &View, node: NodeRef) -> Result<Option<NoteDate>> {
     let (id, _) = schema::place_of(view.head(node)?.id);
-    if SOURCES.get(view, &key("", id))?.is_none() {
+    if !is_given_as_text(view, id)? {
         return Ok(None);
     }
     let Some(note) = view.find(id)? else { return Ok(None) };

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::Execution;
 use crate::base::schema;
-use crate::documents::{self, metadata::DATE};
+use crate::documents::{self, metadata::DATE, notes};
 use crate::plan::Binder;
 use crate::text::display::{counted, quoted};
 use crate::tools::{Call, Offer, Tool};
@@ -83,13 +83,24 @@ impl Execution<'_> {
 
     fn forget_tool(&self, call: &Call) -> Result<String> {
         let ids: Vec<Value> = self.read(|scope| {
-            call.texts("ids").iter().map(|id| Ok(document_meant(scope.view, id)?.into())).collect()
+            call.texts("ids").iter().map(|id| Ok(note_meant(scope.view, id)?.into())).collect()
         })?;
         let statement = Statement::Forget { documents: vec![parameter("ids")], with: Vec::new() };
         let output = self.run_with(&statement, &[("ids", ids.into())])?;
         let removed = output.rows().filter_map(|counts| counts["removed"].as_i64()).sum::<i64>();
         Ok(format!("Forgot {}.", counted(removed as usize, "note")))
     }
+}
+
+/// A document that was read from a file is its owner's to forget.
+fn note_meant<'a>(view: &clewdb_storage::View, id: &'a str) -> Result<&'a str> {
+    let id = document_meant(view, id)?;
+    if !notes::is_given_as_text(view, id)? {
+        let message =
+            format!("{} was read from a file and is no note, so none was forgotten", quoted(id, 100));
+        return Err(Error::new(Code::Forbidden, message).with_help("the database's owner can FORGET it"));
+    }
+    Ok(id)
 }
 
 /// A search gives the ids of chunks, and that of a note's only chunk stands for the note.

@@ -22,7 +22,7 @@ pub(crate) use self::effort::Effort;
 pub(crate) use self::question::{Question, akin};
 use crate::base::schema;
 use crate::embed::Query;
-use crate::operators::{Rows, Selection};
+use crate::operators::{Filter, Page, Rows, Selection};
 use crate::rank::passage::Passage;
 use crate::scope::Scope;
 use crate::settings::Policy;
@@ -140,12 +140,48 @@ pub(crate) fn rows(
     selection: &Selection,
 ) -> Result<Rows> {
     let question = Question::put_to(scope, question)?;
-    let Exploration { picks, trace, .. } = explorer(scope, &question, selection)?;
+    let (mut of_score, mut others) = (Vec::new(), Vec::new());
+    if let Some(filter) = &selection.filter {
+        filter.split_by_score(&mut of_score, &mut others);
+    }
+    if of_score.is_empty() {
+        return chosen_rows(scope, explorer, &question, selection);
+    }
+    // A node has a score only once it is chosen, so the policy is asked for more until enough pass.
+    let of_score = Filter::All(of_score);
+    let mut wider = Selection {
+        kinds: selection.kinds.clone(),
+        filter: (!others.is_empty()).then_some(Filter::All(others)),
+        page: Page::default(),
+    };
+    // Agents would be paid again for each round.
+    let mut depth =
+        if scope.settings.explore.policy == Policy::Llm { usize::MAX } else { selection.page.end() };
+    loop {
+        wider.page.limit = Some(depth);
+        let mut rows = chosen_rows(scope, explorer, &question, &wider)?;
+        let is_exhausted = rows.rows.len() < depth;
+        rows.filter(scope, &of_score)?;
+        if is_exhausted || rows.rows.len() >= selection.page.end() {
+            selection.page.cut(&mut rows.rows);
+            return Ok(rows);
+        }
+        depth = depth.saturating_mul(8);
+    }
+}
+
+fn chosen_rows(
+    scope: Scope<'_>,
+    explorer: Explorer,
+    question: &Question<'_>,
+    selection: &Selection,
+) -> Result<Rows> {
+    let Exploration { picks, trace, .. } = explorer(scope, question, selection)?;
     let mut rows = Rows::of_nodes(picks.iter().map(|pick| Scored { node: pick.node, score: pick.score }));
     for (row, pick) in rows.rows.iter_mut().zip(picks) {
         row.edges = pick.via;
     }
-    Ok(Rows { terms: Some(question.terms), trace: Some(trace), ..rows })
+    Ok(Rows { terms: Some(question.terms.clone()), trace: Some(trace), ..rows })
 }
 
 /// Explores by the learned policy if the settings name it, and else by the built-in one. It keeps the page that

@@ -76,7 +76,7 @@ impl Field {
             (_, ["score"]) if rows.terms.is_some() => Self::Ambiguous("score", Self::Score.into()),
             (_, ["node", "score"]) if rows.terms.is_some() => Self::Score,
             (_, ["reached"]) if rows.linked => Self::Reached,
-            (_, ["edges"]) if rows.linked => Self::Edges,
+            (_, ["edges"]) if rows.linked || rows.trace.is_some() => Self::Edges,
             _ => Self::of_node(&words),
         })
     }

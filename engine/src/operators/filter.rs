@@ -112,6 +112,16 @@ impl Filter {
         }
     }
 
+    /// Parts the tests into those that read the row's score, and the others.
+    pub fn split_by_score(&self, of_score: &mut Vec<Self>, others: &mut Vec<Self>) {
+        let is_score = |field: &&Field| matches!(field, Field::Score | Field::Ambiguous("score", _));
+        match self {
+            Self::All(parts) => parts.iter().for_each(|part| part.split_by_score(of_score, others)),
+            _ if self.fields().iter().any(is_score) => of_score.push(self.clone()),
+            _ => others.push(self.clone()),
+        }
+    }
+
     /// For a walk of several hops, parts the tests into those for every edge on the way, and those for the nodes
     /// that it reaches.
     pub(super) fn split(&self, of_edges: &mut Vec<Self>, of_nodes: &mut Vec<Self>) -> Result<()> {

@@ -77,7 +77,7 @@ impl Weights {
 
 /// Tells the shipped weights from those of another release.
 pub(crate) fn checksum() -> u32 {
-    xxhash_rust::xxh3::xxh3_64(SHIPPED_JSON.as_bytes()) as u32
+    xxhash_rust::xxh3::xxh3_64([SHIPPED_JSON, typed::SHIPPED_JSON].concat().as_bytes()) as u32
 }
 
 /// The logarithm of the sum of the exponentials, which adds up probabilities that are given as logarithms.

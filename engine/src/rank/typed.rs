@@ -169,7 +169,7 @@ pub(crate) struct TypedWeights {
     pub interpretation: Scorer<InterpretationFeatures>,
 }
 
-const SHIPPED_JSON: &str = include_str!("typed_weights.json");
+pub(super) const SHIPPED_JSON: &str = include_str!("typed_weights.json");
 
 impl TypedWeights {
     pub fn shipped() -> &'static Self {

@@ -130,7 +130,7 @@ impl StudySubject {
 
     /// Whether the weights in [`crate::rank`] take part in some trial.
     pub fn uses_ranker(&self) -> bool {
-        self.task == Task::Ask || (self.task == Task::Explore && self.ranks_passages)
+        self.task != Task::Search
     }
 
     /// Whether some trial explores with the learned policy.

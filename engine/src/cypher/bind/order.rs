@@ -84,10 +84,18 @@ impl Attempt<'_> {
     fn best_choice(&self) -> Option<Choice> {
         let edges = (0..self.graph.edges.len()).filter_map(|edge| self.follow(edge));
         let scans = (0..self.graph.nodes.len())
-            .filter(|&node| self.bound_at[node].is_none())
+            .filter(|&node| self.bound_at[node].is_none() && !self.is_end_of_paths(node))
             .map(|node| self.scan(node));
         let work = |choice: &Choice| choice.leaves + choice.reads / 4.0;
         edges.chain(scans).min_by(|a, b| work(a).total_cmp(&work(b)))
+    }
+
+    /// Whether paths lead to `node` from a bound one. Finding it first would have them searched once for each match.
+    fn is_end_of_paths(&self, node: usize) -> bool {
+        let mut paths = self.graph.edges.iter().filter(|edge| edge.is_variable() && edge.shortest.is_none());
+        paths.any(|edge| {
+            edge.ends.contains(&node) && edge.ends.iter().any(|&end| self.bound_at[end].is_some())
+        })
     }
 
     fn take(&mut self, Choice { next, reads, leaves }: Choice) {

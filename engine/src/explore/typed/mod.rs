@@ -81,8 +81,9 @@ pub(super) fn explore(
         let (routes, has_further_routes) = routes::walk(&context, &mentions, depth)?;
         let (mut interpretations, has_further_hits) = candidates::all(&context, &routes, depth)?;
         let is_compared = ranking::keep_comparisons(&mut interpretations);
+        let is_negated = ranking::keep_negations(&mut interpretations);
         let ranked = ranking::best(&context, &interpretations, filter, count)?;
-        if ranked.len() >= count || is_compared || !(has_further_routes || has_further_hits) {
+        if ranked.len() >= count || is_compared || is_negated || !(has_further_routes || has_further_hits) {
             return describe(&context, &interpretations, &ranked);
         }
         depth = depth.saturating_mul(8);
@@ -143,5 +144,11 @@ fn explain(context: &Context<'_>, one: &Interpretation<'_>, pick: &mut Pick) -> 
     }
     let held = one.open_terms.iter().filter(|&&term| context.holders.holds(term, one.kind, pick.node));
     pick.words = held.map(|&term| question.spelling(term)).collect();
+    for bound in &one.bounds {
+        let condition = question.words.written(context.conditions[bound.condition].run.clone());
+        if !pick.words.iter().any(|word| word == condition) {
+            pick.words.push(condition.to_owned());
+        }
+    }
     Ok(())
 }

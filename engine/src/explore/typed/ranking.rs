@@ -5,6 +5,7 @@ use foldhash::HashMap;
 
 use super::context::Context;
 use super::hierarchy;
+use super::holders::common;
 use super::interpretation::Interpretation;
 use crate::Result;
 use crate::operators::Filter;
@@ -45,6 +46,13 @@ pub(super) fn keep_comparisons(interpretations: &mut Vec<Interpretation<'_>>) ->
         interpretations.truncate(1);
     }
     true
+}
+
+/// If the best interpretation leaves nodes out, keeps only those that hold none of them.
+pub(super) fn keep_negations(interpretations: &mut Vec<Interpretation<'_>>) -> bool {
+    let negated = interpretations.first().map(|best| best.negated.clone()).unwrap_or_default();
+    interpretations.retain(|one| negated.iter().all(|route| common(&one.nodes, route.ends()).is_empty()));
+    !negated.is_empty()
 }
 
 /// The best `count` nodes that pass `filter`.

@@ -211,7 +211,9 @@ fn name_of(document: &Document, first: Option<&Facts>) -> String {
     let subject = first.and_then(|facts| facts.about.first()).map(|name| name.spelling.clone());
     document.title.clone().or(subject).unwrap_or_else(|| {
         let opening = &document.text[..document.text.floor_char_boundary(60)];
-        opening.split_whitespace().take(5).collect::<Vec<_>>().join(" ") + "…"
+        let words = Vec::from_iter(opening.split_whitespace().take(5));
+        let is_whole = document.text.split_whitespace().eq(words.iter().copied());
+        words.join(" ") + if is_whole { "" } else { "…" }
     })
 }
 
