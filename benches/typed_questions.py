@@ -34,6 +34,18 @@ SHAPES: dict[str, tuple[list[tuple[str, ...]], str, list[str]]] = {
     ),
 }
 
+DESCRIPTIONS = {
+    "directed_by": "the director, who directed the film",
+    "has_genre": "the genre or type of the film",
+    "has_imdb_rating": "how good the film is by its rating",
+    "has_imdb_votes": "how popular the film is by its votes",
+    "has_tags": "a tag, a word or topic that describes the film",
+    "in_language": "the language that is spoken in the film",
+    "release_year": "the year or date when the film was released",
+    "starred_actors": "an actor, who starred or acted in the film",
+    "written_by": "the writer, who wrote the film's screenplay",
+}
+
 
 def generate(graph: Path, seed: int) -> list[Record]:
     rng = random.Random(seed)
@@ -71,6 +83,16 @@ def print_hits(name: str, database: Path, questions: Path) -> None:
         print(f"| {name}, {kind} |", " | ".join(f"{100 * figure:.1f}" for figure in figures), "|")
 
 
+def import_renamed(triples: Path, database: Path) -> None:
+    """MetaQA with edge types that say nothing, each described in one line."""
+    names = {kind: f"r{number}" for number, kind in enumerate(DESCRIPTIONS)}
+    rows = (line.split("|") for line in triples.read_text().splitlines())
+    renamed = database.with_suffix(".txt")
+    renamed.write_text("".join(f"{film}|{names[kind]}|{other}\n" for film, kind, other in rows))
+    descriptions = json.dumps({names[kind]: text for kind, text in DESCRIPTIONS.items()})
+    clew(database, [f"IMPORT FROM {json.dumps(str(renamed))}", f"SET descriptions = {descriptions}"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -82,6 +104,9 @@ def main() -> None:
         clew(metaqa, [f"IMPORT FROM {json.dumps(str(args.data / 'metaqa/kb.txt'))}"])
         for hops in (1, 2, 3):
             print_hits("MetaQA", metaqa, args.data / f"metaqa/test-{hops}hop.jsonl")
+        import_renamed(args.data / "metaqa/kb.txt", Path(folder, "renamed"))
+        for hops in (1, 2, 3):
+            print_hits("MetaQA renamed", Path(folder, "renamed"), args.data / f"metaqa/test-{hops}hop.jsonl")
         clew(bio, [f"IMPORT FROM {json.dumps(str(args.data / 'bio'))}"])
         generated.write_text("".join(json.dumps(one) + "\n" for one in generate(args.data / "bio", args.seed)))
         print_hits("bio", bio, generated)

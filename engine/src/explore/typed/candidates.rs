@@ -129,7 +129,8 @@ fn add_negations<'a>(
         for &route in routes.iter().filter(|route| can_add(base, route) && route.layers.len() <= 1) {
             let kept = base.nodes.iter().copied().filter(|node| route.ends().binary_search(node).is_err());
             let without = Interpretation { negated: vec![route], nodes: kept.collect(), ..base.clone() };
-            if !without.nodes.is_empty() && without.nodes.len() < base.nodes.len() {
+            // That nothing is left is an answer too, and the opposite reading would be wrong.
+            if without.nodes.len() < base.nodes.len() {
                 narrowed.push(without.scored(context)?);
             }
         }

@@ -51,6 +51,9 @@ pub(super) fn keep_comparisons(interpretations: &mut Vec<Interpretation<'_>>) ->
 /// If the best interpretation leaves nodes out, keeps only those that hold none of them.
 pub(super) fn keep_negations(interpretations: &mut Vec<Interpretation<'_>>) -> bool {
     let negated = interpretations.first().map(|best| best.negated.clone()).unwrap_or_default();
+    if !negated.is_empty() && interpretations[0].nodes.is_empty() {
+        interpretations.truncate(1);
+    }
     interpretations.retain(|one| negated.iter().all(|route| common(&one.nodes, route.ends()).is_empty()));
     !negated.is_empty()
 }
