@@ -138,6 +138,9 @@ fn remedy(word: &str, token: Token, tried: &[Rule], taken: &[Rule]) -> Option<St
         {
             "put a question in quotes after ASK".to_owned()
         }
+        Token::Word if wanted(Rule::statement) && word.eq_ignore_ascii_case("help") => {
+            "help works at the prompt, which clew DB opens".to_owned()
+        }
         Token::Word if let Some(name) = nearest(word, names) => format!("did you mean {name}?"),
         Token::Word | Token::Number if wanted(Rule::string) => "text and ids stand in quotes".to_owned(),
         Token::Mark('“' | '”' | '‘' | '’') => "use straight quotes, \" or '".to_owned(),

@@ -191,3 +191,29 @@ fn odd_questions_get_rows_or_none_but_no_error() {
         harbours.db.query("EXPLORE $q", &[("q", question.into())]).unwrap();
     }
 }
+
+#[test]
+fn no_node_is_given_where_none_is_reached_from_both_names() {
+    let (explored, run, statement) =
+        Graph::harbours().explore("Which ships call at both Ulvik and Gannet Quay?");
+    assert!(
+        explored.is_empty() && run.is_empty() && statement.contains("INTERSECT"),
+        "{explored:?} {statement}"
+    );
+}
+
+#[test]
+fn an_answer_gives_the_property_that_is_asked_for_by_its_name() {
+    let graph = Graph::new(
+        "CREATE (:person {name: 'Alice', age: 34, zip: '02134'})-[:knows]->(:person {name: 'Carol', age: 41, zip: '94110'}),
+                (:drug {name: 'Brisol', year: 1969, text: 'A tablet.'})-[:treats]->(:disease {name: 'Fog fever'})",
+    );
+    for (question, answer) in [
+        ("What is the age of Carol?", "Carol (age: 41)."),
+        ("How old is Carol?", "Carol (age: 41, zip: 94110)."),
+        ("What year is Brisol?", "Brisol (year: 1969): A tablet."),
+        ("When did Brisol come out?", "Brisol (year: 1969): A tablet."),
+    ] {
+        assert_eq!(graph.db.ask(question).limit(1).run().unwrap().text, answer, "{question}");
+    }
+}

@@ -9,13 +9,18 @@ use clewdb_storage::{Edge, EdgeRef, Node, View};
 
 use super::quote::{Quotation, Selection};
 use super::section;
-use crate::Result;
 use crate::base::schema;
 use crate::documents::metadata::DATE;
 use crate::documents::notes;
 use crate::explore::Pick;
 use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
+use crate::text::display::clip;
+use crate::{Result, Value};
+
+/// How many of a node's properties are shown, and how much of each.
+const MAX_PROPERTIES: usize = 16;
+const MAX_VALUE: usize = 120;
 use crate::text::outline::spell_path;
 
 /// How likely a later passage must be to hold a part of the answer, to be cited.
@@ -82,9 +87,7 @@ pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
         if node.kind != schema::CHUNK {
             let mut statements =
                 pick.via.iter().map(|&edge| state(view, edge)).collect::<Result<Vec<_>>>()?;
-            if !quotation.text.is_empty() {
-                statements.push(format!("{}: {}", node.name, quotation.text));
-            }
+            statements.extend(describe(&node, pick, &quotation.text));
             quotation.text = if statements.is_empty() { node.name.clone() } else { statements.join(" ") };
         }
         let cited = cited[at] && !quotation.text.is_empty();
@@ -220,6 +223,33 @@ pub(super) fn facts(view: &View, pick: &Pick) -> Result<Vec<String>> {
         }
     }
     Ok(facts)
+}
+
+/// A node in words: its name, the properties that matter to the question, and the `quoted` part of its text.
+fn describe(node: &Node, pick: &Pick, quoted: &str) -> Option<String> {
+    // Where no edge and no property is asked about, any property may be the answer.
+    let shows_all = pick.via.is_empty()
+        && pick.properties.is_empty()
+        && !schema::NODE_TYPES.contains(&node.kind.as_str());
+    let shown = node.properties.iter().filter(|(name, _)| shows_all || pick.properties.contains(name));
+    let mut facts = Vec::from_iter(
+        shown
+            .take(MAX_PROPERTIES + 1)
+            .map(|(name, value)| format!("{name}: {}", clip(&value.to_string(), MAX_VALUE))),
+    );
+    if let Some(further) = facts.get_mut(MAX_PROPERTIES) {
+        "…".clone_into(further);
+    }
+    // An imported node without a text has its strings as one, and those mean little without their names.
+    let strings = Vec::from_iter(node.properties.values().filter_map(Value::as_str));
+    let is_of_properties =
+        quoted.split_whitespace().all(|word| strings.iter().any(|string| string.contains(word)));
+    match (facts.is_empty(), is_of_properties) {
+        (true, true) => None,
+        (true, false) => Some(format!("{}: {quoted}", node.name)),
+        (false, true) => Some(format!("{} ({}).", node.name, facts.join(", "))),
+        (false, false) => Some(format!("{} ({}): {quoted}", node.name, facts.join(", "))),
+    }
 }
 
 /// An edge as a sentence, and its description if it has one.

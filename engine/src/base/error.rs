@@ -121,7 +121,12 @@ impl Error {
 
     /// A failure to read or write `path`; `action` is a verb, such as "read".
     pub(crate) fn io(action: &str, path: &Path, cause: impl fmt::Display) -> Self {
-        Self::new(Code::Io, format!("cannot {action} {}: {cause}", path.display()))
+        let error = Self::new(Code::Io, format!("cannot {action} {}: {cause}", path.display()));
+        if path.starts_with("~") {
+            error.with_help("only a shell knows ~, so write the path in full")
+        } else {
+            error
+        }
     }
 
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {

@@ -101,6 +101,9 @@ pub(crate) fn header_title(text: &str) -> Option<String> {
     fields.iter().find(|(name, _)| is_spelled(name, &["title"]))?.1.as_str().map(str::to_owned)
 }
 
+pub(crate) const AMBIGUOUS_DATE: &str = "a date such as 01/02/2024 or 45323 can be read in several ways, so it is kept as \
+    written and does not sort; write it as 2024-02-01";
+
 /// Rewrites `date` so that dates compare and sort as text. What is no date stays as it is.
 pub(crate) fn normalize_date(properties: &mut Properties) -> Result<(), Ambiguous> {
     let Some(value) = properties.get_mut(DATE) else { return Ok(()) };

@@ -48,6 +48,8 @@ pub(crate) struct Pick {
     pub named: Option<String>,
     /// The words of the question that it is the first to match.
     pub words: Vec<String>,
+    /// Its properties that the question asks for or compares.
+    pub properties: Vec<String>,
     /// How many agents chose it, and how many voted.
     pub votes: Option<(usize, usize)>,
     /// The topic that it stands for.
@@ -66,6 +68,7 @@ impl Pick {
             via: Vec::new(),
             named: None,
             words: Vec::new(),
+            properties: Vec::new(),
             votes: None,
             topic: None,
         }

@@ -9,7 +9,7 @@ use clewdb_storage::{NodeKind, NodeRef, ValueClass};
 
 use super::cache::ByValue;
 use super::{Context, Datum, Key, node};
-use crate::Result;
+use crate::{Error, Result};
 
 const BYTES_PER_NODE: usize = 100;
 /// A range may hold most of a label, and with a LIMIT a plain scan then ends long before a sort would.
@@ -43,6 +43,9 @@ impl Context<'_> {
         let is_ordered = |bound: &Datum| {
             matches!(bound, Datum::Bool(_) | Datum::Int(_) | Datum::Float(_) | Datum::String(_))
         };
+        if let (Probe::OneOf(ids), "id") = (probe, &**name) {
+            self.refuse_numbers_for_texts(label, ids)?;
+        }
         let mut nodes = match (probe, label.and_then(|label| view.index_on(label, name))) {
             (Probe::OneOf(ids), _) if &**name == "id" && ids.iter().all(is_own_id) => {
                 self.with_ids(label, ids)?
@@ -56,6 +59,21 @@ impl Context<'_> {
         nodes.sort_unstable();
         nodes.dedup();
         Ok(nodes)
+    }
+
+    /// An import keeps the id 7 as text. The number would miss that node, and `MERGE` would make a second.
+    fn refuse_numbers_for_texts(&self, label: Option<NodeKind>, ids: &[Datum]) -> Result<()> {
+        for id in ids {
+            if let Datum::Int(number) = id
+                && !self.with_ids(label, &[number.to_string().as_str().into()])?.is_empty()
+            {
+                let message = format!(
+                    "the id of a node is the text \"{number}\", which the number {number} does not match"
+                );
+                return Err(Error::invalid(message).with_help("put it in quotes, or use toString"));
+            }
+        }
+        Ok(())
     }
 
     /// Whether [`Self::candidates`] need not read every node of `label`.

@@ -81,10 +81,7 @@ impl Loader {
         })?;
         let place = Place::file(&file.path);
         if has_ambiguous_date {
-            take(Loaded::Note(format!(
-                "{place}: a date such as 01/02/2024 or 45323 can be read in several ways, so it is kept as written and \
-                 does not sort; write it as 2024-02-01"
-            )))?;
+            take(Loaded::Note(format!("{place}: {}", metadata::AMBIGUOUS_DATE)))?;
         }
         if is_masked {
             take(Loaded::Note(format!(

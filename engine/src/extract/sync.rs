@@ -19,7 +19,7 @@ use super::source_options::StatementSettings;
 use super::watched::WatchedFolder;
 use super::{skips, sources};
 use crate::documents;
-use crate::documents::Document;
+use crate::documents::{Document, metadata};
 use crate::formats::Place;
 use crate::formats::folder::{self, Listing};
 use crate::job::Job;
@@ -142,11 +142,14 @@ fn read(
 /// `EXTRACT TEXT`.
 pub(crate) fn extract_text(
     store: &Store,
-    document: Document,
+    mut document: Document,
     statement: StatementSettings<'_>,
     runtime: Runtime<'_>,
 ) -> Result<Output> {
     let job = runtime.job;
+    if metadata::normalize_date(&mut document.properties).is_err() {
+        job.warn(metadata::AMBIGUOUS_DATE);
+    }
     let recipes = recipes(vec![statement.values], runtime)?;
     let mut batch = Batch::new(store, &recipes, &[], statement, job)?;
     batch.add(document, "", 0)?;
@@ -241,7 +244,7 @@ fn list(
         let last = sources.len() - 1;
         let listed = folder::list(path, &sources[last].settings.files, store.path(), job);
         let Listing { mut files, left_out } = listed.map_err(|error| match error.code() {
-            Code::Io => {
+            Code::Io if error.help().is_none() => {
                 error.with_help("check the path; FORGET SOURCE drops the documents of a source that is gone")
             }
             _ => error,

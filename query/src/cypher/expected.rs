@@ -39,6 +39,16 @@ pub(super) fn explain(failure: &pest::error::Error<Rule>, text: &str, start: usi
         Token::Word if word.eq_ignore_ascii_case("group") => {
             Some("Cypher has no GROUP BY: RETURN groups by its items that are not aggregates".to_owned())
         }
+        Token::Word
+            if word.eq_ignore_ascii_case("where")
+                && [Rule::close_round, Rule::close_square].iter().any(|rule| tried.contains(rule)) =>
+        {
+            Some("put WHERE after the whole pattern".to_owned())
+        }
+        Token::Mark('{') if text[..at].ends_with(['-', '>']) => {
+            Some("write a length inside the edge, as in -[:KNOWS*1..3]->".to_owned())
+        }
+        Token::Mark('!') if line.ends_with(":!") => Some("write WHERE NOT n:Label".to_owned()),
         Token::Word => {
             nearest(word, keywords.chain(clauses.iter().copied())).map(|name| format!("did you mean {name}?"))
         }

@@ -46,7 +46,35 @@ pub(super) fn all<'a>(
     sort(&mut found);
     add_conditions(context, beam, &mut found)?;
     sort(&mut found);
+    if let Some(nothing) = empty_conjunction(context, &plain, &found)? {
+        return Ok((vec![nothing], false));
+    }
     Ok((found, has_more))
+}
+
+/// For "both A and B", where the best interpretation has only one of them because no node is reached from both.
+fn empty_conjunction<'a>(
+    context: &Context<'_>,
+    routes: &[&'a Route<'a>],
+    found: &[Interpretation<'a>],
+) -> Result<Option<Interpretation<'a>>> {
+    let Some(&[best]) = found.first().map(|best| &best.routes[..]) else { return Ok(None) };
+    let words = &context.question.words;
+    let are_paired = |first: &Route<'_>, second: &Route<'_>| {
+        let (first, second) = (&first.mention.run, &second.mention.run);
+        first.start > 0
+            && words.word(first.start - 1) == "both"
+            && words.word(first.end) == "and"
+            && second.start == first.end + 1
+    };
+    let steps = |route: &Route<'_>| Vec::from_iter(route.layers.iter().map(|layer| layer.run));
+    let partners = routes.iter().copied().filter(|other| are_paired(best, other) || are_paired(other, best));
+    match partners.filter(|other| steps(other) == steps(best)).max_by(|a, b| a.score.total_cmp(&b.score)) {
+        Some(other) if !best.layers.is_empty() && common(best.ends(), other.ends()).is_empty() => {
+            Interpretation::new(vec![best, other], best.kind(), [].into()).scored(context).map(Some)
+        }
+        _ => Ok(None),
+    }
 }
 
 fn sort(found: &mut [Interpretation<'_>]) {

@@ -9,6 +9,7 @@ use super::context::Context;
 use super::cues::{Cue, SURE};
 use super::holders::sample;
 use super::measures::{Bound, number_of};
+use super::mentions::Mention;
 use super::phrasing::only_names;
 use super::routes::{Route, Use, credit};
 use super::vocabulary::Voice;
@@ -58,6 +59,14 @@ impl<'a> Interpretation<'a> {
         self.routes.iter().chain(&self.negated).copied()
     }
 
+    /// The mention whose own nodes are the answer, if it goes nowhere from them.
+    pub fn named_answer(&self) -> Option<&'a Mention> {
+        match self.routes[..] {
+            [route] if route.layers.is_empty() => Some(route.mention),
+            _ => None,
+        }
+    }
+
     /// Whether a word is part of one of its names.
     pub fn names(&self, word: usize) -> bool {
         self.all_routes().any(|route| route.mention.run.contains(&word))
@@ -77,6 +86,9 @@ impl<'a> Interpretation<'a> {
         let mut uses = Vec::from_iter(self.all_routes().flat_map(|route| route.uses.iter().copied()));
         if let Some(cue) = asked.filter(|cue| cue.node_fit(self.kind) > 0.0) {
             uses.push(Use { word: cue.word, fit: cue.node_fit(self.kind), is_node: true });
+        }
+        if let Some(named) = self.named_answer() {
+            uses.extend(named.properties.iter().map(|&(word, _)| Use { word, fit: 1.0, is_node: true }));
         }
         uses.retain(|used| !self.takes(context, used.word));
         credit(&uses, &mut features);
@@ -163,6 +175,12 @@ impl<'a> Interpretation<'a> {
         if !self.routes.is_empty() {
             features.size = (self.nodes.len().max(1) as f32).ln();
             features.plural_size = f32::from(phrasing.asks_several) * features.size.min(2.0);
+        }
+        if phrasing.asks_when && self.named_answer().is_some_and(|named| named.is_dated) {
+            // It is asked for as surely as if the question said "year".
+            features.node_cues += 1.0;
+            features.when_number = 1.0;
+            return Ok(());
         }
         let sampled = Vec::from_iter(sample(&self.nodes, SAMPLE));
         for &node in &sampled {

@@ -201,6 +201,10 @@ pub(super) fn number_of(view: &View, node: NodeRef) -> Result<Option<f64>> {
     Ok(view.head(node)?.name.parse().ok().filter(|number: &f64| number.is_finite()))
 }
 
+pub(super) fn is_time(value: &Value) -> bool {
+    value.as_f64().or_else(|| date(value)).is_some_and(|year| YEARS.contains(&year))
+}
+
 /// A date as its year, with a fraction that orders the days.
 fn date(value: &Value) -> Option<f64> {
     let text = value.as_str().filter(|text| text.as_bytes().get(4) == Some(&b'-'))?;

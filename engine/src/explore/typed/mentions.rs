@@ -9,7 +9,9 @@ use super::anchors::{self, BY_KEY, BY_STEMS};
 use super::context::Context;
 use super::cues::SURE;
 use super::holders::common;
+use super::measures::is_time;
 use super::phrasing::is_capital;
+use super::vocabulary::stem;
 use crate::Result;
 use crate::explore::Question;
 use crate::rank::typed::NameFeatures;
@@ -47,6 +49,10 @@ pub(super) struct Mention {
     pub by: Match,
     /// The terms next to it that its nodes hold: "helicase" in "the WRN helicase".
     pub context: Vec<usize>,
+    /// The words that name a property of its first node, each with that property.
+    pub properties: Vec<(usize, String)>,
+    /// Whether that node has a year or a date, which may answer a "when".
+    pub is_dated: bool,
     pub features: NameFeatures,
     pub score: f32,
 }
@@ -92,13 +98,31 @@ pub(super) fn find(context: &Context<'_>) -> Result<Vec<Mention>> {
     }
     mentions.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut kept = Vec::<Mention>::new();
-    for mention in mentions {
+    for mut mention in mentions {
         let is_repeat = kept.iter().any(|other| other.run == mention.run && other.nodes == mention.nodes);
         if !is_repeat && kept.len() < MENTIONS_PER_BEAM * context.scope.settings.explore.explore_beam.max(3) {
+            note_properties(context, &mut mention)?;
             kept.push(mention);
         }
     }
     Ok(kept)
+}
+
+fn note_properties(context: &Context<'_>, mention: &mut Mention) -> Result<()> {
+    let words = &context.question.words;
+    let is_free = |&word: &usize| {
+        context.phrasing.is_content[word]
+            && !mention.run.contains(&word)
+            && context.cue_at(word).is_none_or(|cue| cue.best_fit() < SURE)
+    };
+    let free = Vec::from_iter((0..words.len()).filter(is_free).map(|word| (word, stem(words.word(word)))));
+    for (name, value) in context.scope.view.node_properties(mention.nodes[0])? {
+        mention.is_dated |= is_time(&value);
+        let terms = context.vocabulary.terms(&name);
+        let naming = free.iter().filter(|(_, stem)| terms.fit_abbreviated(stem) >= SURE);
+        mention.properties.extend(naming.map(|&(word, _)| (word, name.clone())));
+    }
+    Ok(())
 }
 
 fn add_names(context: &Context<'_>, found: &mut Found) -> Result<()> {
@@ -302,5 +326,15 @@ fn describe(
         context: holders.rarity_of(near_terms.iter().copied()),
     };
     let score = context.weights.name.score(&features);
-    Ok(Mention { run, kind, nodes, by, context: near_terms, features, score })
+    Ok(Mention {
+        run,
+        kind,
+        nodes,
+        by,
+        context: near_terms,
+        properties: Vec::new(),
+        is_dated: false,
+        features,
+        score,
+    })
 }

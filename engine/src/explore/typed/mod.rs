@@ -28,6 +28,7 @@ use clewdb_storage::{NodeKind, NodeRef};
 
 use self::context::Context;
 use self::interpretation::Interpretation;
+use self::measures::Measure;
 use self::ranking::Ranked;
 use super::{Pick, Question};
 use crate::Result;
@@ -82,8 +83,14 @@ pub(super) fn explore(
         let (mut interpretations, has_further_hits) = candidates::all(&context, &routes, depth)?;
         let is_compared = ranking::keep_comparisons(&mut interpretations);
         let is_negated = ranking::keep_negations(&mut interpretations);
+        let is_empty = interpretations.first().is_some_and(|best| best.nodes.is_empty());
         let ranked = ranking::best(&context, &interpretations, filter, count)?;
-        if ranked.len() >= count || is_compared || is_negated || !(has_further_routes || has_further_hits) {
+        if ranked.len() >= count
+            || is_compared
+            || is_negated
+            || is_empty
+            || !(has_further_routes || has_further_hits)
+        {
             return describe(&context, &interpretations, &ranked);
         }
         depth = depth.saturating_mul(8);
@@ -144,7 +151,12 @@ fn explain(context: &Context<'_>, one: &Interpretation<'_>, pick: &mut Pick) -> 
     }
     let held = one.open_terms.iter().filter(|&&term| context.holders.holds(term, one.kind, pick.node));
     pick.words = held.map(|&term| question.spelling(term)).collect();
+    pick.properties
+        .extend(one.named_answer().iter().flat_map(|named| &named.properties).map(|(_, name)| name.clone()));
     for bound in &one.bounds {
+        if let Measure::Property(name) | Measure::Date(name) = &bound.measure {
+            pick.properties.push(name.clone());
+        }
         let condition = question.words.written(context.conditions[bound.condition].run.clone());
         if !pick.words.iter().any(|word| word == condition) {
             pick.words.push(condition.to_owned());

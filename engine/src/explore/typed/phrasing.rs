@@ -29,6 +29,7 @@ pub(super) struct Phrasing {
     /// The words that say what is asked for, such as "heart drugs" in "Which heart drugs cause a cough?".
     pub head: Range<usize>,
     pub asks_who: bool,
+    pub asks_when: bool,
     pub asks_number: bool,
     pub asks_several: bool,
     /// The places of words such as "same".
@@ -73,6 +74,7 @@ impl Phrasing {
         };
         Self {
             asks_who: ["who", "whom"].contains(&opening),
+            asks_when: opening == "when",
             asks_number: opening == "when" || (opening != "how" && question.wanted() == Wanted::Number),
             asks_several: head.clone().any(|at| is_plural(words, at)),
             is_cased: (0..words.len()).any(|at| is_capital(words, at) && words[at].is_proper()),
