@@ -41,7 +41,7 @@ pub(crate) fn pagerank(
         };
         restart[at] = weight;
     }
-    let arcs = graph.arcs(links.walk.direction).collect();
+    let arcs = graph.arcs(links.walk.direction);
     let scores = pagerank::scores(arcs, restart, scope.settings.algorithms.damping, scope.job)?;
 
     // Digits beyond an f32's are rounding noise, and must not break ties.

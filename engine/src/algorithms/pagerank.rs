@@ -1,16 +1,20 @@
-//! PageRank by power iteration.
+//! PageRank by Gauss-Seidel iteration, which needs about half the steps of power iteration.
 
-use super::graph::Arc;
+use super::graph::{Adjacency, Arc};
 use crate::Result;
 use crate::job::Job;
 
-/// The scores, which sum to 1, are final once a step changes them by less than this in all. Each step shrinks the
-/// change by `damping` or more, so they get there.
+/// The scores are final once a step changes them by less than this share of their sum.
 const TOLERANCE: f64 = 1e-9;
 
 /// How often a walk is at each node. It follows an arc with the chance `damping`. Otherwise, and where no arc leads on,
 /// it starts again at a node that is drawn in proportion to `restart`.
-pub(super) fn scores(mut arcs: Vec<Arc>, mut restart: Vec<f64>, damping: f64, job: &Job) -> Result<Vec<f64>> {
+pub(super) fn scores(
+    arcs: impl Iterator<Item = Arc> + Clone,
+    mut restart: Vec<f64>,
+    damping: f64,
+    job: &Job,
+) -> Result<Vec<f64>> {
     let total: f64 = restart.iter().sum();
     if total == 0.0 {
         return Ok(restart);
@@ -19,29 +23,30 @@ pub(super) fn scores(mut arcs: Vec<Arc>, mut restart: Vec<f64>, damping: f64, jo
         *share /= total;
     }
     let mut leaving = vec![0.0; restart.len()];
-    for arc in &arcs {
+    for arc in arcs.clone() {
         leaving[arc.from as usize] += arc.weight;
     }
-    for arc in arcs.iter_mut() {
-        arc.weight = damping * (arc.weight / leaving[arc.from as usize]);
-    }
+    let backward = |Arc { from, to, weight }| Arc {
+        from: to,
+        to: from,
+        weight: damping * (weight / leaving[from as usize]),
+    };
+    let arriving = Adjacency::new(restart.len(), arcs.map(backward));
 
-    let mut scores = restart.clone();
-    let mut arriving = vec![0.0; scores.len()];
+    // How often one walk is at each node before it starts again. These only grow, and up to a bound.
+    let mut visits = restart.clone();
     loop {
         job.check()?;
-        for arc in &arcs {
-            arriving[arc.to as usize] += scores[arc.from as usize] * arc.weight;
-        }
-        let restarting = 1.0 - arriving.iter().sum::<f64>();
         let mut change = 0.0;
-        for ((score, arrived), share) in scores.iter_mut().zip(&mut arriving).zip(&restart) {
-            let new = std::mem::take(arrived) + restarting * share;
-            change += (new - *score).abs();
-            *score = new;
+        for node in 0..visits.len() {
+            let arrived: f64 =
+                arriving.of(node).iter().map(|&(from, chance)| visits[from as usize] * chance).sum();
+            change += restart[node] + arrived - visits[node];
+            visits[node] = restart[node] + arrived;
         }
-        if change < TOLERANCE {
-            return Ok(scores);
+        let sum: f64 = visits.iter().sum();
+        if change < TOLERANCE * sum {
+            return Ok(visits.into_iter().map(|count| count / sum).collect());
         }
     }
 }
