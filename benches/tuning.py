@@ -27,7 +27,9 @@ def hold_out(questions: list[Record], path: Path) -> str:
 
 
 def difference(database: Path, before: Path, after: Path, metric: str) -> str:
-    *_, result = clew(database, ["BEGIN", "COMMIT", f"COMPARE {quoted(before)} TO {quoted(after)} | WHERE metric = '{metric}'"])
+    *_, result = clew(
+        database, ["BEGIN", "COMMIT", f"COMPARE {quoted(before)} TO {quoted(after)} | WHERE metric = '{metric}'"]
+    )
     [row] = result["rows"]
     points = (100 * row[name] for name in ("before", "after", "gain", "low", "high"))
     return "{} questions, {:.1f} to {:.1f}: {:+.1f} ({:+.1f} to {:+.1f})".format(row["questions"], *points)
