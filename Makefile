@@ -20,6 +20,7 @@ test-trainer: setup
 lint: setup
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo check -p clewdb --no-default-features --locked
 	scripts/lint-python
 	scripts/lint-page
 	scripts/check-licences

@@ -39,6 +39,7 @@ mod extract;
 #[cfg(feature = "fit")]
 #[doc(hidden)]
 pub mod fit;
+#[cfg_attr(not(feature = "office"), expect(dead_code, reason = "the readers share parts that only it uses"))]
 mod formats;
 mod job;
 mod models;

@@ -53,6 +53,7 @@ pub(super) struct Mention {
     pub properties: Vec<(usize, String)>,
     /// Whether that node has a year or a date, which may answer a "when".
     pub is_dated: bool,
+    #[cfg_attr(not(feature = "fit"), expect(dead_code, reason = "only fitting reads them"))]
     pub features: NameFeatures,
     pub score: f32,
 }
