@@ -7,7 +7,7 @@ use clewdb_storage::{Store, Transaction, View};
 
 use super::forgotten::Forgotten;
 use super::{deletion, sources};
-use crate::base::stored::{LAST_READS, SOURCE_OPTIONS};
+use crate::base::stored::{LAST_READS, SOURCE_OPTIONS, SOURCE_PATHS};
 use crate::documents;
 use crate::documents::Stored;
 use crate::job::Job;
@@ -74,6 +74,7 @@ pub(crate) fn forget_source(store: &Store, source: &str, job: &Job) -> Result<Ou
         for name in [source.to_owned(), sources::of_path(Path::new(source))] {
             if !name.is_empty() && sources::exists(tx.view(), &name)? {
                 SOURCE_OPTIONS.delete(tx, &name);
+                SOURCE_PATHS.delete(tx, &name);
                 LAST_READS.delete(tx, &name);
                 Forgotten::take(tx, &name)?;
                 return Ok(sources::documents(tx.view(), &name)?.into_iter().map(|(id, _)| id).collect());

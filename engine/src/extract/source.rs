@@ -9,6 +9,7 @@ use super::moves::MoveFinder;
 use super::source_options::{SourceOptions, StatementSettings};
 use super::sources;
 use crate::Result;
+use crate::base::stored::SOURCE_PATHS;
 use crate::settings::Settings;
 
 pub(super) struct Source {
@@ -16,6 +17,8 @@ pub(super) struct Source {
     pub name: String,
     /// Its new path, which becomes its name with the statement's last commit.
     pub moved_to: Option<String>,
+    /// The full paths that the statement reads it from, if `AS` names it.
+    pub paths: Vec<String>,
     pub settings: Settings,
     pub options: SourceOptions,
     /// Whether the statement's options are the source's from now on.
@@ -64,7 +67,8 @@ impl Source {
         options.update(view, statement)?;
         // The documents of `EXTRACT TEXT` have nothing in common.
         let remembers = !name.is_empty();
-        Ok(Self { name, moved_to: None, settings: options.settings(statement)?, options, remembers })
+        let settings = options.settings(statement)?;
+        Ok(Self { name, moved_to: None, paths: Vec::new(), settings, options, remembers })
     }
 
     /// Stores what the statement changes about it, and says whether there is anything.
@@ -75,7 +79,12 @@ impl Source {
             has_restored |= super::graph::deleted::restore(tx)?;
         }
         let has_new_options = self.remembers && self.options.save(tx, &self.name)?;
-        Ok(has_restored || has_new_options)
+        let has_new_paths =
+            !self.paths.is_empty() && SOURCE_PATHS.get(tx.view(), &self.name)?.as_ref() != Some(&self.paths);
+        if has_new_paths {
+            SOURCE_PATHS.put(tx, &self.name, &self.paths);
+        }
+        Ok(has_restored || has_new_options || has_new_paths)
     }
 
     /// The settings that earlier statements have given it, for the result to show.

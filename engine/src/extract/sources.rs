@@ -10,7 +10,7 @@ use clewdb_storage::{Store, Transaction, View};
 
 use crate::Result;
 use crate::base::stored::key;
-use crate::base::stored::{FORGOTTEN, SOURCE_OPTIONS, SOURCES};
+use crate::base::stored::{FORGOTTEN, SOURCE_OPTIONS, SOURCE_PATHS, SOURCES};
 use crate::documents::Document;
 
 /// The latest commit, or none before the first write.
@@ -72,7 +72,8 @@ pub(super) fn exists(view: &View, source: &str) -> Result<bool> {
     let prefix = key(source, "");
     Ok(SOURCES.scan(view, &prefix).next().transpose()?.is_some()
         || FORGOTTEN.scan(view, &prefix).next().transpose()?.is_some()
-        || SOURCE_OPTIONS.get(view, source)?.is_some())
+        || SOURCE_OPTIONS.get(view, source)?.is_some()
+        || SOURCE_PATHS.get(view, source)?.is_some())
 }
 
 /// Whether `id` is that of a record without one of its own, which changes when a row is put before it.

@@ -242,6 +242,9 @@ fn list(
             all_contents.push(Contents { forgotten, ..Contents::default() });
         }
         let last = sources.len() - 1;
+        if request.name.is_some() {
+            sources[last].paths.push(sources::of_path(path));
+        }
         let listed = folder::list(path, &sources[last].settings.files, store.path(), job);
         let Listing { mut files, left_out } = listed.map_err(|error| match error.code() {
             Code::Io if error.help().is_none() => {

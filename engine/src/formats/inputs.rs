@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clewdb_storage::{Transaction, View};
 
-use crate::base::stored::{IMPORTED_FILES, SOURCES};
+use crate::base::stored::{IMPORTED_FILES, SOURCE_PATHS, SOURCES};
 use crate::{Code, Error, Result};
 
 /// Notes that these files are being imported.
@@ -26,12 +26,20 @@ pub(crate) fn refuse_to_replace(view: &View, path: &Path) -> Result<()> {
         .with_help("export to another name, or delete the file first"))
 }
 
-/// Whether a source that is known by its path has read the file.
+/// Whether a source has read the file.
 fn was_extracted(view: &View, file: &Path) -> Result<bool> {
-    for source in file.ancestors() {
-        for row in SOURCES.scan(view, &format!("{}\0", source.to_string_lossy())) {
+    // Each source that may have, with its path. Unless `AS` gives it a name, that is its path.
+    let mut sources =
+        Vec::from_iter(file.ancestors().map(|path| (path.to_string_lossy().into_owned(), path.to_owned())));
+    for row in SOURCE_PATHS.scan(view, "") {
+        let (source, paths) = row?;
+        let above = paths.into_iter().filter(|path| file.starts_with(path));
+        sources.extend(above.map(|path| (source.clone(), path.into())));
+    }
+    for (source, path) in sources {
+        for row in SOURCES.scan(view, &format!("{source}\0")) {
             let (_, name) = row?;
-            if source == file || source.join(name) == file {
+            if path == file || path.join(name) == file {
                 return Ok(true);
             }
         }

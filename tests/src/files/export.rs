@@ -215,6 +215,14 @@ fn an_export_does_not_replace_what_the_graph_was_read_from() {
     desk.fails("NODES | RETURN id | EXPORT TO '%/docs/../n.csv'", &["n.csv", "another name"]);
     desk.fails("EXPORT TO '%/docs/notes.jsonl'", &["notes.jsonl", "another name"]);
     assert_eq!([desk.read("n.csv"), desk.read("docs/notes.jsonl")], [nodes, notes]);
+
+    let desk = Desk::with(&[("docs/notes.jsonl", notes), ("more.jsonl", notes)]);
+    desk.run(
+        "EXTRACT FROM '%/docs', '%/more.jsonl' AS 'mill'; EXPORT TO '%/docs/g.csv'; EXPORT TO '%/docs/g.csv'",
+    );
+    desk.fails("EXPORT TO '%/docs/notes.jsonl'", &["notes.jsonl", "another name"]);
+    desk.fails("EXPORT TO '%/more.jsonl'", &["more.jsonl", "another name"]);
+    desk.run("FORGET SOURCE 'mill'; EXPORT TO '%/more.jsonl'");
 }
 
 #[test]
