@@ -123,6 +123,22 @@ impl Text {
         Ok(true)
     }
 
+    /// The next line with its line break, which is LF, CRLF or CR. It is empty at the end of the file.
+    pub fn next_line(&mut self) -> Result<&str> {
+        let length = loop {
+            let rest = self.rest();
+            match rest.find(['\n', '\r']) {
+                Some(at) if rest[at..].starts_with("\r\n") => break at + 2,
+                // A CR at the very end may be the first half of a CRLF.
+                Some(at) if &rest[at..] != "\r" => break at + 1,
+                _ if self.ended => break rest.len(),
+                _ => _ = self.more()?,
+            }
+        };
+        self.advance(length);
+        Ok(self.behind(length))
+    }
+
     /// All the remaining text.
     pub fn read_all(&mut self) -> Result<String> {
         while self.more()? {}

@@ -1,11 +1,10 @@
 //! Reads an ontology in OBO's flat format. A stanza is a node, and its `is_a` and `relationship` lines are edges.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::BufRead;
 
 use clewdb_storage::Value;
 
-use super::decode::{Text, unwrapped};
+use super::decode::Text;
 use super::element::{Element, ElementReader, one_or_list, with_other_names};
 use super::{Place, json};
 use crate::{Code, Error, Result};
@@ -60,23 +59,16 @@ impl Obo {
 
     /// The inner error is a fault of these lines alone.
     fn read_to_next_heading(&mut self) -> Result<Result<Tags>> {
-        self.text.start_record();
         let mut tags = Tags::new();
         let mut fault = None;
-        let mut buffer = String::new();
         for _ in 0..json::MAX_VALUES {
             let number = self.text.place().number();
-            buffer.clear();
-            let read = self.text.read_line(&mut buffer);
-            let place = self.text.place().at(number);
-            read.map_err(|cause| {
-                unwrapped(&cause).unwrap_or_else(|| Error::io("read", place.path(), cause))
-            })?;
-            let line = without_comment(&buffer).trim();
+            let written = self.text.next_line()?;
+            let line = without_comment(written).trim();
             if let Some(kind) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
                 self.heading = Some((kind.to_lowercase(), number));
             }
-            if buffer.is_empty() || self.heading.is_some() {
+            if written.is_empty() || self.heading.is_some() {
                 return Ok(fault.map_or(Ok(tags), Err));
             }
             match line.split_once(':') {
@@ -85,6 +77,7 @@ impl Obo {
                 }
                 None if line.is_empty() => {}
                 None => {
+                    let place = self.text.place().at(number);
                     fault = fault.or(Some(place.error("this is not valid OBO: expected a tag and a colon")))
                 }
             }

@@ -94,8 +94,12 @@ relationship: part_of G:7 {source="map"} ! coast
             {"source": "M:1", "type": "part_of", "target": "G:7", "properties": {"qualifiers": "{source=\"map\"}"}},
         ])
     );
-    desk.write("m.obo", "[Term]\nid: M:2\nstray words\n");
-    desk.fails("IMPORT FROM '%/m.obo'", &["m.obo, line 3", "a tag and a colon"]);
+    for line_break in ["\n", "\r\n", "\r"] {
+        let saved = imported("m.obo", &obo.replace('\n', line_break));
+        assert_eq!(saved.rows("NODES | RETURN *"), desk.rows("NODES | RETURN *"));
+        desk.write("m.obo", "[Term]\nid: M:2\nstray words\n".replace('\n', line_break));
+        desk.fails("IMPORT FROM '%/m.obo'", &["m.obo, line 3", "a tag and a colon"]);
+    }
 }
 
 #[test]

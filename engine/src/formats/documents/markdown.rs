@@ -73,13 +73,15 @@ pub(crate) fn links_in(value: &Value) -> Vec<Link> {
     }
 }
 
-/// The text without its comments and the data of its pictures, and with `#` for underlined headings; and its links.
-/// Code stays as it is.
+/// The text without its comments, its MyST labels and the data of its pictures, and with `#` for underlined headings;
+/// and its links. Code stays as it is.
 pub(crate) fn clean(text: &str) -> (String, BTreeSet<Link>) {
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| compile(r"(?s)<!--.*?-->"));
     static PICTURE: LazyLock<Regex> = LazyLock::new(|| compile(r"data:[\w/+.-]+;base64,[A-Za-z0-9+/=]+"));
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| compile(r"(?mR)^\([\w.:-]+\)= *$"));
     let mut links = BTreeSet::new();
     let mut edits = matches_outside_code(text, &PICTURE);
+    edits.extend(matches_outside_code(text, &LABEL));
     for (event, range) in Parser::new_ext(text, Options::ENABLE_WIKILINKS).into_offset_iter() {
         match event {
             Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) => {
@@ -208,6 +210,11 @@ mod tests {
         let text =
             "Six <!-- five --> crowns.\n\n<!-- Old\n\nfee. -->\n\n`<!-- a -->`\n\n```\n<!-- b -->\n```\n";
         assert_eq!(clean(text).0, "Six  crowns.\n\n\n\n\n\n`<!-- a -->`\n\n```\n<!-- b -->\n```\n");
+    }
+
+    #[test]
+    fn a_myst_label_goes_and_a_formula_stays() {
+        assert_eq!(clean("(fees-2024)=\n# Fees\n\n(x)= 2\n").0, "\n# Fees\n\n(x)= 2\n");
     }
 
     #[test]
