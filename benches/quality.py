@@ -12,6 +12,7 @@ import random
 import sys
 import unicodedata
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -77,10 +78,13 @@ def score(gold: list[Record], long: Record, plain: Record) -> Figures:
     }
 
 
-def measure(data: Path, name: str, scratch: Path, sample: int, overrides: str = "") -> Figures:
+def measure(data: Path, name: str, home: Path, overrides: str = "") -> Figures:
+    scratch = home / name
+    scratch.mkdir(parents=True, exist_ok=True)
     found = collections(data, name.removesuffix(VECTORS), scratch)
     every = [question["id"] for collection in found for question in collection.questions]
-    asked = set(random.Random(1).sample(every, min(len(every), sample)))
+    sample = len(every) if name.removesuffix(PLAIN) in MULTI_HOP else min(len(every), SAMPLE)
+    asked = set(random.Random(1).sample(every, sample))
     scores: dict[str, list[float]] = defaultdict(list)
     for collection in found:
         questions = [question for question in collection.questions if question["id"] in asked]
@@ -91,7 +95,7 @@ def measure(data: Path, name: str, scratch: Path, sample: int, overrides: str = 
             wants_documents = any("text" not in piece for piece in question["evidence"])
             long = f"EXPLORE {text} LIMIT 40 | RETURN document" if wants_documents else f"ASK {text} LIMIT 40"
             statements += [f"{long} {overrides}", f"ASK {text} {overrides}"]
-        results = clew(scratch / f"{name}-{collection.source.stem}.db", statements)[2:]
+        results = clew(scratch / f"{collection.source.stem}.db", statements)[2:]
         for question, long_result, plain in zip(questions, results[::2], results[1::2], strict=True):
             for figure, value in score(question["evidence"], long_result, plain).items():
                 scores[figure].append(value)
@@ -120,14 +124,15 @@ def main() -> int:
     args = parser.parse_args()
     with_vectors = [name + VECTORS for name in FOLDERS if name != "postgres" or args.full or args.record]
     names = [*SEVEN, "guide", *with_vectors, "scifact", *MULTI_HOP, *(name + PLAIN for name in MULTI_HOP)]
-    table, reranked = {}, {}
-    with TemporaryDirectory() as scratch:
+    reranked = {}
+    with TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
         data, home = args.data.resolve(), (args.home or Path(scratch)).resolve()
-        for name in names:
-            table[name] = measure(data, name, home, sys.maxsize if name.removesuffix(PLAIN) in MULTI_HOP else SAMPLE)
-            if args.reranker and name in with_vectors:
-                overrides = f"WITH reranker = local, reranker_model = {json.dumps(args.reranker)}"
-                reranked[f"{name}, reranked"] = measure(data, name, home, SAMPLE, overrides)
+        # The slowest sets start first, so that no core is idle at the end.
+        runs = {name: pool.submit(measure, data, name, home) for name in dict.fromkeys([*with_vectors, *names])}
+        table = {name: runs[name].result() for name in names}
+        for name in with_vectors if args.reranker else []:
+            overrides = f"WITH reranker = local, reranker_model = {json.dumps(args.reranker)}"
+            reranked[f"{name}, reranked"] = measure(data, name, home, overrides)
     table["the seven sets"] = means(table, SEVEN)
     if len(with_vectors) == len(FOLDERS):
         table["the folders" + VECTORS] = means(table, with_vectors)
