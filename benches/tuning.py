@@ -48,22 +48,23 @@ def small_chunks(data: Path, home: Path, trials: int) -> None:
         print(name, found["rows"], found["best"], found["verdict"], sep="\n  ", flush=True)
 
 
-def tune_and_learn(collection: Collection, home: Path, trials: int) -> list[list[Record]]:
-    """The held-out questions' scores at each of the stages."""
+def tune_and_learn(collection: Collection, home: Path, trials: int, over: str | None) -> list[list[Record]]:
+    """The held-out questions' scores at each of the stages. Without `over`, TUNE searches its usual settings."""
     questions = quoted(write(home / "questions.jsonl", collection.questions))
     held = hold_out(collection.questions, home / "held.index")
     evaluate = f"EVAL ASK ON {questions} SPLIT {held} BY question"
     statements = [f"EXTRACT FROM {quoted(collection.source)}", evaluate]
-    statements += [f"TUNE study ON {questions} TRIALS {trials} HOLDOUT {held}", "APPLY study", evaluate]
+    space = f"OVER {over}" if over else ""
+    statements += [f"TUNE study ON {questions} {space} TRIALS {trials} HOLDOUT {held}", "APPLY study", evaluate]
     statements += [f"LEARN FROM {questions} HOLDOUT {held}", evaluate]
     _, default, study, _, tuned, fit, learned = clew(home / f"{collection.source.stem}.db", statements)
     print(f"  {collection.source.stem}: {study['best']}, new weights kept: {fit['kept']}", flush=True)
     return [result["rows"] for result in (default, tuned, learned)]
 
 
-def documents(data: Path, home: Path, trials: int, name: str) -> None:
+def documents(data: Path, home: Path, trials: int, name: str, over: str | None) -> None:
     """A set with several scopes has a database for each, and their held-out questions are scored together."""
-    runs = [tune_and_learn(collection, home, trials) for collection in collections(data, name, home)]
+    runs = [tune_and_learn(collection, home, trials, over) for collection in collections(data, name, home)]
     files = [home / f"{name}-{stage}.jsonl" for stage in STAGES]
     for at, file in enumerate(files):
         write(file, (row for run in runs for row in run[at]))
@@ -100,6 +101,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("experiment", choices=["small-chunks", "documents", "cost"])
     parser.add_argument("--sets", nargs="+", default=["locomo", "obliqa", "xquad-de", "faquad"], help="for documents")
+    parser.add_argument("--over", help="for documents: what TUNE searches, as after OVER")
     parser.add_argument("--trials", type=int, default=50)
     parser.add_argument("--home", type=Path, help="keep the databases in this new folder")
     args = parser.parse_args()
@@ -112,7 +114,7 @@ def main() -> None:
             cost(data, home, args.trials)
         else:
             for name in args.sets:
-                documents(data, home, args.trials, name)
+                documents(data, home, args.trials, name, args.over)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Fits the ranker's weights, and writes them to engine/src/rank/weights.json: python3 benches/weights.py DATA
 
-It keeps a database for each set under target/weights. The first run embeds the three folders, which takes a while.
+It keeps a database for each set under target/weights. The first run embeds five of them, which takes a while.
 With --leave-out, --half or --without it writes nothing, and only reports what such a fit finds.
 """
 
@@ -16,16 +16,16 @@ from corpora import FOLDERS, MULTI_HOP, PLAIN, Record, clew, collections, read, 
 
 ROOT = Path(__file__).resolve().parent.parent
 WEIGHTS = ROOT / "engine/src/rank/weights.json"
-SCORERS = ["words", "meaning", "sentence_vectors", "reranker", "chain", "cite", "decline"]
+SCORERS = ["words", "meaning", "sentence_vectors", "reranker", "chain", "cite", "decline", "decline_with_vectors"]
 
 # How much each set counts for each scorer. Only sets whose licence allows it are here. The folders have few
 # questions, but only theirs are in people's own words.
 SHARES: dict[str, dict[str, float]] = {
-    "guide": {"words": 2, "meaning": 3, "reranker": 2, "chain": 1, "cite": 2, "decline": 2},
+    "guide": {"words": 2, "meaning": 4, "reranker": 2, "chain": 1, "cite": 2, "decline": 2},
     "minutes": {"words": 1, "meaning": 1, "reranker": 1, "chain": 0.4, "cite": 1, "decline": 1},
-    "postgres": {"words": 1, "meaning": 1, "reranker": 1, "chain": 0.4, "cite": 1, "decline": 1},
-    "covidqa": {"words": 3, "chain": 1.5, "cite": 1, "decline": 1},
-    "contractnli": {"words": 1, "chain": 0.5, "cite": 0.5, "decline": 1},
+    "postgres": {"words": 1, "meaning": 1.5, "reranker": 1, "chain": 0.4, "cite": 1, "decline": 1},
+    "covidqa": {"words": 3, "meaning": 1.5, "chain": 1.5, "cite": 1, "decline": 1},
+    "contractnli": {"words": 1, "meaning": 0.5, "chain": 0.5, "cite": 0.5, "decline": 1},
     "multihop-rag": {"words": 2, "chain": 2, "cite": 1, "decline": 2},
     "scifact": {"words": 1, "chain": 1, "decline": 0.5},
     "faquad": {"words": 1, "chain": 0.5, "decline": 1},

@@ -2,6 +2,8 @@
 
 use clewdb::{Answer, Database};
 
+use crate::graph::Graph;
+
 const ISLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/isles");
 
 /// Asks the example documents and these further ones.
@@ -79,4 +81,15 @@ fn a_question_that_the_documents_cannot_answer_is_declined_and_the_nearest_passa
 fn a_reason_leaves_out_words_that_tell_nothing() {
     let answer = ask(&["You can oil my winch with linseed."], "Can I oil my winch?");
     assert_eq!(answer.evidence[0].link, "matches oil, winch");
+}
+
+#[test]
+fn a_quotation_can_be_the_whole_paragraph() {
+    let clause = "The tenant shall oil the winch. This is due each spring. A receipt is to be kept.";
+    let db =
+        &Graph::new(&format!("EXTRACT TEXT 'Gulls nest here.\\n\\n{clause}\\n\\nRent is low.' AS 'lease'"))
+            .db;
+    let ask = || db.ask("Who oils the winch?");
+    assert_eq!(ask().run().unwrap().text, "The tenant shall oil the winch.");
+    assert_eq!(ask().with("quotation", "paragraphs").run().unwrap().text, clause);
 }

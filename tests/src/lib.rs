@@ -9,6 +9,8 @@ mod evidence;
 #[cfg(test)]
 mod files;
 #[cfg(test)]
+mod graph;
+#[cfg(test)]
 mod hops;
 #[cfg(test)]
 mod language;

@@ -1,9 +1,9 @@
 //! EXPLORE and ASK: on the example documents, on a graph built by hand, and on both together.
 
 use clewdb::{Database, Value};
-use tempfile::TempDir;
 
-const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
+use crate::graph::{EXAMPLES, Graph};
+
 const BORN: &str = "Where was the director of The Lantern Keeper born?";
 
 const CLINIC: &str = r#"BEGIN;
@@ -18,19 +18,7 @@ const CLINIC: &str = r#"BEGIN;
     PUT EDGE "d1" made_by "m1"; PUT EDGE "d3" made_by "m2"; PUT EDGE "d3" worsens "c1";
     COMMIT"#;
 
-struct Graph {
-    db: Database,
-    _folder: TempDir,
-}
-
 impl Graph {
-    fn new(statements: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let db = Database::open(folder.path().join("db")).unwrap();
-        db.query(statements, &[("isles", format!("{EXAMPLES}/isles").into())]).unwrap();
-        Self { db, _folder: folder }
-    }
-
     fn isles() -> Self {
         Self::new("EXTRACT FROM $isles")
     }

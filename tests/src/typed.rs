@@ -1,22 +1,9 @@
 //! EXPLORE on a typed graph that its weights were not fitted on. Every answer is checked twice: in the rows, and by
 //! running the statement in the trace.
 
-use clewdb::Database;
-use tempfile::TempDir;
-
-struct Graph {
-    db: Database,
-    _folder: TempDir,
-}
+use crate::graph::Graph;
 
 impl Graph {
-    fn new(statements: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let db = Database::open(folder.path().join("db")).unwrap();
-        db.query(statements, &[]).unwrap();
-        Self { db, _folder: folder }
-    }
-
     fn harbours() -> Self {
         Self::new(include_str!("../scripts/harbours.clew"))
     }

@@ -244,6 +244,28 @@ fn chunks_and_passages_are_found_by_meaning_where_there_are_vectors() {
     }
 }
 
+/// A model that puts texts with "gull" at this cosine from every question, and all others at 0.5.
+fn fond_of_gulls(cosine: f32) -> Server {
+    Server::new(move |request| {
+        let item = |(index, text): (usize, &String)| {
+            let near = if text.contains("gull") { cosine } else { 0.5 };
+            let near = if text.ends_with('?') { 1.0 } else { near };
+            json!({"index": index, "embedding": [near, (1.0 - near * near).sqrt()]})
+        };
+        Response::new(200, json!({"data": inputs(request).iter().enumerate().map(item).collect::<Json>()}))
+    })
+}
+
+#[test]
+fn words_decide_where_the_vectors_hardly_differ() {
+    let script = "EXTRACT TEXT 'The winch was oiled in May.' AS 'oil';
+                  EXTRACT TEXT 'The winch has a gull on it.' AS 'gull'; SET embeddings = api";
+    let server = fond_of_gulls(0.6);
+    let (_folder, db) = open(&server, script);
+    let found = db.query("EXPLORE 'Is the winch oiled?' LIMIT 1 | RETURN document", &[]).unwrap();
+    assert_eq!(column(&found, "document"), ["oil"]);
+}
+
 #[test]
 fn a_triplet_is_read_through_the_chunk_that_states_it_within_the_condition() {
     let folder = tempfile::tempdir().unwrap();

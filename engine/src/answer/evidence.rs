@@ -15,13 +15,15 @@ use crate::documents::notes;
 use crate::explore::Pick;
 use crate::rank::passage::Passage;
 use crate::rank::terms::TermSet;
+use crate::scope::Scope;
+use crate::settings::QuotationUnit;
 use crate::text::display::clip;
+use crate::text::outline::spell_path;
 use crate::{Result, Value};
 
 /// How many of a node's properties are shown, and how much of each.
 const MAX_PROPERTIES: usize = 16;
 const MAX_VALUE: usize = 120;
-use crate::text::outline::spell_path;
 
 /// How likely a later passage must be to hold a part of the answer, to be cited.
 const MIN_PROBABILITY: f32 = 0.06;
@@ -62,7 +64,8 @@ pub struct Evidence {
 }
 
 /// The evidence of each pick. The text is empty for a passage that only repeats earlier ones.
-pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
+pub(super) fn of_picks(scope: Scope<'_>, picks: &[Pick]) -> Result<Vec<Evidence>> {
+    let view = scope.view;
     let cited = cited(view, picks)?;
     let mut evidence = Vec::new();
     let mut quoted = TermSet::default();
@@ -80,6 +83,9 @@ pub(super) fn of_picks(view: &View, picks: &[Pick]) -> Result<Vec<Evidence>> {
             }
             if !pick.via.is_empty() {
                 selection.add_for_uncovered_terms(quoted);
+            }
+            if scope.settings.answer.quotation == QuotationUnit::Paragraphs {
+                selection.widen_to_paragraphs();
             }
             quotation = selection.quote();
             quoted |= quotation.terms;

@@ -59,7 +59,7 @@ pub(crate) fn from_picks(
     Exploration { mut picks, trace, effort }: Exploration,
 ) -> Result<Answer> {
     passages::read(scope, weights, question, &mut picks)?;
-    let mut evidence = evidence::of_picks(scope.view, &picks)?;
+    let mut evidence = evidence::of_picks(scope, &picks)?;
     let text = if scope.settings.answer.answerer == Answerer::Llm {
         // A language model is the better judge of whether the evidence holds the answer.
         llm::answer(scope, question, &picks, &mut evidence)?

@@ -88,7 +88,7 @@ pub(super) fn answer(
     }
     let mut evidence = Vec::new();
     for pick in &picks {
-        evidence.extend(evidence::of_picks(view, std::slice::from_ref(pick))?);
+        evidence.extend(evidence::of_picks(scope, std::slice::from_ref(pick))?);
     }
     let text = if has_model && !picks.is_empty() {
         llm::answer(scope, question, &picks, &mut evidence)?
@@ -97,7 +97,8 @@ pub(super) fn answer(
         format!("{} in {total}:{lines}", counted(topics.len(), "topic"))
     };
     evidence.retain(|item| !item.text.is_empty());
-    let Exploration { picks, trace, effort } = Exploration::of_picks(view, ("retriever", "topics"), picks)?;
+    let Exploration { picks, trace, effort } =
+        Exploration::of_picks(view, vec![("retriever", "topics".into())], picks)?;
     let read = picks.iter().map(|pick| pick.node).collect();
     Ok(Some(Answer { text, evidence, trace, warnings: Vec::new(), read, links: Vec::new(), effort }))
 }

@@ -56,6 +56,12 @@ impl<'a> Selection<'a> {
         self.chosen.extend(best.filter(|&best| self.chosen.iter().all(|&at| adds(at) < adds(best))));
     }
 
+    pub fn widen_to_paragraphs(&mut self) {
+        let sentences = &self.passage.sentences;
+        let blocks = BTreeSet::from_iter(self.chosen.iter().map(|&at| sentences[at].block));
+        self.chosen.extend((0..sentences.len()).filter(|&at| blocks.contains(&sentences[at].block)));
+    }
+
     fn held(&self) -> TermSet {
         self.chosen.iter().map(|&at| self.passage.found[at].terms).collect()
     }

@@ -22,7 +22,7 @@ pub(super) fn run(scope: Scope<'_>, question: &Question<'_>, selection: &Selecti
     for pick in picks.iter_mut() {
         pick.worth = pick.score / first;
     }
-    Exploration::of_picks(scope.view, ("retriever", name), picks)
+    Exploration::of_picks(scope.view, vec![("retriever", name.into())], picks)
 }
 
 /// The chunks most like the question or, in a graph that has none, the nodes.

@@ -9,8 +9,9 @@ use crate::explore::passages::Search;
 use crate::rank::chain::ChainFeatures;
 use crate::rank::descent::Example;
 use crate::rank::passage::Passage;
+use crate::rank::sentence::MeaningFeatures;
 #[cfg(feature = "fit")]
-use crate::rank::sentence::{MeaningFeatures, RerankerFeatures, SentenceVectorFeatures};
+use crate::rank::sentence::{RerankerFeatures, SentenceVectorFeatures};
 use crate::rank::{Features, Weights};
 
 /// How many steps of each chain are learned from.
@@ -78,6 +79,14 @@ pub(crate) fn meaning(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Exa
     labels.sentences(&search, |passage, at| {
         let words = labels.weights.words.score(&passage.features[at]);
         (MeaningFeatures::new(passage, &passage.features[at], words), words)
+    })
+}
+
+/// What the vectors of the chunks should add to the score that a sentence has.
+pub(super) fn meaning_corrections(search: Search<'_>, labels: &Labels<'_>) -> Result<Vec<Example>> {
+    labels.sentences(&search, |passage, at| {
+        let words = labels.weights.words.score(&passage.features[at]);
+        (MeaningFeatures::new(passage, &passage.features[at], words), passage.scores[at])
     })
 }
 

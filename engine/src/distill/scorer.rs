@@ -19,7 +19,7 @@ use crate::operators::lookup;
 use crate::rank::descent::{self, Example, Schedule};
 use crate::rank::{Features, Scorer, Weights};
 use crate::scope::Scope;
-use crate::settings::{Answerer, Policy, Retriever};
+use crate::settings::{Answerer, Embeddings, Policy, Retriever};
 use crate::{Output, Result};
 
 /// How many questions' worth of the usual rate a word starts with.
@@ -46,6 +46,11 @@ pub(crate) fn fit(scope: Scope<'_>, train: &[Question], held: &[Question]) -> Re
 
     let mut weights = Weights::clone(Weights::shipped());
     weights.terms = term_weights(&each_search(scope, &weights, train, term_outcomes)?);
+    if settings.embedding.embeddings != Embeddings::Off {
+        // How far vectors can be trusted differs most between collections, so it is corrected first.
+        let of_meaning = each_search(scope, &weights, train, examples::meaning_corrections)?;
+        weights.meaning.add(&correction(of_meaning, train.len()));
+    }
     let of_words = each_search(scope, &weights, train, examples::word_corrections)?;
     weights.words.add(&correction(of_words, train.len()));
     let of_chains = each_search(scope, &weights, train, examples::chain_corrections)?;

@@ -68,7 +68,7 @@ fn task_uses(task: Task, part: Part) -> bool {
         | Part::Agents
         | Part::ChatSize
         | Part::Seed => task != Task::Search,
-        Part::Retriever | Part::EvidenceCount | Part::Answer | Part::Algorithms => task == Task::Ask,
+        Part::Retriever | Part::Evidence | Part::Answer | Part::Algorithms => task == Task::Ask,
         Part::Facts | Part::Scoring | Part::Tuning | Part::Limits | Part::Files | Part::Commit => false,
     }
 }

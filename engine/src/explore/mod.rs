@@ -241,25 +241,18 @@ fn builtin(scope: Scope<'_>, question: &Question<'_>, selection: &Selection) -> 
         statements = found.statements;
     }
     picks.truncate(count);
-    let mut exploration = Exploration::of_picks(view, ("policy", "builtin"), picks)?;
-    if let Value::List(agents) = &mut exploration.trace
-        && let [Value::Map(agent)] = &mut agents[..]
-        && let Some((statement, others)) = statements.split_first()
-    {
-        agent.insert("statement".to_owned(), statement.as_str().into());
-        agent.insert("alternatives".to_owned(), others.to_vec().into());
+    let mut method = vec![("policy", "builtin".into())];
+    if let Some((statement, others)) = statements.split_first() {
+        method.extend([("statement", statement.as_str().into()), ("alternatives", others.to_vec().into())]);
     }
-    Ok(exploration)
+    Exploration::of_picks(view, method, picks)
 }
 
 impl Exploration {
-    /// The result of a `method` with no agents, whose steps are its picks.
-    pub fn of_picks(view: &View, method: (&str, &str), picks: Vec<Pick>) -> Result<Self> {
-        let steps = choices(view, &picks)?;
-        let trace =
-            vec![map([("agent", 1_usize.into()), (method.0, method.1.into()), ("steps", steps.into())])]
-                .into();
-        Ok(Self { picks, trace, effort: Effort::default() })
+    /// The result of a method with no agents, whose steps are its picks. The trace describes it by the fields of `method`.
+    pub fn of_picks(view: &View, mut method: Vec<(&str, Value)>, picks: Vec<Pick>) -> Result<Self> {
+        method.extend([("agent", 1_usize.into()), ("steps", choices(view, &picks)?.into())]);
+        Ok(Self { picks, trace: vec![map(method)].into(), effort: Effort::default() })
     }
 }
 
@@ -270,7 +263,7 @@ fn choices(view: &View, picks: &[Pick]) -> Result<Vec<Value>> {
     picks.iter().map(step).collect()
 }
 
-pub(crate) fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {
+pub(crate) fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     Value::Map(entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect::<Properties>())
 }
 

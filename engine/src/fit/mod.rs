@@ -32,6 +32,8 @@ const CHAIN_ROUNDS: usize = 2;
 const WRONGLY_DECLINED: f32 = 0.03;
 /// How many questions of other sets each set is asked, as ones that it cannot answer.
 const FOREIGN_QUESTIONS: usize = 60;
+/// How many questions of a set are asked with models, which are slow and have few weights to fit.
+const QUESTIONS_WITH_MODELS: usize = 200;
 
 /// What to fit, and on what.
 #[derive(Deserialize)]
@@ -98,6 +100,11 @@ pub fn fit(plan: &Plan, earlier: &str) -> Result<(serde_json::Value, String)> {
 }
 
 impl Set {
+    fn train(&self, mode: Mode) -> &[Labelled] {
+        let most = if mode == Mode::Words { usize::MAX } else { QUESTIONS_WITH_MODELS };
+        &self.train[..self.train.len().min(most)]
+    }
+
     fn modes(&self) -> &'static [Mode] {
         if self.has_vectors { &[Mode::Words, Mode::Vectors] } else { &[Mode::Words] }
     }
@@ -141,6 +148,8 @@ impl Fitter<'_> {
             "decline" => {
                 self.weights.decline =
                     self.fit_decline(Mode::Words, network, |_, best| DeclineFeatures::new(best))?;
+            }
+            "decline_with_vectors" => {
                 self.weights.decline_with_vectors =
                     self.fit_decline(Mode::Vectors, linear, NearnessFeatures::new)?;
             }
@@ -170,7 +179,7 @@ impl Fitter<'_> {
     ) -> Result<Vec<(f32, Vec<Example>)>> {
         let mut all = Vec::new();
         for (set, share) in self.sets(scorer, mode) {
-            let examples = self.ask(set, &set.train, mode, |scope, _, search, labelled| {
+            let examples = self.ask(set, set.train(mode), mode, |scope, _, search, labelled| {
                 make(
                     search,
                     &examples::Labels { view: scope.view, weights: &self.weights, gold: &labelled.evidence },
@@ -201,7 +210,7 @@ impl Fitter<'_> {
                 Ok(all.into_iter().flatten().collect())
             };
             let (unanswerable, with_answer): (Vec<_>, Vec<_>) =
-                set.train.iter().cloned().partition(|question| question.evidence.is_empty());
+                set.train(mode).iter().cloned().partition(|question| question.evidence.is_empty());
             let with_answer = features(&with_answer)?;
             let unanswerable = features(&unanswerable)?;
             let labelled =

@@ -76,6 +76,9 @@ pub(crate) struct Match {
     pub cosine: Option<f32>,
     /// That cosine on a scale where the nearest chunk has 1 and the average one 0, which suits any model.
     pub nearness: f32,
+    /// How far that cosine is above the average chunk's: as it is, and in standard deviations.
+    pub margin: f32,
+    pub z_score: f32,
 }
 
 /// What a passage's document has of the question.

@@ -109,6 +109,9 @@ features! {
         /// The score by words.
         words,
         nearness,
+        /// These are small where all chunks are about as near, as in a chat or one contract, and words then decide.
+        margin,
+        z_score,
         before_nearness,
         after_nearness,
         document_nearness,
@@ -287,6 +290,8 @@ impl MeaningFeatures {
         Self {
             words,
             nearness: passage.own.nearness,
+            margin: passage.own.margin,
+            z_score: passage.own.z_score,
             before_nearness: passage.before.nearness,
             after_nearness: passage.after.nearness,
             document_nearness: passage.document.best_nearness,

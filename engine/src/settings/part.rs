@@ -24,7 +24,7 @@ pub(crate) enum Part {
     /// The choice of what finds ASK's evidence.
     Retriever,
     /// How much evidence ASK reads.
-    EvidenceCount,
+    Evidence,
     /// What ASK makes of the evidence.
     Answer,
     /// PAGERANK, COMMUNITIES and TOPICS.
@@ -48,7 +48,7 @@ impl Part {
             Self::Ranking | Self::Bm25 | Self::Policy | Self::BuiltinPolicy => "retrieve",
             Self::PassageRanking | Self::Agents | Self::ChatSize | Self::Algorithms => "retrieve",
             Self::Descriptions => "retrieve",
-            Self::Retriever | Self::EvidenceCount | Self::Answer | Self::Seed => "answer",
+            Self::Retriever | Self::Evidence | Self::Answer | Self::Seed => "answer",
             Self::Scoring | Self::Tuning => "evaluate",
             Self::Limits => "limits",
             Self::Files => "files",

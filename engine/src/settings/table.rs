@@ -24,6 +24,7 @@ choice!(
     Answerer { Evidence = "evidence", Reader = "reader", Llm = "llm" }
 );
 prompt_choice!(QaPrompt { Conversational = "conversational", Brief = "brief", Terse = "terse" });
+choice!(QuotationUnit { Sentences = "sentences", Paragraphs = "paragraphs" });
 choice!(Embeddings { Off = "off", Local = "local", Api = "api" });
 choice!(Ranking { Lexical = "lexical", Dense = "dense", Hybrid = "hybrid" });
 choice!(Reranker { Off = "off", Local = "local" });
@@ -126,7 +127,9 @@ settings! {
         /// What finds the evidence: the policy, the chunks most like the question, or the edges most like it.
         retriever: Retriever = Retriever::Explore, Retriever, tuned Choices;
         /// How many passages, other nodes or triplets ASK reads.
-        top_k: usize = 5, EvidenceCount, 1..=1000, tuned Log(1.0, 20.0);
+        top_k: usize = 5, Evidence, 1..=1000, tuned Log(1.0, 20.0);
+        /// What ASK quotes of a passage: its best sentences, or the whole paragraphs that hold them.
+        quotation: QuotationUnit = QuotationUnit::Sentences, Evidence, tuned Choices;
         /// What makes an answer of the evidence; `evidence` quotes its sentences. It is `llm` where a model is named.
         answerer: Answerer = Answerer::Evidence, Answer;
         /// The `reader` answerer's model: a folder, or a name on the Hugging Face hub.

@@ -92,7 +92,7 @@ impl StudySubject {
             Part::Agents => agents(),
             Part::ChatSize => writes().and_then(|_| agents()),
             Part::Retriever => asks(),
-            Part::EvidenceCount => {
+            Part::Evidence => {
                 asks().or(because(self.metric.depth().is_some(), "the metric says how many results count"))
             }
             Part::Answer => answers(),

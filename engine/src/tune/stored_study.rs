@@ -10,7 +10,7 @@ use clewdb_storage::{Store, StoredValue, Transaction, View};
 use super::experiment::OVER;
 use super::space::Domain;
 use super::space::{Dimension, Space};
-use super::tpe::{self, Seen};
+use super::tpe::{self, Method, Seen};
 use crate::base::stored::{HOLDOUTS, STUDIES, TRIALS};
 use crate::settings::{Sampler, Setting, Settings};
 use crate::{Code, Error, Properties, Result, Value};
@@ -270,10 +270,15 @@ impl StudyStore {
         };
         let earlier = self.entries(transaction.view())?;
         let mut history = Vec::from_iter(earlier.iter().filter_map(seen));
+        let method = match self.fixed_values(0) {
+            _ if *is_random => Method::Random,
+            Some(_) => Method::TpeFromStart,
+            None => Method::Tpe,
+        };
         let mut asked = Vec::new();
         for number in (earlier.len()..).take(count) {
             let values = self.fixed_values(number).unwrap_or_else(|| {
-                let point = tpe::propose(&domains, &history, *is_random, *seed, number);
+                let point = tpe::propose(&domains, &history, method, *seed, number);
                 domains.iter().zip(point).map(|(domain, place)| (&domain.value(place)).into()).collect()
             });
             let entry = Entry { number, values, state: State::Running };

@@ -3,6 +3,9 @@
 //! The trials are split into the few best and the rest, and each set becomes a mixture with one component a trial.
 //! Of some candidates drawn from the good mixture, the one that is likeliest there against the other is tried next.
 //!
+//! Where the first trial is known to be sound, as TUNE's starting settings are, most of the space is far worse. The
+//! first trials, and every second one after them, then change a single value of the best trial.
+//!
 //! A proposal is a function of the seed, its number and the earlier trials. There is no state to save, so a study
 //! that is resumed, or asked from another process, goes on exactly as it would have.
 
@@ -14,7 +17,7 @@ use libm::{cos, erf, exp, log};
 use super::space::{Domain, Scale};
 
 /// How many scores it takes before they are modelled.
-const RANDOM_TRIALS: usize = 10;
+const FIRST_TRIALS: usize = 10;
 const CANDIDATES: usize = 24;
 /// The best tenth of the trials count as good, up to [`MAX_GOOD`].
 const GOOD_SHARE: usize = 10;
@@ -36,20 +39,29 @@ pub(super) struct Seen {
     pub score: Option<f64>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Method {
+    Random,
+    Tpe,
+    /// TPE in turn with small steps from the best trial.
+    TpeFromStart,
+}
+
 /// The point for trial `number`. It repeats one that was `seen` only if it draws no other.
-pub(super) fn propose(
-    domains: &[&Domain],
-    seen: &[Seen],
-    is_random: bool,
-    seed: u64,
-    number: usize,
-) -> Point {
+pub(super) fn propose(domains: &[&Domain], seen: &[Seen], method: Method, seed: u64, number: usize) -> Point {
     let random =
         &mut Rng::with_seed(xxhash_rust::xxh3::xxh3_64_with_seed(&(number as u64).to_le_bytes(), seed));
     let is_new = |point: &Point| seen.iter().all(|one| one.point != *point);
     let mut ranked: Vec<_> = seen.iter().enumerate().filter_map(|(at, one)| Some((at, one.score?))).collect();
-    if !is_random && ranked.len() >= RANDOM_TRIALS {
-        ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    if method == Method::TpeFromStart
+        && (ranked.len() < FIRST_TRIALS || number.is_multiple_of(2))
+        && let Some(&(best, _)) = ranked.first()
+        && let Some(point) = steps(domains, seen, &seen[best].point, random).find(is_new)
+    {
+        return point;
+    }
+    if method != Method::Random && ranked.len() >= FIRST_TRIALS {
         ranked.truncate(ranked.len().div_ceil(GOOD_SHARE).min(MAX_GOOD));
         let [good, bad] = [true, false].map(|wanted| {
             let members = (0..seen.len()).filter(|&at| ranked.iter().any(|&(best, _)| best == at) == wanted);
@@ -70,6 +82,17 @@ pub(super) fn propose(
     }
     let mut draw = || -> Point { domains.iter().map(|domain| uniform(domain, random)).collect() };
     (0..CANDIDATES).map(|_| draw()).find(is_new).unwrap_or_else(draw)
+}
+
+/// Points that differ from `best` in one dimension, first in those where the fewest trials do.
+fn steps(domains: &[&Domain], seen: &[Seen], best: &Point, random: &mut Rng) -> impl Iterator<Item = Point> {
+    let mut axes = Vec::from_iter(0..domains.len());
+    axes.sort_by_cached_key(|&axis| seen.iter().filter(|one| one.point[axis] != best[axis]).count());
+    axes.into_iter().flat_map(|axis| [axis; CANDIDATES]).map(move |axis| {
+        let mut point = best.clone();
+        point[axis] = uniform(domains[axis], random);
+        point
+    })
 }
 
 fn uniform(domain: &Domain, random: &mut Rng) -> f64 {
@@ -190,14 +213,14 @@ mod tests {
     /// The values that 50 trials try, with their scores.
     fn search(
         space: &Space,
-        is_random: bool,
+        method: Method,
         seed: u64,
         score: fn(&[Value]) -> f64,
     ) -> Vec<(Vec<Value>, f64)> {
         let domains = Vec::from_iter(space.0.iter().map(|one| &one.domain));
         let mut seen = Vec::new();
         let trial = |number| {
-            let point = propose(&domains, &seen, is_random, seed, number);
+            let point = propose(&domains, &seen, method, seed, number);
             let values: Vec<_> =
                 domains.iter().zip(&point).map(|(domain, &place)| domain.value(place)).collect();
             let score = score(&values);
@@ -215,19 +238,29 @@ mod tests {
             let [rate, depth] = [0, 1].map(|at| values[at].as_f64().unwrap());
             -(rate.log10() + 4.0).powi(2) - (depth - 23.0).abs() / 5.0 - f64::from(values[2] != "b".into())
         };
-        let shortfall = |is_random| -> f64 {
-            let best = |seed| {
-                search(&space, is_random, seed, score).iter().map(|one| -one.1).fold(f64::MAX, f64::min)
-            };
+        let shortfall = |method| -> f64 {
+            let best =
+                |seed| search(&space, method, seed, score).iter().map(|one| -one.1).fold(f64::MAX, f64::min);
             (0..20).map(best).sum()
         };
-        assert!(shortfall(false) < shortfall(true) / 2.0, "{} {}", shortfall(false), shortfall(true));
+        let [random, tpe, from_start] = [Method::Random, Method::Tpe, Method::TpeFromStart].map(shortfall);
+        assert!(tpe.max(from_start) < random / 2.0, "{random} {tpe} {from_start}");
+    }
+
+    #[test]
+    fn from_a_start_it_changes_each_value_alone() {
+        let space = Space::new().float("a", 0.0..=1.0).choice("on", [true, false]).float("b", 0.0..=1.0);
+        let tried = search(&space, Method::TpeFromStart, 0, |_| 0.0);
+        for axis in 0..3 {
+            let changed = (0..3).filter(|&at| tried[axis + 1].0[at] != tried[0].0[at]);
+            assert_eq!(Vec::from_iter(changed), [axis]);
+        }
     }
 
     #[test]
     fn it_keeps_to_the_space_and_tries_everything_before_it_repeats() {
         let space = Space::new().log_int("size", 1..=3).choice("on", [true, false]);
-        let tried = search(&space, false, 0, |_| 0.0);
+        let tried = search(&space, Method::Tpe, 0, |_| 0.0);
         let mut first: Vec<_> =
             tried[..6].iter().map(|(values, _)| format!("{} {}", values[0], values[1])).collect();
         first.sort();

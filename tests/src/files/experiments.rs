@@ -128,7 +128,7 @@ fn a_plain_tune_surrounds_its_start_and_holds_out_the_split_that_it_is_given() {
         ("all.index", "a\nb\nc\n"),
     ]);
     desk.run("EXTRACT DOCUMENTS WITH chunk_size = 24");
-    let found = json!(desk.run("TUNE 's' ON '%/q.csv' TRIALS 10 HOLDOUT '%/test.index'"));
+    let found = json!(desk.run("TUNE 's' ON '%/q.csv' TRIALS 20 HOLDOUT '%/test.index'"));
     assert_mentions(found["verdict"].as_str().unwrap(), &["On 1 held-out", "evidence@2000"]);
     desk.run("SHOW TRIALS 's' | EXPORT TO '%/trials.jsonl'");
     let trials = Vec::from_iter(

@@ -48,7 +48,7 @@ fn a_study_finds_better_settings_proves_them_on_the_hold_out_and_apply_adopts_th
     assert_eq!([page.matches("<svg").count(), page.matches(">won<").count()], [4, 10]);
 
     assert_eq!(desk.column("EVAL SEARCH ON '%/q.jsonl'", "hit@1"), json!([0.0]));
-    assert_eq!(desk.column("APPLY 's'", "after"), json!([found["best"]["bm25_b"], found["best"]["bm25_k1"]]));
+    assert_eq!(desk.column("APPLY 's'", "after"), json!([found["best"]["bm25_b"]]));
     assert_eq!(desk.column("EVAL SEARCH ON '%/q.jsonl'", "hit@1"), json!([1.0]));
     desk.fails("APPLY 'z'", &["no study", "SHOW STUDIES"]);
 }

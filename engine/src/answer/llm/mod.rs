@@ -52,7 +52,7 @@ pub(super) fn answer(
         &Question::put_to(scope, &format!("{} {text}", question.text))?,
         &mut picks,
     )?;
-    for ((number, old), new) in (1..).zip(evidence).zip(evidence::of_picks(scope.view, &picks)?) {
+    for ((number, old), new) in (1..).zip(evidence).zip(evidence::of_picks(scope, &picks)?) {
         if cited.contains(&number) {
             *old = new;
         }

@@ -104,13 +104,20 @@ impl<'a> Matches<'a> {
 
     fn add_nearness(&mut self, cosines: &[Scored]) {
         let best = cosines.iter().map(|hit| hit.score).fold(f32::MIN, f32::max);
-        let mean = cosines.iter().map(|hit| f64::from(hit.score)).sum::<f64>() / cosines.len() as f64;
+        let average = |of: &dyn Fn(f32) -> f32| {
+            (cosines.iter().map(|hit| f64::from(of(hit.score))).sum::<f64>() / cosines.len() as f64) as f32
+        };
+        let mean = average(&|cosine| cosine);
         // In a small collection the nearest may hardly differ from the rest, and must not seem to.
-        let spread = (best - mean as f32).max(0.1);
+        let spread = (best - mean).max(0.1);
+        let deviation = average(&|cosine| (cosine - mean).powi(2)).sqrt().max(0.02);
         for hit in cosines.iter().filter(|hit| hit.score > 0.0) {
             let row = row_of(&mut self.rows, &mut self.slots, hit.node);
-            self.rows[row].own.cosine = Some(hit.score);
-            self.rows[row].own.nearness = (1.0 - (best - hit.score) / spread).max(0.0);
+            let own = &mut self.rows[row].own;
+            own.cosine = Some(hit.score);
+            own.nearness = (1.0 - (best - hit.score) / spread).max(0.0);
+            own.margin = (hit.score - mean).max(0.0);
+            own.z_score = own.margin / deviation;
             self.has_vectors = true;
         }
     }

@@ -81,16 +81,9 @@ pub(super) fn explore(
     loop {
         let (routes, has_further_routes) = routes::walk(&context, &mentions, depth)?;
         let (mut interpretations, has_further_hits) = candidates::all(&context, &routes, depth)?;
-        let is_compared = ranking::keep_comparisons(&mut interpretations);
-        let is_negated = ranking::keep_negations(&mut interpretations);
-        let is_empty = interpretations.first().is_some_and(|best| best.nodes.is_empty());
+        let is_exact = ranking::keep_exact(&mut interpretations);
         let ranked = ranking::best(&context, &interpretations, filter, count)?;
-        if ranked.len() >= count
-            || is_compared
-            || is_negated
-            || is_empty
-            || !(has_further_routes || has_further_hits)
-        {
+        if ranked.len() >= count || is_exact || !(has_further_routes || has_further_hits) {
             return describe(&context, &interpretations, &ranked);
         }
         depth = depth.saturating_mul(8);

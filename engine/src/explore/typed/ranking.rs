@@ -31,31 +31,27 @@ pub(super) struct Ranked {
     pub by: usize,
 }
 
-/// If the best interpretation has comparisons, keeps only those that agree, so that no row fails them.
-pub(super) fn keep_comparisons(interpretations: &mut Vec<Interpretation<'_>>) -> bool {
+/// Says whether the best interpretation is exact: it compares, leaves nodes out, or has none. Only those that agree
+/// with it are then kept, so that no row fails the question's conditions.
+pub(super) fn keep_exact(interpretations: &mut Vec<Interpretation<'_>>) -> bool {
     let comparisons = |one: &Interpretation<'_>| {
         let with_number = one.bounds.iter().filter(|bound| bound.test.number().is_some());
         Vec::from_iter(with_number.map(|bound| (bound.condition, bound.measure.clone())))
     };
-    let Some(best) = interpretations.first().filter(|best| !comparisons(best).is_empty()) else {
-        return false;
-    };
-    let (wanted, names, is_empty) = (comparisons(best), best.routes.len(), best.nodes.is_empty());
-    interpretations.retain(|one| comparisons(one) == wanted && one.routes.len() >= names);
-    if is_empty {
+    let Some(best) = interpretations.first().cloned() else { return false };
+    let wanted = comparisons(&best);
+    if wanted.is_empty() && best.negated.is_empty() {
+        return best.nodes.is_empty();
+    }
+    if best.nodes.is_empty() {
         interpretations.truncate(1);
     }
+    if !wanted.is_empty() {
+        interpretations.retain(|one| comparisons(one) == wanted && one.routes.len() >= best.routes.len());
+    }
+    interpretations
+        .retain(|one| best.negated.iter().all(|route| common(&one.nodes, route.ends()).is_empty()));
     true
-}
-
-/// If the best interpretation leaves nodes out, keeps only those that hold none of them.
-pub(super) fn keep_negations(interpretations: &mut Vec<Interpretation<'_>>) -> bool {
-    let negated = interpretations.first().map(|best| best.negated.clone()).unwrap_or_default();
-    if !negated.is_empty() && interpretations[0].nodes.is_empty() {
-        interpretations.truncate(1);
-    }
-    interpretations.retain(|one| negated.iter().all(|route| common(&one.nodes, route.ends()).is_empty()));
-    !negated.is_empty()
 }
 
 /// The best `count` nodes that pass `filter`.
