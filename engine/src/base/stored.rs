@@ -38,9 +38,10 @@ pub(crate) const SUCCESSORS: Table<()> = Table::new(25);
 pub(crate) const DELETED_ENTITIES: Table<()> = Table::new(26);
 /// When EXTRACT last read each source to its end, in seconds since 1970.
 pub(crate) const LAST_READS: Table<i64> = Table::new(27);
+/// By a source that `AS` names, the full paths that it was last read from.
+pub(crate) const SOURCE_PATHS: Table<Vec<String>> = Table::new(31);
 /// The statements of a relation that its edge has no room for: by the keys of its entities, a chunk's id and a phrase,
 /// parted by NULs.
-pub(crate) const SOURCE_PATHS: Table<Vec<String>> = Table::new(31);
 pub(crate) const UNLISTED_STATEMENTS: Table<()> = Table::new(28);
 /// By document id.
 pub(crate) const DOCUMENTS: Table<DocumentRow> = Table::new(16);

@@ -135,6 +135,10 @@ impl Text {
                 _ => _ = self.more()?,
             }
         };
+        self.pulled += length;
+        if self.pulled > self.record_limit {
+            return Err(self.too_long());
+        }
         self.advance(length);
         Ok(self.behind(length))
     }

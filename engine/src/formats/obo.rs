@@ -59,6 +59,7 @@ impl Obo {
 
     /// The inner error is a fault of these lines alone.
     fn read_to_next_heading(&mut self) -> Result<Result<Tags>> {
+        self.text.start_record();
         let mut tags = Tags::new();
         let mut fault = None;
         for _ in 0..json::MAX_VALUES {

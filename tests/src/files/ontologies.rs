@@ -100,6 +100,9 @@ relationship: part_of G:7 {source="map"} ! coast
         desk.write("m.obo", "[Term]\nid: M:2\nstray words\n".replace('\n', line_break));
         desk.fails("IMPORT FROM '%/m.obo'", &["m.obo, line 3", "a tag and a colon"]);
     }
+    let long_line = format!("comment: {}\n", "x".repeat(1000));
+    desk.write("m.obo", format!("[Term]\nid: M:3\n{}", long_line.repeat(1100)));
+    desk.fails("IMPORT FROM '%/m.obo' WITH max_record_mb = 1", &["m.obo", "longer than 1 MiB"]);
 }
 
 #[test]
