@@ -76,6 +76,15 @@ fn typed_reads_obey_time_limit() {
 }
 
 #[test]
+fn a_cypher_query_stops_at_its_own_time_limit() {
+    let (db, _folder) = numbered(1);
+    let endless =
+        "UNWIND range(1, 9999) AS a UNWIND range(1, 9999) AS b UNWIND range(1, 9999) AS c RETURN count(*)";
+    let error = db.query(&format!("({endless}) WITH time_limit = 0.05"), &[]).unwrap_err();
+    assert_eq!((error.code(), error.message()), (Code::Limit, "stopped at the time limit of 0.05 s"));
+}
+
+#[test]
 fn every_filter_holds_with_its_own_parameters() {
     let (db, _folder) = numbered(5);
     let hits =
