@@ -110,6 +110,13 @@ pub enum Direction {
     In,
 }
 
+impl Direction {
+    /// The same edge, seen from its other end.
+    pub fn reversed(self) -> Self {
+        if self == Self::Out { Self::In } else { Self::Out }
+    }
+}
+
 /// A node's number: dense, in order of creation, and never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeRef(pub u32);

@@ -1,5 +1,7 @@
 //! The algorithms on random graphs, beside their plain definitions.
 
+use std::collections::BTreeSet;
+
 use clewdb::{Database, Output};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -99,15 +101,19 @@ proptest! {
         let (db, _folder) = load(NODES, &edges);
         for (clauses, arcs, hops) in [
             ("OUT".to_owned(), edges.clone(), NODES),
+            ("IN".to_owned(), Vec::from_iter(edges.iter().map(|&(from, to, weight)| (to, from, weight))), NODES),
+            (format!("OUT HOPS {hops}"), edges.clone(), hops),
             (format!("HOPS {hops}"), both_ways(&edges), hops),
         ] {
             for (end, cost) in costs(&arcs, 0, hops).into_iter().enumerate() {
-                let statement = format!("PATH FROM '0' TO '{end}' WEIGHT w {clauses} | RETURN cost, edge.w");
+                let statement = format!("PATH FROM '0' TO '{end}' WEIGHT w {clauses} | RETURN id, cost, edge.w");
                 let path = db.query(&statement, &[]).unwrap();
                 let found = path.rows().last().and_then(|row| row["cost"].as_f64());
                 prop_assert_eq!(found, cost.map(f64::from));
                 let sum: f64 = path.rows().filter_map(|row| row["edge.w"].as_f64()).sum();
                 prop_assert!(sum == found.unwrap_or(0.0) && path.rows().len() <= hops + 1);
+                let distinct = BTreeSet::from_iter(path.rows().map(|row| row["id"].to_string()));
+                prop_assert_eq!(distinct.len(), path.rows().len());
             }
         }
     }

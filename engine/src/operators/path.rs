@@ -47,9 +47,8 @@ impl<'a> Side<'a> {
 
 /// The nodes of one shortest path, each with the edge that leads to it; no rows if there is none.
 pub(crate) fn path(scope: Scope<'_>, from: NodeRef, to: NodeRef, walk: &Walk) -> Result<Rows> {
-    let reverse = |direction| if direction == Direction::Out { Direction::In } else { Direction::Out };
     let mut ahead = Side::new(from, walk.hop());
-    let mut behind = Side::new(to, Hop { direction: walk.direction.map(reverse), ..walk.hop() });
+    let mut behind = Side::new(to, Hop { direction: walk.direction.map(Direction::reversed), ..walk.hop() });
     let mut met = (from == to).then_some(from);
     let mut length = 0;
     while met.is_none()

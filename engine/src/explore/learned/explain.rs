@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use clewdb_storage::{Direction, Hop, NodeRef, Run};
+use clewdb_storage::{Hop, NodeRef, Run};
 
 use super::Lesson;
 use super::chain::Chain;
@@ -112,9 +112,10 @@ impl<'a> RouteFinder<'a> {
         let mut arrivals = BTreeSet::new();
         for &answer in lesson.answers.iter().flat_map(|(nodes, _)| nodes) {
             let neighbor_kind = self.scope.view.head(answer)?.kind;
-            arrivals.extend(self.edges(answer)?.iter().map(|&(Run { direction, kind, .. }, _)| {
-                let direction = if direction == Direction::In { Direction::Out } else { Direction::In };
-                Run { direction, kind, neighbor_kind }
+            arrivals.extend(self.edges(answer)?.iter().map(|&(Run { direction, kind, .. }, _)| Run {
+                direction: direction.reversed(),
+                kind,
+                neighbor_kind,
             }));
         }
         let mut singles = Vec::new();

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use clewdb_storage::{Direction, EdgeKind, EdgeRef, Hop, NodeKind, NodeRef, Run, View};
+use clewdb_storage::{EdgeKind, EdgeRef, Hop, NodeKind, NodeRef, Run, View};
 
 use super::context::Context;
 use super::cues::Cue;
@@ -206,6 +206,5 @@ pub(super) fn along(run: &Run) -> Hop<'_> {
 
 /// The hop that undoes it.
 pub(super) fn back_along(run: &Run) -> Hop<'_> {
-    let direction = if run.direction == Direction::Out { Direction::In } else { Direction::Out };
-    Hop { direction: Some(direction), node_kinds: None, ..along(run) }
+    Hop { direction: Some(run.direction.reversed()), node_kinds: None, ..along(run) }
 }
