@@ -54,9 +54,11 @@ impl Meaning<'_> {
         let vectors = self.query.vectors_of(&texts)?;
         for (cue, word) in open.iter_mut().zip(&vectors[types..]) {
             let cosines = Vec::from_iter(vectors[..types].iter().map(|name| word.similarity(name)));
-            let least = RELATED.max(cosines.iter().copied().fold(0.0, f32::max) - MARGIN);
+            // A word for what the whole graph is about is near most of its types, and means none of them.
+            let usual = RELATED.max(median_without_largest(cosines.clone()));
+            let least = usual.max(cosines.iter().copied().fold(0.0, f32::max) - MARGIN);
             for (at, &cosine) in cosines.iter().enumerate().filter(|&(_, &cosine)| cosine > least) {
-                let fit = SYNONYM * ((cosine - RELATED) / (SYNONYMOUS - RELATED)).min(1.0);
+                let fit = SYNONYM * ((cosine - usual) / (SYNONYMOUS - RELATED)).min(1.0);
                 match node_kinds.get(at) {
                     Some(&kind) => cue.node_kinds.push((kind, fit)),
                     None => cue.edge_kinds.push((edge_kinds[at - node_kinds.len()], fit)),
@@ -110,4 +112,11 @@ impl Meaning<'_> {
         };
         Ok(Some(nodes.iter().enumerate().map(cosine).collect()))
     }
+}
+
+/// It is 0 if there is no other.
+fn median_without_largest(mut cosines: Vec<f32>) -> f32 {
+    cosines.sort_unstable_by(f32::total_cmp);
+    cosines.pop();
+    cosines.get(cosines.len() / 2).copied().unwrap_or(0.0)
 }
