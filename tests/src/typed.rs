@@ -106,6 +106,13 @@ fn a_description_gives_a_type_or_a_property_its_words() {
 }
 
 #[test]
+fn a_description_of_a_misspelt_type_is_pointed_out() {
+    let statement = r#"SET descriptions = {shipp: "a boat", port: "a harbour", berths: "moorings"}"#;
+    let output = Graph::harbours().db.query(statement, &[]).unwrap();
+    assert!(matches!(output.warnings(), [only] if only.contains(r#"did you mean "ship"?"#)), "{output:?}");
+}
+
+#[test]
 fn several_names_are_joined_by_and_or_and_not() {
     Graph::harbours().answers(&[
         ("Which ship calls at both Skerrow and Ulvik?", &["s1"]),

@@ -9,7 +9,7 @@ use crate::operators::lookup;
 use crate::plan::write::{Changes, Write, take_field, take_type};
 use crate::scope::Scope;
 use crate::settings::{self, Part, Setting, Settings};
-use crate::{Error, Node, Output, Result, Value};
+use crate::{Error, Node, Output, Result, Schema, Value};
 
 impl Execution<'_> {
     /// Plans a write against the latest state, applies it, and reports how much it touched.
@@ -88,7 +88,13 @@ impl Execution<'_> {
             let setting = self.binder.assign(&mut checked, assignment)?;
             Ok((setting, Some(setting.value(&checked))))
         };
-        self.store_settings(assignments.iter().map(change).collect::<Result<_>>()?)
+        let output = self.store_settings(assignments.iter().map(change).collect::<Result<_>>()?)?;
+        let descriptions = &checked.explore.descriptions;
+        if !descriptions.is_empty() && !self.is_dry_run {
+            let schema = self.read(|scope| Schema::of(scope.view))?;
+            schema.misspelt_types(descriptions).for_each(|warning| self.job.warn(warning));
+        }
+        Ok(output)
     }
 
     pub(super) fn reset(&self, name: &Spanned<String>) -> Result<Output> {

@@ -69,6 +69,24 @@ impl Schema {
         Ok(Self { nodes, labels, edges })
     }
 
+    /// A warning for each described name that is nearly a type's. Others may be properties, or types still to come.
+    pub(crate) fn misspelt_types(
+        &self,
+        descriptions: &BTreeMap<String, String>,
+    ) -> impl Iterator<Item = String> {
+        let node_types = self.nodes.iter().chain(&self.labels).map(|nodes| nodes.kind.as_str());
+        let types = Vec::from_iter(node_types.chain(self.edges.iter().map(|edges| edges.kind.as_str())));
+        descriptions.keys().filter_map(move |name| {
+            if types.contains(&name.as_str()) {
+                return None;
+            }
+            let meant = clewdb_query::nearest(name, types.iter().copied())?;
+            Some(format!(
+                "{name:?} is no type, so its description is only for a property; did you mean {meant:?}?"
+            ))
+        })
+    }
+
     /// It has a column of descriptions if the user has given any.
     pub(crate) fn into_output(self, descriptions: &BTreeMap<String, String>) -> Output {
         let mut rows = Vec::new();
