@@ -9,6 +9,9 @@ use std::path::Path;
 use fastrand::Rng;
 
 const VOCABULARY: usize = 1_000_000;
+/// They make the text English, as MAG's is. Text in another language is indexed under that language's stems too.
+const COMMONEST: &str =
+    "the of and in to is for that with on by are as this we be from an at which it these was have can";
 
 /// Each node type, how many there are at scale 1, and the words in each one's name and text.
 const NODES: [(&str, usize, usize, usize); 4] = [
@@ -33,6 +36,9 @@ fn zipf(rng: &mut Rng, count: usize) -> usize {
 
 /// Commoner words are shorter. Syllables end in vowels that the stemmer leaves alone.
 fn word(mut rank: usize) -> String {
+    if let Some(word) = COMMONEST.split(' ').nth(rank) {
+        return word.to_owned();
+    }
     let mut word = String::new();
     loop {
         word.extend([b"bcdfghjklmnprstvwxz"[rank % 19], b"aou"[rank / 19 % 3]].map(char::from));
