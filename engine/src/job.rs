@@ -98,6 +98,11 @@ impl Job {
         Self { cancel: self.cancel.clone(), deadline: deadline.into(), ..Self::default() }
     }
 
+    /// This job, for a part whose warnings would mislead.
+    pub fn without_warnings(&self) -> Self {
+        Self { deadline: self.deadline.clone(), ..Self::new(self.cancel.clone(), self.on_progress.clone()) }
+    }
+
     /// Fails if the statement should stop. It is cheap enough to call for every row.
     #[inline]
     pub fn check(&self) -> Result<()> {

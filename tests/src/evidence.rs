@@ -1,21 +1,17 @@
 //! What ASK quotes from documents, and when it declines.
 
-use clewdb::{Answer, Database};
+use clewdb::Answer;
 
 use crate::graph::Graph;
 
-const ISLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/isles");
-
 /// Asks the example documents and these further ones.
 fn ask(documents: &[&str], question: &str) -> Answer {
-    let folder = tempfile::tempdir().unwrap();
-    let db = Database::open(folder.path()).unwrap();
-    db.extract(ISLES).run().unwrap();
+    let graph = Graph::new("EXTRACT FROM $isles");
     for (number, &text) in documents.iter().enumerate() {
         let parameters = [("text", text.into()), ("id", format!("note{number}").into())];
-        db.query("EXTRACT TEXT $text AS $id", &parameters).unwrap();
+        graph.db.query("EXTRACT TEXT $text AS $id", &parameters).unwrap();
     }
-    db.ask(question).run().unwrap()
+    graph.db.ask(question).run().unwrap()
 }
 
 #[track_caller]

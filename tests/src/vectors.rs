@@ -267,6 +267,40 @@ fn words_decide_where_the_vectors_hardly_differ() {
 }
 
 #[test]
+fn learn_stops_trusting_vectors_that_mislead() {
+    let server = fond_of_gulls(0.95);
+    let (_folder, db) = open(&server, "SET sync = false, embeddings = api");
+    let (mut corpus, mut questions) = (String::new(), String::new());
+    for n in 0..30 {
+        for (id, bird) in [("a", "tern"), ("b", "gull"), ("c", "gull"), ("d", "gull")] {
+            // Long enough that the gulls fill the budget of evidence.
+            let filler = String::from_iter((0..40).map(|word| format!(" {id}{n}filler{word:09}")));
+            let text = format!("The winch{n} has a {bird} on it{filler}.");
+            corpus += &format!("{}\n", json!({"id": format!("{id}{n}"), "text": text}));
+        }
+        let question =
+            json!({"question": format!("What is on the winch{n}?"), "gold_ids": [format!("a{n}")]});
+        questions += &format!("{question}\n");
+    }
+    let files = tempfile::tempdir().unwrap();
+    let paths = [("corpus", corpus), ("questions", questions)].map(|(name, lines)| {
+        let path = files.path().join(format!("{name}.jsonl"));
+        std::fs::write(&path, lines).unwrap();
+        (name, path.to_str().unwrap().into())
+    });
+    db.query("EXTRACT FROM $corpus", &paths[..1]).unwrap();
+    let first = || {
+        column(
+            &db.query("EXPLORE 'What is on the winch7?' LIMIT 1 | RETURN document", &[]).unwrap(),
+            "document",
+        )
+    };
+    assert_ne!(first(), ["a7"]);
+    let learned = db.query("LEARN FROM $questions", &paths[1..]).unwrap();
+    assert_eq!(first(), ["a7"], "{learned:?}");
+}
+
+#[test]
 fn a_triplet_is_read_through_the_chunk_that_states_it_within_the_condition() {
     let folder = tempfile::tempdir().unwrap();
     let db = Options::new().model("").open(folder.path()).unwrap();

@@ -71,14 +71,15 @@ impl Execution<'_> {
             });
         }
         let mut questions = self.chosen(scope, &all, split, page)?;
-        let policy = lessons::lessons(scope, &questions, &votes, kinds.as_deref())
-            .and_then(|lessons| learned::learn(scope, &lessons));
+        let learn_policy = |scope: Scope<'_>| {
+            learned::learn(scope, &lessons::lessons(scope, &questions, &votes, kinds.as_deref())?)
+        };
         let has_passages = view.node_kind(schema::CHUNK).is_some()
             && kinds.is_none()
             && questions.iter().any(|question| question.of_documents);
         if has_passages && (holdout.is_some() || questions.len() >= FEWEST_FOR_SCORER) {
             // Evidence in documents need not lie at the end of any chain.
-            let policy = match policy {
+            let policy = match learn_policy(Scope { job: &self.job.without_warnings(), ..scope }) {
                 Err(error) if error.code() == Code::BadInput => None,
                 policy => Some(policy?),
             };
@@ -106,6 +107,7 @@ impl Execution<'_> {
             self.job
                 .warn(format!("fitting the scorer of passages takes at least {FEWEST_FOR_SCORER} questions"));
         }
+        let policy = learn_policy(scope);
         self.session.write(self.runtime(), |_| policy, |transaction, policy| policy.store(transaction))
     }
 }

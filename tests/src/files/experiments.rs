@@ -95,7 +95,9 @@ fn learn_fits_the_ranker_and_keeps_it_because_the_hold_out_gains() {
     desk.run("LEARN FROM '%/q.jsonl' WITH dry_run = true");
     assert_eq!(first(""), shipped);
 
-    let learned = json!(desk.run("LEARN FROM '%/q.jsonl'"));
+    let learned = desk.run("LEARN FROM '%/q.jsonl'");
+    assert!(learned.warnings().is_empty(), "{learned:?}");
+    let learned = json!(learned);
     assert_eq!([&learned["kept"], &learned["trained_on"]], [&json!(true), &json!(40)]);
     let evidence = &learned["rows"][0];
     assert_eq!([&evidence["questions"], &evidence["after"], &evidence["lost"]], [20.0, 1.0, 0.0]);
