@@ -11,6 +11,8 @@ use clewdb_storage::Value;
 use super::json;
 use super::number::exact_float;
 
+pub(super) const TOTAL_ROW: &str = "the last row looks like a total, and was read like the others";
+
 /// How a column's cells become values.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Cast {
@@ -259,6 +261,13 @@ pub(super) fn suggests_commas(cell: &str) -> bool {
 /// Whether a spreadsheet would run `cell`, once any apostrophes in front are gone.
 pub(super) fn is_formula(cell: &str) -> bool {
     cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
+/// Whether a first cell is what spreadsheets put beside their sums.
+pub(super) fn is_total(cell: &str) -> bool {
+    ["total", "totals", "grand total"]
+        .iter()
+        .any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word))
 }
 
 /// Whether a column's name, such as `python_version` or `AppVersion`, says that it holds versions.

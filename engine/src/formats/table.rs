@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use clewdb_storage::Value;
 
-use super::cell::{Cast, Declared, Tally, is_formula};
+use super::cell::{Cast, Declared, TOTAL_ROW, Tally, is_formula, is_total};
 use super::decode::Text;
 use super::header::{self, HeaderFile, Origin, Recognise};
 use super::inference::{self, Reading, Sample};
@@ -227,7 +227,7 @@ impl Table {
             notes.push(format!("{file}: passed over {} comment or repeated header rows", self.comments));
         }
         if self.ends_in_total {
-            notes.push(format!("{file}: the last row looks like a total, and was read like the others"));
+            notes.push(format!("{file}: {TOTAL_ROW}"));
         }
         notes
     }
@@ -258,13 +258,6 @@ fn sample<'a>(
 
 fn is_comment(line: &str) -> bool {
     ["#", "//", "```"].iter().any(|mark| line.starts_with(mark))
-}
-
-/// Whether a first cell is what spreadsheets put beside their sums.
-fn is_total(cell: &str) -> bool {
-    ["total", "totals", "grand total"]
-        .iter()
-        .any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word))
 }
 
 fn too_wide(place: Place) -> Error {

@@ -1,4 +1,5 @@
-//! Reads the sheets of an Excel workbook as tables. Its cells have types of their own, so none is guessed.
+//! Reads the sheets of an Excel workbook as tables. Its cells have types of their own, which they keep, except
+//! for a number that was typed as text among real ones.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -8,7 +9,7 @@ use std::path::{Path, PathBuf};
 use calamine::{CellErrorType, DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use clewdb_storage::Value;
 
-use super::cell::Cast;
+use super::cell::{Cast, TOTAL_ROW, Tally, is_total};
 use super::header::{self, EARLY_ROWS, EarlyRow, Recognise};
 use super::record::Fields;
 use super::{Place, ReadOptions, as_text, json, number};
@@ -74,7 +75,13 @@ impl Workbook {
             }
             let (columns, casts) = header::columns(&header, place)?;
             let rows = rows.into_iter().skip(rows_before_data).collect();
-            sheets.push_back(Sheet { name: name.trim().to_lowercase(), label, header, columns, casts, rows });
+            let mut sheet = Sheet { name: name.trim().to_lowercase(), label, header, columns, casts, rows };
+            sheet.read_typed_numbers(&mut notes);
+            let last = sheet.rows.back().and_then(|row| row.cells.first());
+            if last.is_some_and(|(column, cell)| *column == 0 && cell.as_str().is_some_and(is_total)) {
+                notes.push(format!("{}: {TOTAL_ROW}", Place::file(&sheet.label)));
+            }
+            sheets.push_back(sheet);
         }
         Ok(Self { sheets, fields: Fields::default(), row: 0, notes })
     }
@@ -102,6 +109,40 @@ impl Workbook {
 }
 
 impl Sheet {
+    /// In a column of numbers, reads text such as `12` as a number and `n/a` as missing. Other spellings stay, with a
+    /// note: people type `1.10` as text so that it keeps its digits.
+    fn read_typed_numbers(&mut self, notes: &mut Vec<String>) {
+        let mut tallies = vec![(Tally::default(), false); self.columns.len()];
+        for (column, value) in self.rows.iter().flat_map(|row| &row.cells) {
+            if let (Some((tally, has_number)), Some(None)) =
+                (tallies.get_mut(*column), self.casts.get(*column))
+            {
+                tally.add(&as_text(value).unwrap_or_default());
+                *has_number |= value.as_f64().is_some();
+            }
+        }
+        let is_numeric =
+            Vec::from_iter(tallies.iter().map(|(tally, has_number)| *has_number && tally.is_numeric()));
+        let mut is_noted = vec![false; self.columns.len()];
+        for row in &mut self.rows {
+            for (column, value) in
+                row.cells.iter_mut().filter(|(column, _)| is_numeric.get(*column) == Some(&true))
+            {
+                let Some(text) = value.as_str() else { continue };
+                let read = Cast::Number('.').apply(text.into()).ok().filter(|read| read.as_str().is_none());
+                match read.filter(|read| read.is_null() || read.to_string() == text) {
+                    Some(read) => *value = read,
+                    None if std::mem::replace(&mut is_noted[*column], true) => {}
+                    None => notes.push(format!(
+                        "{}: column {:?} holds numbers, but {text:?} and its like stay text",
+                        Place::row(&self.label, row.number),
+                        self.columns[*column]
+                    )),
+                }
+            }
+        }
+    }
+
     fn values(&self, row: Row) -> std::result::Result<Vec<Value>, String> {
         let mut values = vec![Value::Null; self.columns.len()];
         for (column, value) in row.cells {
@@ -301,6 +342,25 @@ mod tests {
                 {"id": "007", "zip": null, "built": null, "tons": 3},
                 {"id": "u", "n": 4},
             ])
+        );
+    }
+
+    #[test]
+    fn text_among_numbers_is_a_number_only_if_that_keeps_its_spelling() {
+        let sheet =
+            json!([["id", "tons"], ["a", 3], ["b", "12"], ["c", "n/a"], ["d", "1.10"], ["Total", 15]]);
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.xlsx");
+        std::fs::write(&path, workbook(&[("Boats", sheet)])).unwrap();
+        let db = crate::Database::open(folder.path().join("db")).unwrap();
+        let imported = db.query("IMPORT FROM $path", &[("path", path.to_str().unwrap().into())]).unwrap();
+        let notes = imported.warnings().join("\n");
+        assert!(notes.contains(r#"row 5: column "tons" holds numbers, but "1.10""#), "{notes}");
+        assert!(notes.contains(TOTAL_ROW), "{notes}");
+        let tons = db.query("NODES 'a', 'b', 'c', 'd' | RETURN tons", &[]).unwrap();
+        assert_eq!(
+            json!(Vec::from_iter(tons.rows().map(|row| row["tons"].clone()))),
+            json!([3, 12, null, "1.10"])
         );
     }
 
