@@ -154,6 +154,38 @@ fn nesting_and_pipeline_length_are_limited() {
     }
 }
 
+/// Each of these would not end if a fault made the parser read a level twice.
+#[test]
+fn a_fault_deep_in_brackets_is_found_once() {
+    for (open, close) in [
+        ("(", ""),
+        ("case[", "]"),
+        ("case + ", ""),
+        ("case -1 * case ", " when"),
+        ("reduce(a = ", ")"),
+        ("shortestPath((a {b: ", "}))"),
+        ("({a: ", "})--()"),
+        ("(a)-[{b: ", "}]-()"),
+        ("(a)--(b)-[{c: ", ""),
+    ] {
+        let depth = MAX_NESTING / open.matches(['(', '[', '{']).count().max(1) - 1;
+        let text = format!("RETURN {}1 ?{}", open.repeat(depth), close.repeat(depth));
+        assert_eq!(parse_all(&text).unwrap_err().kind, ErrorKind::Syntax, "{text}");
+    }
+}
+
+#[test]
+fn lookaheads_tell_variables_and_arithmetic_from_cases_and_patterns() {
+    for text in [
+        "MATCH (case) WITH case WHERE case.open AND a = case.b RETURN case ORDER BY CASE WHEN a THEN case.id END",
+        "RETURN CASE CASE a WHEN 1 THEN 2 END WHEN 2 THEN 3 END, CASE 1 + CASE WHEN a THEN 2 END WHEN 3 THEN 4 END",
+        "RETURN CASE case.when /* , */ WHEN 1 THEN case.a WHEN 2 THEN 3 END, case {.id}, case[0]",
+        "RETURN (1)--(2), (a)--(2), (a + 1)--(b), ($p + 1)--(b), (a:B {c: ')'})-[:D /* ] */]->(:E|F)",
+    ] {
+        parse_all(text).unwrap_or_else(|error| panic!("{text}: {error:?}"));
+    }
+}
+
 #[test]
 fn long_chains_stay_flat() {
     let text = format!("{}a = 1{}", "NOT ".repeat(10_000), " OR a = 1".repeat(10_000));

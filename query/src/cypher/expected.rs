@@ -70,7 +70,9 @@ fn spelling(rule: Rule, tried: &[Rule]) -> Option<String> {
         property | subscript | label | null_test | selection | open_curly if tried.contains(&operator) => {
             return None;
         }
-        parameter | call_ahead | pattern_ahead | shortest | constraint | unsupported => return None,
+        parameter | call_ahead | case_ahead | pattern_ahead | shortest | constraint | unsupported => {
+            return None;
+        }
         clause | query | index_command => "a clause such as MATCH or RETURN",
         expression | item | projection | sort_key => "an expression",
         pattern | node => "a pattern such as (n)",
