@@ -148,6 +148,11 @@ impl EdgeRef {
             Direction::In => Self { source: other, kind, target: node },
         }
     }
+
+    /// The other end, given that `node` is one.
+    pub fn far_end(self, node: NodeRef) -> NodeRef {
+        if self.source == node { self.target } else { self.source }
+    }
 }
 
 /// One edge of a pair.

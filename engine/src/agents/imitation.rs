@@ -105,7 +105,7 @@ impl Imitator<'_> {
             let calls = next.iter().map(|&(from, edge)| self.neighbors(from, edge, false));
             self.look(calls.collect::<Result<_>>()?)?;
             for (from, edge) in next {
-                let to = if edge.source == from { edge.target } else { edge.source };
+                let to = edge.far_end(from);
                 // Only the best pick is worth a further page.
                 if !self.has_seen(to) && picks[0].via.contains(&edge) {
                     self.look(vec![self.neighbors(from, edge, true)?])?;

@@ -61,7 +61,7 @@ impl Trajectory {
         while route.len() < MAX_LINKS
             && let Some(&edge) = route.first()
         {
-            at = if edge.source == at { edge.target } else { edge.source };
+            at = edge.far_end(at);
             visited.push(at);
             let is_further =
                 |edge: &&EdgeRef| !visited.contains(&edge.source) || !visited.contains(&edge.target);

@@ -109,7 +109,10 @@ pub(crate) fn cheapest_path(
     let mut steps = Vec::from_iter(edges.is_some().then_some((ends[0], Length::default())));
     for &edge in edges.iter().flatten() {
         let (node, length) = steps[steps.len() - 1];
-        steps.push((far_end(edge, node), length.plus(Length::of_edge(links.weight_of(scope.view, edge)?))));
+        steps.push((
+            edge.pair.far_end(node),
+            length.plus(Length::of_edge(links.weight_of(scope.view, edge)?)),
+        ));
     }
     let mut rows = Rows { linked: true, ..Rows::of_nodes(steps.iter().map(|&(node, _)| node)) };
     rows.rows.iter_mut().for_each(|row| row.reached = 1);
@@ -152,7 +155,7 @@ fn cheapest_edges(
         }
         for edge in view.numbered(&view.edges(node, sides[side].hop)?)? {
             scope.job.check()?;
-            let next = far_end(edge, node);
+            let next = edge.pair.far_end(node);
             if next != to && next != from && !selection.admits(view, next)? {
                 continue;
             }
@@ -175,8 +178,4 @@ fn cheapest_edges(
         edges.extend(sides[1].edges_back(second));
         edges
     }))
-}
-
-fn far_end(edge: NumberedEdge, node: NodeRef) -> NodeRef {
-    if edge.pair.source == node { edge.pair.target } else { edge.pair.source }
 }

@@ -101,14 +101,10 @@ impl Path {
     pub fn nodes(&self) -> Vec<NodeRef> {
         let mut nodes = vec![self.start];
         for (at, &edge) in self.edges.iter().enumerate() {
-            nodes.push(far_end(edge, nodes[at]));
+            nodes.push(edge.pair.far_end(nodes[at]));
         }
         nodes
     }
-}
-
-fn far_end(edge: NumberedEdge, from: NodeRef) -> NodeRef {
-    if edge.pair.source == from { edge.pair.target } else { edge.pair.source }
 }
 
 impl Datum {

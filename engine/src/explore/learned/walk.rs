@@ -78,15 +78,11 @@ impl Leg {
         let mut route = Vec::new();
         for level in self.levels[1..].iter().rev() {
             let edge = level[&node][0];
-            node = far_end(edge, node);
+            node = edge.far_end(node);
             route.insert(0, edge);
         }
         route
     }
-}
-
-fn far_end(edge: EdgeRef, node: NodeRef) -> NodeRef {
-    if edge.source == node { edge.target } else { edge.source }
 }
 
 fn hop(scope: Scope<'_>, from: &Level, run: Run, bounds: Option<Bounds<'_>>) -> Result<Level> {
@@ -97,7 +93,7 @@ fn hop(scope: Scope<'_>, from: &Level, run: Run, bounds: Option<Bounds<'_>>) -> 
     for (node, row) in rows.nodes().into_iter().zip(rows.rows) {
         scope.job.check()?;
         if bounds
-            .map_or(Ok(true), |bounds| bounds.admits_step(scope.view, far_end(row.edges[0], node), node))?
+            .map_or(Ok(true), |bounds| bounds.admits_step(scope.view, row.edges[0].far_end(node), node))?
         {
             level.insert(node, row.edges);
         }

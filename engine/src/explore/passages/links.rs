@@ -327,7 +327,7 @@ impl<'a> Graph<'a> {
         // Equal links go to the first, so the order must not depend on when nodes were made.
         edges.sort_by_cached_key(|edge| self.view.head(edge.target).map(|head| head.id).ok());
         for edge in edges {
-            let head = self.view.head(if edge.source == chunk { edge.target } else { edge.source })?;
+            let head = self.view.head(edge.far_end(chunk))?;
             if head.kind == self.chunk {
                 chunk_edges.push(edge);
             } else if edge.source == chunk && [self.about, self.mentions].contains(&Some(edge.kind)) {
